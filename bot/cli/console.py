@@ -1,0 +1,54 @@
+"""What a command prints, and the options that most commands share."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from bot import actions
+from bot.redact import redact
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_JSON = "manifest-bot.json"
+
+
+def _remember_json(context: click.Context, _: click.Parameter, value: bool) -> None:
+    context.meta[_JSON] = value
+
+
+config_option = click.option(
+    "--config",
+    "config_path",
+    type=click.Path(path_type=Path),
+    help="The config file. Default: manifest-bot.yml, here or in a folder above.",
+)
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_remember_json, help="Print one JSON object."
+)
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get(_JSON))
+
+
+def printable(text: str) -> str:
+    """Text that holds no credential, and that can drive neither a terminal nor the Actions runner."""
+    return actions.without_commands(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], redact(text)))
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """A message for people. With `--json` it goes to standard error."""
+    click.echo(printable(text), err=err or wants_json())
+
+
+def finish(result: Mapping[str, object], exit_status: int = 0) -> None:
+    """End a command. `result` is the object of `--json`, and the source of the Action's outputs."""
+    if wants_json():
+        click.echo(redact(json.dumps(result)).replace("##[", "##\\u005b"))
+    pull_request = result.get("pull_request")
+    details = pull_request.items() if isinstance(pull_request, dict) else ()
+    outputs = {"status": result.get("status", ""), "json": result, **{f"pull-request-{k}": v for k, v in details}}
+    actions.set_outputs(outputs)
+    click.get_current_context().exit(exit_status)

@@ -1,0 +1,95 @@
+"""The files that one render reads. Every read goes through here, so the plan knows its inputs."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from glob import glob
+from pathlib import Path
+
+from bot.errors import BotError
+from bot.limits import MAX_INPUT_BYTES
+
+
+def decode(content: bytes, name: str) -> str:
+    """UTF-8 text with no byte-order mark and with LF line ends."""
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BotError("not UTF-8 text", name, line, hint="Save the file as UTF-8.") from None
+
+
+class Inputs:
+    """Names are POSIX paths relative to `folder`. Nothing outside `root` is read, symlinks resolved."""
+
+    def __init__(self, folder: Path, root: Path) -> None:
+        self.folder, self.root = folder, root
+        self.contents: dict[str, bytes] = {}
+        self.edits: dict[str, bytes] = {}
+        self.listings: dict[str, list[str]] = {}
+        # False once something that is not recorded here (a plugin, a clone) has had a say in the result.
+        self.complete = True
+        self._real_folders: dict[str, str] = {}
+        self._root_prefix = os.path.join(root, "")
+
+    def real_path(self, name: str) -> str:
+        """The absolute path of a name, symlinks resolved."""
+        parent, leaf = posixpath.split(posixpath.normpath(name))
+        if parent not in self._real_folders:
+            self._real_folders[parent] = os.path.realpath(self.folder / parent)
+        real = os.path.join(self._real_folders[parent], leaf)
+        if leaf in (".", "..") or os.path.islink(real):
+            real = os.path.realpath(real)
+        if not f"{real}/".startswith(self._root_prefix):
+            raise BotError("this path leaves the repository", name, hint="Use a path inside the repository.")
+        if "/.git/" in f"/{real[len(self._root_prefix) :].lower()}/":
+            raise BotError("this path is under .git", name, hint="Use a path in the working tree.")
+        return real
+
+    def read(self, name: str) -> bytes:
+        """The file's bytes, with this run's edit if it has one."""
+        name = posixpath.normpath(name)
+        if name not in self.contents:
+            try:
+                with open(self.real_path(name), "rb") as file:
+                    if os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES:
+                        raise BotError(f"larger than the limit of {MAX_INPUT_BYTES // 1000**2} MB per input file", name)
+                    self.contents[name] = file.read()
+            except OSError as error:
+                cause = f"cannot be read: {str(error.strerror).lower()}"
+                raise BotError(cause, name, hint="Add the file, or correct the path that names it.") from None
+        return self.edits.get(name, self.contents[name])
+
+    def text(self, name: str) -> str:
+        return decode(self.read(name), name)
+
+    def edit(self, name: str, content: bytes) -> None:
+        """Plan new bytes for a hand-written file. Later reads see them."""
+        if content != self.read(name):
+            self.edits[posixpath.normpath(name)] = content
+
+    def glob(self, pattern: str) -> list[str]:
+        """The files that match, sorted. `**` crosses folders."""
+        matches = glob(pattern, root_dir=self.folder, recursive=True)
+        found = sorted(posixpath.normpath(name) for name in matches if (self.folder / name).is_file())
+        self.listings[f"glob:{pattern}"] = found
+        return found
+
+    def walk(self, folder: str) -> list[str]:
+        """Every file below a folder, relative to it, sorted."""
+        if not os.path.isdir(self.real_path(folder)):
+            raise BotError("no such folder", folder, hint="Add the folder, or correct the path that names it.")
+        found = self.listings[f"walk:{folder}"] = sorted(self._below(folder, "", ()))
+        return found
+
+    def _below(self, top: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+        real = self.real_path(f"{top}/{prefix}")
+        if real in ancestors:
+            raise BotError("this symlink leads to a folder that holds it", f"{top}/{prefix}")
+        for entry in os.scandir(real):
+            if entry.name == ".git":
+                continue
+            if entry.is_dir():
+                yield from self._below(top, f"{prefix}{entry.name}/", (*ancestors, real))
+            else:
+                yield prefix + entry.name

@@ -1,0 +1,175 @@
+"""YAML to values, straight from libyaml's events: as typed, with no duplicate key and within the limits."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import yaml
+from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
+
+from bot.data.values import Tagged, read_scalar
+from bot.errors import BotError
+from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH
+
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_MERGE = Tagged(_STANDARD_TAG + "merge", "<<")
+
+
+class _Scalars(dict[str, Any]):
+    """Manifests repeat a few hundred words, so each is resolved once."""
+
+    def __missing__(self, text: str) -> Any:
+        value = self[text] = read_scalar(text)
+        return value
+
+
+class _Reader:
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        self.next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
+        self.scalars = _Scalars({"<<": _MERGE})
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.written_nodes = self.aliased_nodes = self.deepest = 0
+
+    def documents(self) -> list[Any]:
+        found = []
+        while event := self.next_event():
+            if type(event) is DocumentStartEvent:
+                self.anchors.clear()
+                found.append(self.node(self.next_event(), 0))
+        if self.aliased_nodes > max(MAX_ALIAS_NODES, MAX_ALIAS_GROWTH * self.written_nodes):
+            raise BotError(
+                f"aliases expand this file past the limit of {MAX_ALIAS_GROWTH}-fold and {MAX_ALIAS_NODES:,} nodes",
+                self.name,
+            )
+        return found
+
+    def error(self, cause: str, event: Any, hint: str = "") -> BotError:
+        return BotError(cause, self.name, event.start_mark.line + 1, hint=hint)
+
+    def node(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is AliasEvent:
+            return self.alias(event, depth)
+        if event.anchor:
+            self.anchors.pop(event.anchor, None)
+            nodes_before, deepest_before, self.deepest = self.written_nodes + self.aliased_nodes, self.deepest, depth
+        if kind is ScalarEvent:
+            value = self.scalar(event)
+        else:
+            self.reach(depth + 1, event)
+            value = self.sequence(depth + 1) if kind is yaml.SequenceStartEvent else self.mapping(depth + 1)
+        if event.tag and event.tag != "!" and not event.tag.startswith(_STANDARD_TAG):
+            value = Tagged(event.tag, value)
+        if event.anchor:
+            size = self.written_nodes + self.aliased_nodes - nodes_before + 1
+            self.anchors[event.anchor] = value, size, self.deepest - depth
+            self.deepest = max(self.deepest, deepest_before)
+        return value
+
+    def reach(self, depth: int, event: Any) -> None:
+        if depth > self.deepest:
+            self.deepest = depth
+            if depth > MAX_DEPTH:
+                raise self.error(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
+
+    def alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.error("an alias has no finished anchor before it", event, "Quote text that starts with `*`.")
+        value, size, height = self.anchors[event.anchor]
+        self.aliased_nodes += size
+        self.reach(depth + height, event)
+        return value
+
+    def scalar(self, event: Any) -> Any:
+        kind = (event.tag or "").removeprefix(_STANDARD_TAG)
+        if kind == "binary":
+            return Tagged(event.tag, event.value)
+        if kind in ("int", "float", "bool", "null") or (not event.style and kind not in ("str", "!")):
+            value = read_scalar(event.value)
+            return bool(value) if kind == "bool" else value
+        return event.value
+
+    def items(self, depth: int, end: type) -> tuple[list[Any], list[Any]]:
+        """The children of a collection and their events. The hot loop: bare scalars are read with no call."""
+        values, events = [], []
+        next_event, scalars = self.next_event, self.scalars
+        while (kind := type(event := next_event())) is not end:
+            events.append(event)
+            if kind is ScalarEvent and event.tag is None and event.anchor is None:
+                values.append(event.value if event.style else scalars[event.value])
+            else:
+                values.append(self.node(event, depth))
+        self.written_nodes += len(values)
+        return values, events
+
+    def sequence(self, depth: int) -> list[Any]:
+        values = self.items(depth, SequenceEndEvent)[0]
+        return ["<<" if value is _MERGE else value for value in values] if _MERGE in values else values
+
+    def mapping(self, depth: int) -> dict[Any, Any]:
+        values, events = self.items(depth, MappingEndEvent)
+        pairs = iter(values)
+        try:
+            found = dict(zip(pairs, pairs))  # noqa: B905
+        except TypeError:
+            found = {}
+        if 2 * len(found) == len(values) and _MERGE not in values:
+            return found
+        return self.checked_mapping(values, events)
+
+    def checked_mapping(self, values: list[Any], events: list[Any]) -> dict[Any, Any]:
+        own: dict[Any, Any] = {}
+        merged: dict[Any, Any] = {}
+        lines: dict[Any, int] = {}
+        for key, value, event in zip(values[::2], values[1::2], events[::2], strict=True):
+            if isinstance(key.value if isinstance(key, Tagged) else key, dict | list):
+                raise self.error("a key must be a scalar", event, "Quote text that starts with `{` or `[`.")
+            if key in lines:
+                shown = "<<" if key is _MERGE else key
+                raise self.error(f"duplicate key `{shown}`, first on line {lines[key]}", event, "Keep one of the two.")
+            lines[key] = event.start_mark.line + 1
+            if key is not _MERGE:
+                own[key] = "<<" if value is _MERGE else value
+                continue
+            for source in value if isinstance(value, list) else [value]:
+                if not isinstance(source, dict):
+                    raise self.error("`<<` takes a mapping or a list of mappings", event)
+                self.aliased_nodes += len(source)
+                merged |= {name: item for name, item in source.items() if name not in merged}
+        return merged | own
+
+
+def syntax_error(error: yaml.YAMLError, text: str, name: str) -> BotError:
+    """libyaml's complaint without the source line, which could hold a secret."""
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        cause, line = error.problem, error.problem_mark.line + 1
+        if error.context_mark:
+            cause = f"{cause} {error.context} from line {error.context_mark.line + 1}"
+        tab = "\t" in text.splitlines()[line - 1 : line][0] if line <= len(text.splitlines()) else False
+        return BotError(f"invalid YAML: {cause}", name, line, hint="Indent with spaces, not tabs." if tab else "")
+    line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
+    return BotError("invalid YAML: a control character", name, line, hint="Save the file as UTF-8.")
+
+
+def read_yaml(text: str, name: str) -> list[Any]:
+    """Every document of the text. An empty document is None."""
+    try:
+        return _Reader(text, name).documents()
+    except yaml.YAMLError as error:
+        raise syntax_error(error, text, name) from None
+
+
+def line_of(text: str, path: Sequence[object]) -> int | None:
+    """The line of the deepest part of `path` that a YAML or JSON text holds."""
+    node, line = next(iter(yaml.compose_all(text, yaml.CBaseLoader)), None), None
+    for step in path:
+        children: dict[str, Any] = {}
+        if isinstance(node, yaml.MappingNode):
+            children = {key.value: (key, value) for key, value in node.value}
+        elif isinstance(node, yaml.SequenceNode):
+            children = {str(index): (item, item) for index, item in enumerate(node.value)}
+        if str(step) not in children:
+            break
+        marked, node = children[str(step)]
+        line = marked.start_mark.line + 1
+    return line

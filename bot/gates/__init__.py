@@ -1,0 +1,1 @@
+"""The repository's own checks of a proposal."""

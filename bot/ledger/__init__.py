@@ -1,0 +1,1 @@
+"""Policy files that only a maintainer's commit changes."""

@@ -1,0 +1,8 @@
+"""The sizes past which input is refused."""
+
+MAX_INPUT_BYTES = 100 * 1000**2
+MAX_DEPTH = 200
+MAX_ALIAS_GROWTH = 100
+MAX_ALIAS_NODES = 1_000_000
+MAX_OUTPUTS = 100_000
+MAX_OUTPUT_BYTES = 1000**3

@@ -1,0 +1,57 @@
+"""What the engine knows of a pack. A pack is the module `bot.<name>.pack`, imported only when a target uses it."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+from msgspec import Struct
+
+from bot.data.inputs import Inputs
+from bot.images.reference import Reference
+from bot.render.output import Output
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    name: str
+    inputs: Inputs
+    pins: Mapping[str, Reference]
+    # What earlier runs stored in the lock: key to a JSON value.
+    records: Mapping[str, Any]
+    # The config's folder in the user's working tree, where local caches are, even while a scratch checkout renders.
+    cache_folder: Path
+    # Whether the network may be used, and whether what only the network could give may be left out.
+    fetch: bool = False
+    allow_pending: bool = False
+
+
+class Built(Struct, frozen=True):
+    # Paths are relative to the target's `output`.
+    outputs: dict[str, Output]
+    # The records that the lock must keep.
+    records: dict[str, Any] = {}
+    # What was left out under `allow_pending`.
+    pending: tuple[str, ...] = ()
+
+
+class PackReview(Struct, frozen=True, kw_only=True):
+    """Plain text throughout: the review's writers escape it."""
+
+    note_before: str | None
+    note_after: str | None
+    # Short findings, the most important first.
+    findings: list[str] = []
+    # Edges between step names, to be drawn when the chain of steps has changed.
+    chain: list[tuple[str, str]] = []
+
+
+class Pack(Protocol):
+    def build(self, target: Any, job: Job) -> Built: ...
+
+    def review(self, name: str, before: Mapping[str, bytes], after: Mapping[str, bytes]) -> PackReview:
+        """`before` and `after` hold all the target's outputs, by path relative to its `output`."""
+        ...
+
+
+def load_pack(name: str) -> Pack:
+    return cast(Pack, import_module(f"bot.{name}.pack"))

@@ -1,0 +1,1 @@
+"""What a render would change, and writing it safely."""

@@ -1,0 +1,47 @@
+"""The plan: the one value that every command computes, and then writes, shows or commits."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.config.project import Project
+from bot.data.inputs import Inputs
+from bot.plan.lock import Lock
+from bot.render.output import Output
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """One file that differs. `path` is relative to the config; None stands for a file that does not exist."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    kind: Literal["output", "repin", "lock", "carried"] = "output"
+    executable: bool = False
+    # The target that produces the file, or did.
+    target: str | None = None
+    # Set when `old` is not what the bot wrote: the lock lists other bytes, or does not list the file.
+    foreign: Literal["edited", "unlisted"] | None = None
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    project: Project
+    # Sorted by path.
+    changes: list[Change]
+    # Everything that renders, changed or not: target name to path (relative to the config) to file.
+    outputs: Mapping[str, Mapping[str, Output]]
+    old_lock: Lock
+    lock: Lock
+    inputs: Inputs
+    # Tracked images with no pin yet. Only a plan made with `allow_pending` has any, and it must not be written.
+    pending: tuple[str, ...] = ()
+
+
+def file_lists(changes: list[Change]) -> dict[str, list[str]]:
+    """The `files` key of `--json`."""
+    return {
+        "added": [change.path for change in changes if change.old is None],
+        "changed": [change.path for change in changes if change.old is not None and change.new is not None],
+        "removed": [change.path for change in changes if change.new is None],
+    }

@@ -1,0 +1,1 @@
+"""The plane pack: a recorded measurement to ax manifests."""

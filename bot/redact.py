@@ -1,0 +1,23 @@
+"""Keeping credentials out of any text that leaves the process."""
+
+import base64
+import os
+import re
+from urllib.parse import quote
+
+MASK = "***"
+TOKEN_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN")
+URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(?=@)")
+
+
+def basic_credentials(token: str) -> str:
+    """The token as git sends it in an Authorization header."""
+    return base64.b64encode(f"x-access-token:{token}".encode()).decode()
+
+
+def redact(text: str) -> str:
+    """Hide passwords in URLs, and the forge token in each form in which it travels."""
+    for token in filter(None, (os.environ.get(name, "").strip() for name in TOKEN_VARIABLES)):
+        for form in (basic_credentials(token), base64.b64encode(token.encode()).decode(), quote(token), token):
+            text = text.replace(form, MASK)
+    return URL_PASSWORD.sub(rf"\1{MASK}", text)

@@ -1,0 +1,1 @@
+"""Templates and values to output files."""

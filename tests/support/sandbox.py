@@ -1,0 +1,71 @@
+"""A folder in which tests run real git and the real command."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+BOT = str(Path(sys.executable).with_name("manifest-bot"))
+
+
+class Result(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def output(self):
+        return self.stdout + self.stderr
+
+
+class Sandbox:
+    def __init__(self, path):
+        self.path = Path(path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.env = {}
+
+    def write(self, files):
+        """Name to text (dedented), to bytes, or to None to delete."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
+        return self
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def snapshot(self):
+        """Every file outside .git, to show that a run changed nothing."""
+        paths = (path for path in self.path.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
+
+    def run(self, *command, env=None, cwd=".", stdin="", **options):
+        variables = {**os.environ, **self.env, **(env or {})}
+        done = subprocess.run(
+            command, cwd=self.path / cwd, env=variables, input=stdin, capture_output=True, text=True, **options
+        )
+        return Result(command, done.returncode, done.stdout, done.stderr)
+
+    def git(self, *args):
+        result = self.run("git", *args)
+        assert result.returncode == 0, result.output
+        return result.stdout.strip()
+
+    def commit(self, files=None, message="Change"):
+        self.write(files or {})
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        return self.git("rev-parse", "HEAD")
+
+    def bot(self, *args, status=0, **options):
+        """Run manifest-bot and require this exit status, or any with None."""
+        result = self.run(BOT, *args, **options)
+        assert "Traceback" not in result.output, result.output
+        assert status in (None, result.returncode), f"exit {result.returncode}\n{result.output}"
+        return result
