@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from bot.redact import redact
 
 # The runner obeys `::name::` after leading white space, and `##[name]` anywhere in a line.
-_COMMAND = re.compile(r"^(\s*:)(?=:)|(##)(?=\[)", re.MULTILINE)
+_COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[\d;]*m)*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def running() -> bool:

@@ -20,3 +20,13 @@ class ServiceError(BotError):
     """The forge or git failed."""
 
     exit_status = 3
+
+
+class UnresolvedError(BotError):
+    """An image has no pin, and none could be looked up."""
+
+    exit_status = 1
+
+
+class RaceLost(ServiceError):
+    """Someone else acted first, or it is unclear whether a write took effect. Looking again settles it."""

@@ -1,8 +1,29 @@
 """The sizes past which input is refused."""
 
+from typing import Any
+
+from bot.errors import BotError
+
 MAX_INPUT_BYTES = 100 * 1000**2
 MAX_DEPTH = 200
 MAX_ALIAS_GROWTH = 100
 MAX_ALIAS_NODES = 1_000_000
 MAX_OUTPUTS = 100_000
 MAX_OUTPUT_BYTES = 1000**3
+
+
+def too_deep(name: str, line: int | None = None) -> BotError:
+    return BotError(f"nested deeper than the limit of {MAX_DEPTH} levels", name, line)
+
+
+def too_much_output(name: str | None = None) -> BotError:
+    return BotError(f"the output is past the limit of {MAX_OUTPUT_BYTES // 1000**3} GB", name)
+
+
+def check_depth(value: Any, name: str, line: int | None = None) -> None:
+    level = [[value]]
+    for _ in range(MAX_DEPTH + 1):
+        children = (child for parent in level for child in (parent.values() if isinstance(parent, dict) else parent))
+        if not (level := [child for child in children if type(child) in (dict, list)]):
+            return
+    raise too_deep(name, line)

@@ -10,6 +10,7 @@ from msgspec import Struct
 from bot.data.inputs import Inputs
 from bot.images.reference import Reference
 from bot.render.output import Output
+from bot.text import Line
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -35,12 +36,10 @@ class Built(Struct, frozen=True):
 
 
 class PackReview(Struct, frozen=True, kw_only=True):
-    """Plain text throughout: the review's writers escape it."""
-
     note_before: str | None
     note_after: str | None
     # Short findings, the most important first.
-    findings: list[str] = []
+    findings: list[Line] = []
     # Edges between step names, to be drawn when the chain of steps has changed.
     chain: list[tuple[str, str]] = []
 

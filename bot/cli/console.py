@@ -1,7 +1,7 @@
 """What a command prints, and the options that most commands share."""
 
 import json
-import re
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import click
 
 from bot import actions
 from bot.redact import redact
+from bot.text import visible
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _JSON = "manifest-bot.json"
 
 
@@ -33,14 +33,21 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get(_JSON))
 
 
-def printable(text: str) -> str:
-    """Text that holds no credential, and that can drive neither a terminal nor the Actions runner."""
-    return actions.without_commands(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], redact(text)))
+def show(styled: str, *, err: bool = False) -> None:
+    """Text whose only control characters are our own colours. With `--json` it goes to standard error."""
+    colour = False if os.environ.get("NO_COLOR") else None
+    click.echo(actions.without_commands(redact(styled)), err=err or wants_json(), color=colour)
 
 
 def say(text: str, *, err: bool = False) -> None:
-    """A message for people. With `--json` it goes to standard error."""
-    click.echo(printable(text), err=err or wants_json())
+    show(visible(text), err=err)
+
+
+def report_failures(failures: Mapping[str, str]) -> None:
+    for image, reason in failures.items():
+        message = f"image `{image}` keeps its pin, because its look-up failed: {reason}"
+        say(f"error: {message}", err=True)
+        actions.annotate("error", message)
 
 
 def finish(result: Mapping[str, object], exit_status: int = 0) -> None:

@@ -28,6 +28,10 @@ class Project(Struct, frozen=True):
         return f"{self.config_path.stem}.lock"
 
     @property
+    def lock_path(self) -> Path:
+        return self.folder / self.lock_name
+
+    @property
     def config_in_repo(self) -> str:
         return self.config_path.relative_to(self.root).as_posix()
 

@@ -1,6 +1,6 @@
 """The keys of manifest-bot.yml. Docstrings here become the descriptions in its JSON Schema."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -49,7 +49,7 @@ class JinjaOptions(Section, kw_only=True):
             raise ValueError("the block, variable and comment start strings must differ")
 
 
-class TemplateTarget(Section, kw_only=True):
+class TemplateTarget(Section, kw_only=True, tag_field="pack", tag="none"):
     """A folder of templates, rendered with data into `output`."""
 
     templates: Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
@@ -81,10 +81,11 @@ class Prices(Section, kw_only=True):
     completion: Amount = 1.32
 
 
-class PlaneTarget(Section, kw_only=True):
+class PlaneTarget(Section, kw_only=True, tag_field="pack", tag="plane"):
     """ax manifests for a recorded measurement. The target's name is the Run's."""
 
-    pack: Literal["plane"]
+    pack: ClassVar[str] = "plane"
+
     population: Text
     validation_set: Text
     candidates: Text

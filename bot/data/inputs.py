@@ -19,14 +19,26 @@ def decode(content: bytes, name: str) -> str:
         raise BotError("not UTF-8 text", name, line, hint="Save the file as UTF-8.") from None
 
 
+def with_lf(content: bytes) -> bytes:
+    """Text as it is compared and hashed, so that a CRLF checkout is no change. Binary files stay as they are."""
+    return content.replace(b"\r\n", b"\n") if b"\r" in content and b"\0" not in content else content
+
+
+def is_tooling(folder: str) -> bool:
+    """Whether a folder holds installed packages, which are no part of the repository."""
+    return folder.endswith("/node_modules") or os.path.exists(f"{folder}/pyvenv.cfg")
+
+
 class Inputs:
     """Names are POSIX paths relative to `folder`. Nothing outside `root` is read, symlinks resolved."""
 
     def __init__(self, folder: Path, root: Path) -> None:
         self.folder, self.root = folder, root
         self.contents: dict[str, bytes] = {}
+        # By real path.
         self.edits: dict[str, bytes] = {}
-        self.listings: dict[str, list[str]] = {}
+        self.globs: dict[str, list[str]] = {}
+        self.walks: dict[tuple[str, str | None], list[str]] = {}
         # False once something that is not recorded here (a plugin, a clone) has had a say in the result.
         self.complete = True
         self._real_folders: dict[str, str] = {}
@@ -49,16 +61,17 @@ class Inputs:
     def read(self, name: str) -> bytes:
         """The file's bytes, with this run's edit if it has one."""
         name = posixpath.normpath(name)
+        real = self.real_path(name)
         if name not in self.contents:
             try:
-                with open(self.real_path(name), "rb") as file:
+                with open(real, "rb") as file:
                     if os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES:
                         raise BotError(f"larger than the limit of {MAX_INPUT_BYTES // 1000**2} MB per input file", name)
                     self.contents[name] = file.read()
             except OSError as error:
                 cause = f"cannot be read: {str(error.strerror).lower()}"
                 raise BotError(cause, name, hint="Add the file, or correct the path that names it.") from None
-        return self.edits.get(name, self.contents[name])
+        return self.edits.get(real, self.contents[name])
 
     def text(self, name: str) -> str:
         return decode(self.read(name), name)
@@ -66,30 +79,34 @@ class Inputs:
     def edit(self, name: str, content: bytes) -> None:
         """Plan new bytes for a hand-written file. Later reads see them."""
         if content != self.read(name):
-            self.edits[posixpath.normpath(name)] = content
+            self.edits[self.real_path(name)] = content
+
+    def real_name(self, name: str) -> str:
+        """The one name of a file that symlinks give several."""
+        return os.path.relpath(self.real_path(name), self.folder)
 
     def glob(self, pattern: str) -> list[str]:
         """The files that match, sorted. `**` crosses folders."""
         matches = glob(pattern, root_dir=self.folder, recursive=True)
-        found = sorted(posixpath.normpath(name) for name in matches if (self.folder / name).is_file())
-        self.listings[f"glob:{pattern}"] = found
+        found = self.globs[pattern] = sorted(posixpath.normpath(m) for m in matches if (self.folder / m).is_file())
         return found
 
-    def walk(self, folder: str) -> list[str]:
-        """Every file below a folder, relative to it, sorted."""
+    def walk(self, folder: str, skip: str | None = None) -> list[str]:
+        """Every file below a folder, but for those below `skip`, relative to it and sorted."""
         if not os.path.isdir(self.real_path(folder)):
             raise BotError("no such folder", folder, hint="Add the folder, or correct the path that names it.")
-        found = self.listings[f"walk:{folder}"] = sorted(self._below(folder, "", ()))
+        found = self.walks[folder, skip] = sorted(self._below(folder, "", skip, ()))
         return found
 
-    def _below(self, top: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+    def _below(self, top: str, prefix: str, skip: str | None, ancestors: tuple[str, ...]) -> Iterator[str]:
         real = self.real_path(f"{top}/{prefix}")
         if real in ancestors:
             raise BotError("this symlink leads to a folder that holds it", f"{top}/{prefix}")
-        for entry in os.scandir(real):
-            if entry.name == ".git":
-                continue
-            if entry.is_dir():
-                yield from self._below(top, f"{prefix}{entry.name}/", (*ancestors, real))
-            else:
-                yield prefix + entry.name
+        with os.scandir(real) as entries:
+            for entry in entries:
+                if entry.name == ".git" or prefix + entry.name == skip:
+                    continue
+                if not entry.is_dir():
+                    yield prefix + entry.name
+                elif not is_tooling(entry.path):
+                    yield from self._below(top, f"{prefix}{entry.name}/", skip, (*ancestors, real))

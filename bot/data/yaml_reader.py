@@ -8,7 +8,7 @@ from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarE
 
 from bot.data.values import Tagged, read_scalar
 from bot.errors import BotError
-from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH
+from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH, too_deep
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _MERGE = Tagged(_STANDARD_TAG + "merge", "<<")
@@ -17,16 +17,20 @@ _MERGE = Tagged(_STANDARD_TAG + "merge", "<<")
 class _Scalars(dict[str, Any]):
     """Manifests repeat a few hundred words, so each is resolved once."""
 
+    def __init__(self, resolve: Callable[[str], Any]) -> None:
+        super().__init__({"<<": _MERGE})
+        self.resolve = resolve
+
     def __missing__(self, text: str) -> Any:
-        value = self[text] = read_scalar(text)
+        value = self[text] = self.resolve(text)
         return value
 
 
 class _Reader:
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, resolve: Callable[[str], Any]) -> None:
         self.name = name
         self.next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
-        self.scalars = _Scalars({"<<": _MERGE})
+        self.scalars = _Scalars(resolve)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.written_nodes = self.aliased_nodes = self.deepest = 0
 
@@ -70,7 +74,7 @@ class _Reader:
         if depth > self.deepest:
             self.deepest = depth
             if depth > MAX_DEPTH:
-                raise self.error(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
+                raise too_deep(self.name, event.start_mark.line + 1)
 
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
@@ -85,7 +89,7 @@ class _Reader:
         if kind == "binary":
             return Tagged(event.tag, event.value)
         if kind in ("int", "float", "bool", "null") or (not event.style and kind not in ("str", "!")):
-            value = read_scalar(event.value)
+            value = self.scalars.resolve(event.value)
             return bool(value) if kind == "bool" else value
         return event.value
 
@@ -145,16 +149,16 @@ def syntax_error(error: yaml.YAMLError, text: str, name: str) -> BotError:
         cause, line = error.problem, error.problem_mark.line + 1
         if error.context_mark:
             cause = f"{cause} {error.context} from line {error.context_mark.line + 1}"
-        tab = "\t" in text.splitlines()[line - 1 : line][0] if line <= len(text.splitlines()) else False
+        tab = "\t" in "".join(text.split("\n")[line - 1 : line])
         return BotError(f"invalid YAML: {cause}", name, line, hint="Indent with spaces, not tabs." if tab else "")
     line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
     return BotError("invalid YAML: a control character", name, line, hint="Save the file as UTF-8.")
 
 
-def read_yaml(text: str, name: str) -> list[Any]:
-    """Every document of the text. An empty document is None."""
+def read_yaml(text: str, name: str, resolve: Callable[[str], Any] = read_scalar) -> list[Any]:
+    """Every document of the text. An empty document is None. `resolve` gives the value of an unquoted scalar."""
     try:
-        return _Reader(text, name).documents()
+        return _Reader(text, name, resolve).documents()
     except yaml.YAMLError as error:
         raise syntax_error(error, text, name) from None
 

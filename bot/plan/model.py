@@ -9,6 +9,9 @@ from bot.config.project import Project
 from bot.data.inputs import Inputs
 from bot.plan.lock import Lock
 from bot.render.output import Output
+from bot.text import tally
+
+Foreign = Literal["edited", "unlisted"]
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -22,7 +25,7 @@ class Change(Struct, frozen=True, kw_only=True):
     # The target that produces the file, or did.
     target: str | None = None
     # Set when `old` is not what the bot wrote: the lock lists other bytes, or does not list the file.
-    foreign: Literal["edited", "unlisted"] | None = None
+    foreign: Foreign | None = None
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -34,7 +37,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     old_lock: Lock
     lock: Lock
     inputs: Inputs
-    # Tracked images with no pin yet. Only a plan made with `allow_pending` has any, and it must not be written.
+    # What only the network could give, such as a first pin. Only a plan made with `allow_pending` has any, and it must not be written.
     pending: tuple[str, ...] = ()
 
 
@@ -45,3 +48,9 @@ def file_lists(changes: list[Change]) -> dict[str, list[str]]:
         "changed": [change.path for change in changes if change.old is not None and change.new is not None],
         "removed": [change.path for change in changes if change.new is None],
     }
+
+
+def count_files(changes: list[Change]) -> str:
+    """Such as "2 files added, 1 changed"."""
+    counts = [(len(paths), verb) for verb, paths in file_lists(changes).items() if paths]
+    return tally(counts, "file")

@@ -1,0 +1,59 @@
+"""Turning a parsed value into a typed structure, with errors in a user's words."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+import msgspec
+
+T = TypeVar("T")
+_WORDS = {"object": "a mapping", "array": "a list", "str": "text", "int": "a whole number", "float": "a number"}
+
+
+class ShapeError(Exception):
+    def __init__(self, cause: str, path: list[str], hint: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.path, self.hint = cause, path, hint
+
+    def __str__(self) -> str:
+        return f"{'.'.join(self.path)}: {self.cause}" if self.path else self.cause
+
+
+def _structs(shape: Any) -> Iterator[type[msgspec.Struct]]:
+    if isinstance(shape, type) and issubclass(shape, msgspec.Struct):
+        yield shape
+    for argument in get_args(shape):
+        yield from _structs(argument)
+
+
+def _keys_at(shape: Any, path: list[str]) -> list[str]:
+    fields = {field.encode_name: field.type for struct in _structs(shape) for field in msgspec.structs.fields(struct)}
+    names = [step for step in path if not step.isdigit()]
+    return _keys_at(fields.get(names[0]), names[1:]) if names else list(fields)
+
+
+def nearest(word: str, choices: list[str]) -> str:
+    """A hint for a name that is not one of the choices."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, choices, 1)
+    return f"Did you mean `{close[0]}`?" if close else f"Known here: {', '.join(choices) or 'none'}."
+
+
+def convert(value: Any, shape: type[T], *, strict: bool = True) -> T:
+    """Without `strict`, text is read as the number or boolean that the shape asks for."""
+    try:
+        return msgspec.convert(value, shape, strict=strict)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `")
+    path = re.findall(r"[^.\[\]`]+", place.partition("$")[2])
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        raise ShapeError("unknown key", [*path, unknown[1]], nearest(unknown[1], _keys_at(shape, path)))
+    cause = cause.replace("Object missing required field", "missing key").replace("Invalid enum", "unknown")
+    if cause.startswith("Expected"):
+        cause = "e" + re.sub(
+            r"`([\w |]+)`",
+            lambda types: " or ".join(_WORDS.get(name, name) for name in types[1].split(" | ")),
+            cause[1:].replace(" | null", ""),
+        )
+    raise ShapeError(cause, path)

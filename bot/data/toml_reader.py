@@ -1,0 +1,48 @@
+"""TOML to values, as typed."""
+
+import re
+import tomllib
+from datetime import date, time
+from typing import Any
+
+from bot.data.values import spelled, spelled_float
+from bot.errors import BotError
+from bot.limits import check_depth, too_deep
+
+# tomllib forgets how these were typed. tomlkit remembers, but is too slow to read every file.
+_ODD_INTEGER = re.compile(r"[=\[,]\s*(?:\+\d|0[xob]|-?\d+_\d)|^\s*(?:\+\d|0[xob]|-?\d+_\d)", re.MULTILINE)
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+
+
+def _has_dates(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_dates, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, date | time)
+
+
+def _as_typed(item: Any) -> Any:
+    if isinstance(item, dict):
+        return {key: _as_typed(value) for key, value in item.items()}
+    if isinstance(item, list):
+        return [_as_typed(value) for value in item]
+    if isinstance(item, date | time):
+        return item.as_string()  # type: ignore[union-attr]
+    value = item if isinstance(item, bool) else item.unwrap()
+    return spelled(value, item.as_string()) if type(value) in (int, float) else value
+
+
+def read_toml(text: str, name: str) -> Any:
+    try:
+        value = tomllib.loads(text, parse_float=spelled_float)
+        check_depth(value, name)
+        if _ODD_INTEGER.search(text) or (_DATE_OR_TIME.search(text) and _has_dates(value)):
+            import tomlkit
+
+            return _as_typed(tomlkit.parse(text))
+    except ValueError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        cause = str(error).replace("Cannot overwrite a value", "duplicate key")
+        raise BotError(f"invalid TOML: {cause}", name, int(line[1]) if line else None) from None
+    except RecursionError:
+        raise too_deep(name) from None
+    return value

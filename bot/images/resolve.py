@@ -1,0 +1,81 @@
+"""Asking registries for the pins of tracked images, side by side."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec import Struct
+
+from bot.config.project import Project
+from bot.config.schema import Image
+from bot.data.shapes import nearest
+from bot.errors import BotError, UnresolvedError
+from bot.images.credentials import LookupFailed
+from bot.images.pins import Pin, tracked_reference
+from bot.images.reference import Reference
+
+_RELEASE = re.compile(r"v?([0-9]+\.[0-9]+(?:\.[0-9]+)?)")
+_LOOKUPS_AT_ONCE = 8
+
+
+class Resolution(Struct, frozen=True):
+    pins: dict[str, Pin]
+    # Image to the reason why its look-up failed. These are not in `pins`.
+    failures: dict[str, str]
+
+    def with_fallbacks(self, project: Project, *fallbacks: Mapping[str, Pin]) -> dict[str, Pin]:
+        """A failed look-up is unknown, not unchanged: the first fallback that answers the config stays."""
+        pins = dict(self.pins)
+        for name, reason in self.failures.items():
+            image = project.config.images[name]
+            usable = (known[name] for known in fallbacks if name in known and known[name].answers(image))
+            if (pin := next(usable, None)) is None:
+                raise UnresolvedError(f"image `{name}` has no pin, and its look-up failed: {reason}")
+            pins[name] = pin
+        return pins
+
+
+def releases(tags: Iterable[str], wanted: str) -> list[str]:
+    """The release tags in a range, highest first. Of 1.2 and 1.2.0 the longer comes first, since it does not move."""
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+    versions = {tag: Version(match[1]) for tag in tags if (match := _RELEASE.fullmatch(tag))}
+    allowed = SpecifierSet(wanted)
+    matching = (tag for tag, version in versions.items() if version in allowed)
+    return sorted(matching, key=lambda tag: (versions[tag], tag.count("."), tag), reverse=True)
+
+
+def _look_up(image: Image, tracked: Reference, locked: Pin | None) -> Pin | str:
+    from bot.images.registry import RegistryRepository
+
+    registry = RegistryRepository(tracked)
+    try:
+        tags = releases(registry.tags(), image.semver) if image.semver else [tracked.tag or ""]
+        for tag in tags:
+            if (digest := registry.digest(tag)) not in image.skip:
+                return Pin(str(Reference(tracked.repository, tag, digest)), image.track, image.semver)
+    except LookupFailed as failure:
+        return str(failure)
+    finally:
+        registry.session.close()
+    return (locked or "every digest on offer is in `skip`") if tags else f"no release tag matches {image.semver}"
+
+
+def resolve(project: Project, locked: Mapping[str, Pin], only: Collection[str] = ()) -> Resolution:
+    """Look up the images named in `only`, or all of them."""
+    images = project.config.images
+    for name in only:
+        if name not in images:
+            raise BotError(f"no image is named `{name}`", project.config_path.name, hint=nearest(name, list(images)))
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        lookups = {}
+        for name, image in images.items():
+            current = locked[name] if name in locked and locked[name].answers(image) else None
+            if image.track and (not only or name in only) and not (image.hold and current):
+                lookups[name] = pool.submit(_look_up, image, tracked_reference(name, project), current)
+    answers = {name: lookup.result() for name, lookup in lookups.items()}
+    return Resolution(
+        {name: answer for name, answer in answers.items() if isinstance(answer, Pin)},
+        {name: answer for name, answer in answers.items() if isinstance(answer, str)},
+    )

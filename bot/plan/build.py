@@ -1,0 +1,99 @@
+"""Rendering a config's folder and comparing the result with the files that are there. Nothing is written."""
+
+import posixpath
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from bot.config.project import Project
+from bot.config.schema import TemplateTarget
+from bot.data.inputs import Inputs
+from bot.errors import BotError
+from bot.images.pins import Pin, current_pins
+from bot.images.repin import repin_listed
+from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_much_output
+from bot.packs import Built, Job, load_pack
+from bot.plan.compare import changes_to
+from bot.plan.lock import Lock, digest_of, read_lock
+from bot.plan.model import Plan
+from bot.render.output import Output, add_output
+from bot.render.tree import render_target
+
+
+def refuse_sparse_checkout(project: Project) -> None:
+    git_folder = project.root / ".git"
+    # Starting git costs more than a small render, so only a checkout that may be sparse is asked.
+    if git_folder.is_file() or (git_folder / "info/sparse-checkout").exists():
+        from bot.git.repository import Repository
+
+        if Repository(project.root).ask("config", "--type=bool", "core.sparseCheckout") == "true":
+            hint = "Run `git sparse-checkout disable`."
+            raise BotError("this is a sparse checkout, where missing inputs would look like removed ones", hint=hint)
+
+
+def _build(project: Project, name: str, job: Job) -> Built:
+    target = project.config.targets[name]
+    if isinstance(target, TemplateTarget):
+        return Built(render_target(target, job.inputs, job.pins, (project.config_path.name, project.lock_name)))
+    return load_pack(target.pack).build(target, replace(job, name=name))
+
+
+def _merge(outputs: Mapping[str, Mapping[str, Output]]) -> dict[str, Output]:
+    merged: dict[str, Output] = {}
+    for files in outputs.values():
+        for path, output in files.items():
+            add_output(merged, path, output)
+    if len(merged) > MAX_OUTPUTS:
+        raise BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}")
+    if sum(len(output.content) for output in merged.values()) > MAX_OUTPUT_BYTES:
+        raise too_much_output()
+    return merged
+
+
+def _below(folder: str, files: Mapping[str, Output], inputs: Inputs) -> dict[str, Output]:
+    """Outputs by their path from the config."""
+    if folder.startswith(".."):
+        return {posixpath.relpath(inputs.folder / folder / path, inputs.folder): file for path, file in files.items()}
+    return {path if folder == "." else f"{folder}/{path}": file for path, file in files.items()}
+
+
+def make_plan(
+    project: Project,
+    *,
+    resolved: Mapping[str, Pin] | None = None,
+    cache_folder: Path | None = None,
+    allow_pending: bool = False,
+) -> Plan:
+    """`resolved` holds the pins that this run looked up. Passing it also lets packs use the network."""
+    refuse_sparse_checkout(project)
+    inputs, old_lock = project.inputs(), read_lock(project.lock_path)
+    inputs.read(project.config_path.name)
+    pins, unresolved = current_pins(project, inputs, {**old_lock.images, **(resolved or {})})
+    if unresolved and not allow_pending:
+        cause = f"no pin yet for image {', '.join(f'`{name}`' for name in unresolved)}"
+        raise BotError(cause, project.lock_name, hint="Run `manifest-bot render --update`.")
+    repin_listed(project, inputs, pins, old_lock.images, generated=old_lock.outputs)
+    job = Job(
+        name="",
+        inputs=inputs,
+        pins={name: pin.reference for name, pin in sorted((pins | unresolved).items())},
+        records=old_lock.records,
+        cache_folder=cache_folder or project.folder,
+        fetch=resolved is not None,
+        allow_pending=allow_pending,
+    )
+    outputs, pending = {}, [f"image {name}" for name in unresolved]
+    records: dict[str, Any] = {}
+    for name, target in project.config.targets.items():
+        built = _build(project, name, job)
+        outputs[name] = _below(inputs.real_name(target.output), built.outputs, inputs)
+        records |= built.records
+        pending += built.pending
+    files = _merge(outputs)
+    lock = Lock(pins, records, {path: (digest_of(file.content),) for path, file in files.items()})
+    plan = Plan(
+        project=project, changes=[], outputs=outputs, old_lock=old_lock, lock=lock, inputs=inputs, pending=tuple(pending)
+    )
+    return replace(plan, changes=changes_to(plan, files))

@@ -1,0 +1,113 @@
+"""Compiling templates so that they yield parts, and the `file` tag."""
+
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.ext import Extension
+from jinja2.parser import Parser
+
+from bot.render.parts import Part
+
+_FILE_FILTER = "file tag"
+
+
+class FileTag(Extension):
+    """`{% file path %}...{% endfile %}`. Jinja allows no new node types, so it poses as a filter block."""
+
+    tags = {"file"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        path = parser.parse_expression()
+        body = parser.parse_statements(("name:endfile",), drop_needle=True)
+        return nodes.FilterBlock(body, nodes.Filter(None, _FILE_FILTER, [path], [], None, None), lineno=line)
+
+
+def _is_string_literal(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Const) and isinstance(node.value, str)
+
+
+def _mark_literals(node: nodes.Expr) -> nodes.Expr:
+    """A string literal that is printed directly, or as a branch of an inline `if`, is template text."""
+    if isinstance(node, nodes.CondExpr):
+        otherwise = node.expr2 or nodes.Const("", lineno=node.lineno)
+        node.expr1, node.expr2 = _mark_literals(node.expr1), _mark_literals(otherwise)
+    elif _is_string_literal(node):
+        return nodes.Call(nodes.EnvironmentAttribute("literal"), [node], [], None, None, lineno=node.lineno)
+    return node
+
+
+class PartsGenerator(CodeGenerator):
+    def write_commons(self) -> None:
+        super().write_commons()
+        self.writeline("hole, texts, lookup = environment.hole, environment.texts, environment.lookup")
+
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        if frame.eval_ctx.autoescape:
+            self.fail("`autoescape` is for HTML: use the `escape` filter", node.lineno)
+        if frame.require_output_check:
+            if self.has_known_extends:
+                return
+            self.writeline("if parent_template is None:")
+            self.indent()
+        texts: list[Part] = self.environment.texts  # type: ignore[attr-defined]
+        for child in node.nodes:
+            self.start_write(frame, child)
+            if isinstance(child, nodes.TemplateData):
+                self.write(f"texts[{len(texts)}]")
+                texts.append(Part(child.data, self.filename or "", child.lineno))
+            else:
+                self._write_hole(_mark_literals(child), frame, child.lineno)
+            self.end_write(frame)
+        if frame.require_output_check:
+            self.outdent()
+
+    def _write_hole(self, node: nodes.Expr, frame: Frame, line: int) -> None:
+        self.write("hole(")
+        self.visit(node, frame)
+        self.write(f", {self.filename!r}, {line})")
+
+    def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
+        inner = frame.inner()
+        inner.symbols.analyze_node(node)
+        self.enter_frame(inner)
+        self.buffer(inner)
+        self.blockvisit(node.body, inner)
+        if node.filter.name == _FILE_FILTER:
+            self.writeline("environment.add_file(", node)
+            self.visit(node.filter.args[0], inner)
+            self.write(f", {inner.buffer}, {self.filename!r}, {node.lineno})")
+        else:
+            self.start_write(frame, node)
+            self._write_hole(node.filter, inner, node.lineno)
+            self.end_write(frame)
+        self.leave_frame(inner)
+
+    def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
+        # `flag | string | lower` prints a boolean, just as `flag | lower` does.
+        if node.name == "lower" and isinstance(node.node, nodes.Filter) and node.node.name == "string":
+            node.node = node.node.node
+        super().visit_Filter(node, frame)
+
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        self.write("environment.joined(")
+        self.visit(nodes.Tuple(node.nodes, "load"), frame)
+        self.write(f", {[index for index, child in enumerate(node.nodes) if _is_string_literal(child)]})")
+
+    def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
+        self._write_access("lookup", node, frame)
+
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        # `s.items()` is the method even where the data has a key `items`, which `s.items` is.
+        self.write("environment.call(context, ")
+        if isinstance(node.node, nodes.Getattr):
+            self._write_access("environment.getattr", node.node, frame)
+        else:
+            self.visit(node.node, frame)
+        scopes = {"caller": forward_caller, "_loop_vars": frame.loop_frame, "_block_vars": frame.block_frame}
+        self.signature(node, frame, {name: name for name, wanted in scopes.items() if wanted})
+        self.write(")")
+
+    def _write_access(self, function: str, node: nodes.Getattr, frame: Frame) -> None:
+        self.write(f"{function}(")
+        self.visit(node.node, frame)
+        self.write(f", {node.attr!r})")

@@ -1,0 +1,95 @@
+"""The sandboxed Jinja environment of one target."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jinja2 import BaseLoader, StrictUndefined
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+from msgspec.structs import asdict
+
+from bot.config.schema import JinjaOptions
+from bot.limits import MAX_OUTPUT_BYTES, too_much_output
+from bot.render import parts
+from bot.render.compiler import FileTag, PartsGenerator
+from bot.render.filters import filters_for
+from bot.render.layout_filters import safe
+from bot.render.parts import Fragment, Part, Printed, flatten, skeleton_of
+
+_DICT_READERS = frozenset({"items", "keys", "values", "get"})
+_BUILTIN_METHOD = type({}.get)
+
+
+def _difference(left: Any, right: Any) -> Any:
+    """`a.keys() - b.keys()` is a set, whose order changes from run to run."""
+    result = left - right
+    return sorted(result, key=repr) if isinstance(result, set) else result
+
+
+def _product(left: Any, right: Any) -> Any:
+    for sequence, times in ((left, right), (right, left)):
+        if isinstance(sequence, str | list) and isinstance(times, int) and len(sequence) * times > MAX_OUTPUT_BYTES:
+            raise too_much_output()
+    return operator.mul(left, right)
+
+
+class Environment(SandboxedEnvironment):
+    code_generator_class = PartsGenerator
+    intercepted_binops = frozenset("-*")
+
+    def __init__(self, loader: BaseLoader, options: JinjaOptions, add_file: Callable[..., None], escape: bool) -> None:
+        super().__init__(
+            loader=loader,
+            undefined=StrictUndefined,
+            extensions=[FileTag, "jinja2.ext.do", "jinja2.ext.loopcontrols"],
+            auto_reload=False,
+            cache_size=-1,
+            optimized=False,
+            **asdict(options),
+        )
+        del self.globals["lipsum"]
+        self.filters = filters_for(self.filters, escape=escape)
+        self.binop_table |= {"-": _difference, "*": _product}
+        # What compiled templates call.
+        self.texts: list[Part] = []
+        self.add_file = add_file
+        self.hole: Callable[[Any, str, int], object] = parts.hole if escape else _stock_print
+        self.literal: Callable[[str], str] = safe if escape else str
+        self.joined: Callable[..., str] = parts.joined if escape else _stock_join
+        self.concat = _fragment if escape else _stock_concat  # type: ignore[assignment]
+
+    def lookup(self, owner: Any, name: str) -> Any:
+        """`owner.name`. In data, a key comes before a method of the same name."""
+        if type(owner) is dict and name in owner:
+            return owner[name]
+        return self.getattr(owner, name)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if type(obj) is dict and attribute in _DICT_READERS:
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+    def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
+        # A method of a dict or a string needs no context, and the sandbox checked it when it was looked up.
+        if type(__obj) is _BUILTIN_METHOD:
+            kwargs.pop("_loop_vars", None)
+            kwargs.pop("_block_vars", None)
+            return __obj(*args, **kwargs)
+        return super().call(__context, __obj, *args, **kwargs)
+
+
+def _fragment(pieces: Iterable[Any]) -> str:
+    return Fragment.of(flatten(pieces))
+
+
+def _stock_print(value: Any, template: str, line: int) -> Part:
+    return Printed(str(value), template, line)
+
+
+def _stock_join(values: Iterable[Any], literals: object) -> str:
+    return "".join(map(str, values))
+
+
+def _stock_concat(pieces: Iterable[Any]) -> str:
+    return skeleton_of(flatten(pieces))

@@ -1,0 +1,163 @@
+"""What a template yields: its own text, which is structure, and holes, which hold data.
+
+Holes are filled only when the whole output is known, because only then is it known what surrounds each.
+"""
+
+import re
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.errors import BotError
+from bot.render.dump import SCALAR_TYPES, plain, to_json
+from bot.render.scalars import Unplaceable, inline_yaml
+
+# A hole's `text`: its place in the skeleton. The last two are `to_yaml` of a mapping and of a list.
+VALUE, BLOCK_MAPPING, BLOCK_LIST = "\0", "\1", "\2"
+MARKS = re.compile("[\0-\2]")
+_LOOKS_LIKE_STRUCTURE = re.compile(r":\s|^- |\n")
+
+
+class Part(Struct, gc=False):
+    """Text as it stands in a template, from `line` on. A filter leaves the place empty until its result is printed."""
+
+    text: str
+    template: str = ""
+    line: int = 0
+
+    def error(self, cause: str, hint: str = "") -> BotError:
+        return BotError(cause, self.template, self.line, hint=hint)
+
+
+class Printed(Part):
+    """Structure that an expression gave. All of it belongs to one line of the template."""
+
+
+class Hole(Part):
+    value: Any = None
+    # The sum of the `indent` filters that it went through.
+    indent: int = 0
+
+
+class Encoded(str):
+    """The result of `to_json` or `to_yaml`: this text inside a string, and `value` where it stands alone."""
+
+    value: Any
+    mark: str
+
+    @classmethod
+    def of(cls, text: str, value: Any, mark: str = VALUE) -> Self:
+        encoded = cls(text)
+        encoded.value, encoded.mark = value, mark
+        return encoded
+
+
+class Fragment(str):
+    """What a macro or a `set` block gives: text to any filter, and its parts again when it is printed."""
+
+    parts: list[Part]
+
+    @classmethod
+    def of(cls, parts: list[Part]) -> Self:
+        fragment = cls("".join([_indented(part) if type(part) is Hole else part.text for part in parts]))
+        fragment.parts = parts
+        return fragment
+
+    def __str__(self) -> str:
+        return self
+
+    def __add__(self, other: str) -> str:
+        return joined([self, other]) if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> str:
+        return joined([other, self]) if isinstance(other, str) else NotImplemented
+
+    @property
+    def is_structure(self) -> bool:
+        return _LOOKS_LIKE_STRUCTURE.search(skeleton_of(self.parts).strip()) is not None
+
+
+def as_text(value: Any) -> str:
+    """A plain value as part of a longer string."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        raise Unplaceable("this value is null, and cannot be part of a string", "Set it, or add `| default('', true)`.")
+    return to_json(value) if isinstance(value, dict | list) else inline_yaml(value)
+
+
+def _indented(hole: Hole) -> str:
+    return indent_lines("null" if hole.value is None else as_text(hole.value), hole.indent)
+
+
+def indent_lines(text: str, width: int) -> str:
+    """Every line but the first, and but the empty ones."""
+    return re.sub(r"\n(?=[^\n])", "\n" + " " * width, text) if width > 0 and "\n" in text else text
+
+
+def skeleton_of(parts: Iterable[Part]) -> str:
+    return "".join([part.text for part in parts])
+
+
+def parts_of(value: Any) -> list[Part]:
+    if type(value) is Fragment:
+        return value.parts
+    if type(value) is Encoded:
+        return [Hole(value.mark, value=value)]
+    return [Hole(VALUE, value=plain(value))]
+
+
+def hole(value: Any, template: str, line: int) -> Part | list[Part]:
+    """What `{{ value }}` yields."""
+    if type(value) in SCALAR_TYPES:
+        return Hole(VALUE, template, line, value)
+    return [part if part.line else replace(part, template=template, line=line) for part in parts_of(value)]
+
+
+def flatten(pieces: Iterable[Any]) -> list[Part]:
+    """A template yields parts, lists of parts, and the results of `call` blocks."""
+    parts: list[Part] = []
+    for piece in pieces:
+        if isinstance(piece, Part):
+            parts.append(piece)
+        elif type(piece) is list:
+            parts += piece
+        else:
+            parts += piece.parts if type(piece) is Fragment else [Printed(piece)]
+    return parts
+
+
+def joined(values: Sequence[Any], literals: Container[int] = ()) -> str:
+    """The `~` operator. Structure stays structure, and so does white space that `literals` says a template spelled."""
+    if not any(type(value) is Fragment for value in values):
+        return "".join([value if type(value) is str else as_text(plain(value)) for value in values])
+    pieces = (Printed(v) if index in literals and v.isspace() else parts_of(v) for index, v in enumerate(values))
+    return Fragment.of(flatten(pieces))
+
+
+def plain_text(parts: Iterable[Part]) -> str:
+    """An output that is neither YAML nor JSON."""
+    return "".join([filled(part, as_text, indent=0) if type(part) is Hole else part.text for part in parts])
+
+
+def filled(hole: Hole, write: Callable[[Any], str], indent: int | None = None) -> str:
+    """A hole's value as `write` gives it. With `indent`, the column at which its surroundings already stand."""
+    try:
+        text = write(hole.value)
+    except Unplaceable as error:
+        raise hole.error(str(error), error.hint) from None
+    return text if indent is None else indent_lines(text, hole.indent - indent)
+
+
+def origin(parts: Iterable[Part], offset: int) -> Part:
+    """The part at an offset of the skeleton, with the line that the offset is on."""
+    found = Part("")
+    for part in parts:
+        if part.line:
+            below = part.text.count("\n", 0, min(offset, len(part.text) - 1)) if type(part) is Part else 0
+            found = replace(part, line=part.line + below)
+        if (offset := offset - len(part.text)) < 0:
+            break
+    return found

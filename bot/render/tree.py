@@ -1,0 +1,114 @@
+"""Rendering a target: every template and copied file to an output."""
+
+import posixpath
+from collections.abc import Collection, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from bot.config.schema import TemplateTarget
+from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.inputs import Inputs, decode
+from bot.data.layers import merge_layers, read_layers
+from bot.errors import BotError
+from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_much_output
+from bot.progress import progress
+from bot.render.environment import Environment
+from bot.render.layout_filters import string
+from bot.render.output import HEADER, Output, add_output, checked_path
+from bot.render.parts import Hole, Part, flatten
+from bot.render.placing import Placer
+from bot.render.plugins import load_plugins, running_user_code
+from bot.render.sources import TEMPLATE_SUFFIXES, Sources
+
+_PIECES_AT_ONCE = 50_000
+
+
+class _Draft(Struct, gc=False):
+    path: str
+    parts: list[Part]
+    source: str
+    executable: bool
+
+
+class _Drafts:
+    """Outputs whose holes are not filled yet. They share their data, so the limits are met before memory is."""
+
+    def __init__(self) -> None:
+        self.files: list[_Draft] = []
+        self.size = 0
+        self.executable = False
+
+    def counted(self, pieces: Any, source: str) -> list[Part]:
+        parts = flatten(pieces)
+        self.size += sum([len(p.value if type(p) is Hole and type(p.value) is str else p.text) for p in parts])
+        if self.size > MAX_OUTPUT_BYTES:
+            raise too_much_output(source)
+        return parts
+
+    def add(self, path: str, parts: list[Part], source: str) -> None:
+        if len(self.files) >= MAX_OUTPUTS:
+            raise BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}", source)
+        self.files.append(_Draft(checked_path(path, source), parts, source, self.executable))
+
+    def add_file_tag(self, path: Any, pieces: Any, template: str, line: int) -> None:
+        self.add(string(path), self.counted(pieces, template), f"{template}:{line}")
+
+    def add_template(self, environment: Environment, name: str, source: str, variables: dict[str, Any]) -> None:
+        template = environment.get_template(name)
+        pieces = template.root_render_func(template.new_context(variables))
+        parts: list[Part] = []
+        while some := list(islice(pieces, _PIECES_AT_ONCE)):
+            parts += self.counted(some, source)
+        if any(part.text.strip() for part in parts):
+            self.add(posixpath.splitext(name)[0], parts, source)
+
+
+def render_templates(
+    target: TemplateTarget, inputs: Inputs, data: dict[str, Any], skip: Collection[str] = (), bundled: Path | None = None
+) -> dict[str, Output]:
+    """Outputs by path under `output`. `skip` are files that a template folder may hold but that are not copied."""
+    sources, drafts, placer = Sources(inputs, target.templates, target.output, bundled), _Drafts(), Placer()
+    outputs: dict[str, Output] = {}
+    sources.loaded.update(target.plugins)
+    with running_user_code(inputs, sources.loaded, data):
+        plugins = load_plugins(target.plugins, inputs)
+        environment = Environment(sources, target.jinja, drafts.add_file_tag, target.escape)
+        environment.filters |= plugins.filters
+        # Globals, so that imported macros see the data too.
+        environment.globals |= plugins.globals | plugins.prepare(data)
+        for name in progress(list(sources.entries(target.exclude)), "Rendering"):
+            source, drafts.executable = sources.path(name), sources.is_executable(name)
+            if name.endswith(TEMPLATE_SUFFIXES):
+                drafts.add_template(environment, name, source, {})
+            elif source not in skip:
+                content = sources.read(name)
+                if suffix_of(name) in (*YAML_SUFFIXES, ".json"):
+                    placer.place([Part(decode(content, source), source, 1)], name)
+                add_output(outputs, checked_path(name, source), Output(content, source, drafts.executable))
+        for draft in progress(drafts.files, "Checking"):
+            text, draft.parts = placer.place(draft.parts, draft.path), []
+            if text and not text.isspace():
+                if target.header and suffix_of(draft.path) in YAML_SUFFIXES and not text.startswith(HEADER):
+                    text = HEADER + text
+                add_output(outputs, draft.path, Output(text.encode(), draft.source, draft.executable))
+    return outputs
+
+
+def render_target(
+    target: TemplateTarget, inputs: Inputs, images: Mapping[str, object], own_files: Collection[str]
+) -> dict[str, Output]:
+    layers = read_layers(target.data, inputs)
+    data = merge_layers(layers)
+    if target.schema:
+        from bot.data.schema import check_schema
+
+        check_schema(data, layers, target.schema, inputs)
+    if images:
+        if "images" in data:
+            file = next(layer.file for layer in layers if "images" in (layer.prefix[:1] or layer.content))
+            raise BotError("`images` is the name of the config's images", file, hint="Rename this key.")
+        data["images"] = images
+    return render_templates(target, inputs, data, {*own_files, *map(posixpath.normpath, target.plugins)})

@@ -1,0 +1,133 @@
+"""Writing a YAML scalar that holds data: whole, in its own style where the value allows, else double-quoted."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from bot.render.dump import to_yaml
+from bot.render.parts import Encoded, Hole, as_text, filled, indent_lines
+from bot.render.scalars import UNPRINTABLE, Unplaceable, double_quoted, inline_yaml, literal_block, yaml_key
+
+_NOT_ONE_LINE = re.compile(rf"[{UNPRINTABLE}\n]")
+_NOT_FOLDABLE = re.compile(rf"^(?:\s|$)|\s$|[{UNPRINTABLE}\n]")
+STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, use a `|` block."
+
+
+def single_quoted(text: str) -> str:
+    return double_quoted(text) if _NOT_ONE_LINE.search(text) else "'" + text.replace("'", "''") + "'"
+
+
+class Slot(Struct, gc=False):
+    """A stretch of the skeleton that is written anew for each output. Its holes begin at `first`."""
+
+    first: int
+
+    def write(self, holes: list[Hole]) -> str:
+        raise NotImplementedError
+
+    def keys(self, holes: list[Hole]) -> list[Any]:
+        """The keys that it adds to its mapping, where it stands as a key."""
+        raise NotImplementedError
+
+
+class Comment(Slot):
+    def write(self, holes: list[Hole]) -> str:
+        return _NOT_ONE_LINE.sub(" ", as_text("null" if (value := holes[self.first].value) is None else value))
+
+
+class Alone(Slot):
+    """A value that is the whole scalar, and so keeps its type."""
+
+    in_flow: bool
+    is_key: bool
+    is_document: bool
+    starts_line: bool
+
+    def keys(self, holes: list[Hole]) -> list[Any]:
+        value = holes[self.first].value
+        return [value.value if type(value) is Encoded else value]
+
+    def write(self, holes: list[Hole]) -> str:
+        hole = holes[self.first]
+        value = hole.value
+        if type(value) is Encoded:
+            value = value.value
+        elif type(value) is str and self.starts_line and not self.is_key:
+            meant_as_structure = hole.indent and re.search(r":\s|^- ", value, re.MULTILINE)
+            if self.is_document or meant_as_structure:
+                raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
+        return yaml_key(value, in_flow=self.in_flow) if self.is_key else inline_yaml(value, in_flow=self.in_flow)
+
+
+class Joined(Slot):
+    """A string of template text and values. `template` has a `%s` for each, up to the hole `end`."""
+
+    end: int
+    template: str
+    quote: Callable[[str], str]
+
+    def text(self, holes: list[Hole]) -> str:
+        mine = holes[self.first : self.end]
+        return self.template % tuple([h.value if type(h.value) is str else filled(h, as_text) for h in mine])
+
+    def keys(self, holes: list[Hole]) -> list[Any]:
+        return [self.text(holes)]
+
+    def write(self, holes: list[Hole]) -> str:
+        return self.quote(self.text(holes))
+
+
+class Block(Slot):
+    """A `|` or `>` scalar, from its header to its last line."""
+
+    end: int
+    template: str
+    indent: int
+    # For each hole, the column of its later lines where that is fixed, as it is for `to_yaml` on a line of its own.
+    columns: list[int | None]
+    # A `>` scalar as it was written, for values that do not disturb its folding.
+    folded: str | None
+    # What stands around the header and after the last line.
+    margin: str
+    comment: str
+    blank_lines: str
+
+    def keys(self, holes: list[Hole]) -> list[Any]:
+        return [self.template % self.texts(holes)]
+
+    def texts(self, holes: list[Hole]) -> tuple[str, ...]:
+        return tuple(
+            [
+                filled(hole, as_text, self.indent)
+                if column is None
+                else indent_lines(hole.value.removesuffix("\n"), column - self.indent)
+                for hole, column in zip(holes[self.first : self.end], self.columns, strict=True)
+            ]
+        )
+
+    def write(self, holes: list[Hole]) -> str:
+        texts = self.texts(holes)
+        if self.folded and not any(map(_NOT_FOLDABLE.search, texts)):
+            return self.folded % texts
+        text = self.template % texts
+        header, lines = literal_block(text, self.indent) or (self.margin + double_quoted(text), "")
+        return f"{header}{self.comment}\n{lines}{'' if header == '|+' else self.blank_lines}"
+
+
+class Nested(Slot):
+    """`to_yaml` of a mapping or list at the start of a line. Its lines align with its first, whatever the filters."""
+
+    column: int
+    # Whether the text that follows would run on into a block scalar at its end.
+    is_crowded: bool
+
+    def keys(self, holes: list[Hole]) -> list[Any]:
+        return list(holes[self.first].value.value)
+
+    def write(self, holes: list[Hole]) -> str:
+        text = holes[self.first].value
+        if self.is_crowded and "|" in text:
+            text = to_yaml(text.value, blocks=False)
+        return indent_lines(text.removesuffix("\n"), self.column)
