@@ -10,7 +10,9 @@ from bot.plan import shortcut
 from bot.plan.model import Change, count_files, file_lists
 
 
-def _render(project: Project, update: bool, images: tuple[str, ...], force: bool) -> tuple[list[Change], dict[str, str]]:
+def _render(
+    project: Project, update: bool, images: tuple[str, ...], force: bool
+) -> tuple[list[Change], dict[str, str]]:
     # Imported late, so that a run with nothing to do does not pay for Jinja.
     from bot.plan.build import make_plan
     from bot.plan.lock import read_lock

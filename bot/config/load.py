@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from bot.config.project import CONFIG_NAME, Project
-from bot.config.schema import Config, Gate, Image, Ledger, PlaneTarget, TemplateTarget
+from bot.config.schema import Config, Gate, Image, Ledger, PlaneTarget, Section, TemplateTarget
 from bot.data.inputs import Inputs
 from bot.data.shapes import ShapeError, convert, nearest
 from bot.data.values import Switch, read_scalar
@@ -14,10 +14,10 @@ from bot.data.yaml_reader import line_of, read_yaml
 from bot.errors import BotError
 
 T = TypeVar("T")
-_BOOLEAN_KEYS = {"hold", "escape", "header", "allow_inherited", "draft", "trim_blocks", "lstrip_blocks"} | {
-    "keep_trailing_newline"
+_BOOLEAN_KEYS = {
+    key for shape in Section.__subclasses__() for key, kind in shape.__annotations__.items() if kind is bool
 }
-_NAMED_SECTIONS = {"images": Image, "targets": TemplateTarget, "gates": Gate, "ledgers": Ledger}
+_NAMED_SECTIONS: dict[str, Any] = {"images": Image, "targets": TemplateTarget, "gates": Gate, "ledgers": Ledger}
 
 
 def _as_text(text: str) -> str | None:
@@ -46,11 +46,10 @@ def _config(raw: Any) -> Config:
     config = _entry({key: value for key, value in raw.items() if key not in _NAMED_SECTIONS}, Config)
     # Entry by entry, because msgspec's errors do not name the keys of a mapping.
     for section, shape in _NAMED_SECTIONS.items():
-        entries = {
-            name: _entry(entry, PlaneTarget if shape is TemplateTarget and "pack" in entry else shape, section, name)
-            for name, value in _entry(raw.get(section, {}), dict[str, Any], section).items()
-            for entry in [_entry(value, dict[str, Any], section, name)]
-        }
+        entries: dict[str, Any] = _entry(raw.get(section, {}), dict[str, Any], section)
+        for name, entry in entries.items():
+            is_pack = shape is TemplateTarget and isinstance(entry, dict) and "pack" in entry
+            entries[name] = _entry(entry, PlaneTarget if is_pack else shape, section, name)
         config = replace(config, **{section: entries})
     for name, target in config.targets.items():
         if isinstance(target, PlaneTarget) and target.image and target.image not in config.images:

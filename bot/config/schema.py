@@ -12,7 +12,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Image(Section, kw_only=True):
+class Image(Section, frozen=True, kw_only=True):
     """An image to keep pinned by digest: followed in a registry (`track`) or written by a build (`file`)."""
 
     track: Text | None = None
@@ -29,7 +29,7 @@ class Image(Section, kw_only=True):
             raise ValueError("`semver`, `skip` and `hold` need `track`")
 
 
-class JinjaOptions(Section, kw_only=True):
+class JinjaOptions(Section, frozen=True, kw_only=True):
     """Delimiters and whitespace, by Jinja's own names."""
 
     block_start_string: Text = "{%"
@@ -49,7 +49,7 @@ class JinjaOptions(Section, kw_only=True):
             raise ValueError("the block, variable and comment start strings must differ")
 
 
-class TemplateTarget(Section, kw_only=True, tag_field="pack", tag="none"):
+class TemplateTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="none"):
     """A folder of templates, rendered with data into `output`."""
 
     templates: Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
@@ -63,7 +63,7 @@ class TemplateTarget(Section, kw_only=True, tag_field="pack", tag="none"):
     header: bool = True
 
 
-class Loop(Section, kw_only=True):
+class Loop(Section, frozen=True, kw_only=True):
     """The steps that propose rule changes after a measurement."""
 
     repo: Text
@@ -73,7 +73,7 @@ class Loop(Section, kw_only=True):
     catalog: Text = "benchmarks/pairs/catalog.toml"
 
 
-class Prices(Section, kw_only=True):
+class Prices(Section, frozen=True, kw_only=True):
     """USD per million tokens."""
 
     cache_hit: Amount = 0.014
@@ -81,7 +81,7 @@ class Prices(Section, kw_only=True):
     completion: Amount = 1.32
 
 
-class PlaneTarget(Section, kw_only=True, tag_field="pack", tag="plane"):
+class PlaneTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="plane"):
     """ax manifests for a recorded measurement. The target's name is the Run's."""
 
     pack: ClassVar[str] = "plane"
@@ -100,7 +100,7 @@ class PlaneTarget(Section, kw_only=True, tag_field="pack", tag="plane"):
     headroom: Amount = 1.5
 
 
-class Gate(Section, kw_only=True):
+class Gate(Section, frozen=True, kw_only=True):
     """A shell command that must pass on a proposal. `timeout` is in seconds."""
 
     run: Text
@@ -108,7 +108,7 @@ class Gate(Section, kw_only=True):
     allow_inherited: bool = False
 
 
-class Ledger(Section, kw_only=True):
+class Ledger(Section, frozen=True, kw_only=True):
     """A policy file that only a maintainer's commit changes, and the evidence for changing it."""
 
     path: Text
@@ -116,7 +116,7 @@ class Ledger(Section, kw_only=True):
     verdict: Text
 
 
-class DiffOptions(Section, kw_only=True):
+class DiffOptions(Section, frozen=True, kw_only=True):
     """Paths inside documents that the review leaves out, hides or shows."""
 
     ignore: tuple[Text, ...] = ()
@@ -124,7 +124,7 @@ class DiffOptions(Section, kw_only=True):
     unmask: tuple[Text, ...] = ()
 
 
-class PullRequestOptions(Section, kw_only=True):
+class PullRequestOptions(Section, frozen=True, kw_only=True):
     """The bot's pull request. The default branch and title depend on the config's path."""
 
     branch: Text | None = None
@@ -135,7 +135,7 @@ class PullRequestOptions(Section, kw_only=True):
     rebase: Literal["needed", "behind"] = "needed"
 
 
-class Config(Section, kw_only=True):
+class Config(Section, frozen=True, kw_only=True):
     """The config of manifest-bot. Paths are relative to this file."""
 
     images: dict[str, Image] = {}

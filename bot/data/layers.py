@@ -40,7 +40,8 @@ def read_layers(entries: Iterable[str | Mapping[str, str]], inputs: Inputs) -> l
         for name, pattern in [(None, entry)] if isinstance(entry, str) else entry.items():
             stems: dict[str, str] = {}
             for file in _files(pattern, inputs):
-                content, prefix = read_data(inputs.text(file), file), (name,) if name else ()
+                content = read_data(inputs.text(file), file)
+                prefix: tuple[str, ...] = (name,) if name else ()
                 if name and is_glob(pattern):
                     stem = posixpath.splitext(posixpath.basename(file))[0]
                     if stems.setdefault(stem, file) != file:

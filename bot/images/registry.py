@@ -65,7 +65,7 @@ class RegistryRepository:
     def _send(self, method: str, url: str, authorization: str | None, **options: Any) -> requests.Response:
         headers = {"Accept": ", ".join((*_MANIFEST_TYPES, "application/json")), "Authorization": authorization}
         try:
-            return self.session.request(method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)  # type: ignore[arg-type]
+            return self.session.request(method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
         except (requests.RequestException, ValueError) as error:
             raise LookupFailed(f"{self.host} could not be reached ({type(error).__name__})") from None
 

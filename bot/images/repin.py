@@ -17,7 +17,7 @@ _BOM = "\ufeff"
 
 def _image_scalars(text: str) -> Iterator[Any]:
     """The scalar of every `image:`. For an alias that is the scalar at its anchor."""
-    anchors: dict[str, Any] = {}
+    anchors: dict[str | None, Any] = {}
     # For each open collection: a mapping's children so far, or None for a list.
     stack: list[list[Any] | None] = [None]
     for event in yaml.parse(text, yaml.CBaseLoader):
@@ -88,8 +88,9 @@ def repin_listed(
         repin_file(name, inputs, choose)
     for image, pin in pins.items():
         if (patterns := project.config.images[image].repin) and image not in matched:
+            wanted = pin.track or pin.reference.repository
             raise BotError(
-                f"images.{image}.repin: no `image:` in {', '.join(patterns)} names {pin.track or pin.reference.repository}",
+                f"images.{image}.repin: no `image:` in {', '.join(patterns)} names {wanted}",
                 project.config_path.name,
                 hint="List hand-written files that use this image. Generated files are never edited.",
             )

@@ -94,6 +94,12 @@ def make_plan(
     files = _merge(outputs)
     lock = Lock(pins, records, {path: (digest_of(file.content),) for path, file in files.items()})
     plan = Plan(
-        project=project, changes=[], outputs=outputs, old_lock=old_lock, lock=lock, inputs=inputs, pending=tuple(pending)
+        project=project,
+        changes=[],
+        outputs=outputs,
+        old_lock=old_lock,
+        lock=lock,
+        inputs=inputs,
+        pending=tuple(pending),
     )
     return replace(plan, changes=changes_to(plan, files))

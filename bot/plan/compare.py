@@ -54,7 +54,9 @@ def _output_changes(plan: Plan, guard: Guard, removed: Collection[str]) -> Itera
                 new=file.content,
                 executable=file.executable,
                 target=target,
-                foreign=_foreign(plan, path, old) if old is not None and with_lf(old) != with_lf(file.content) else None,
+                foreign=_foreign(plan, path, old)
+                if old is not None and with_lf(old) != with_lf(file.content)
+                else None,
             )
 
 

@@ -58,7 +58,9 @@ class Guard:
 
     @cached_property
     def _read(self) -> dict[str, str]:
-        evidence = [name for ledger in self.project.config.ledgers.values() for name in (ledger.candidate, ledger.verdict)]
+        evidence = [
+            name for ledger in self.project.config.ledgers.values() for name in (ledger.candidate, ledger.verdict)
+        ]
         return self._spellings([*self.inputs.contents, *evidence], "it is one of this config's inputs")
 
     def check_place(self, path: str) -> None:

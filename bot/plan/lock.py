@@ -1,7 +1,6 @@
 """The lock: image pins, the packs' records, and one digest per output."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +14,7 @@ from bot.data.shapes import ShapeError, convert
 from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
 from bot.images.pins import Pin
+from bot.render.dump import to_json
 from bot.render.output import HEADER
 from bot.render.scalars import double_quoted
 
@@ -48,8 +48,8 @@ def has_conflict(text: str) -> bool:
 def format_lock(lock: Lock) -> bytes:
     """One line for each entry and a blank one between, so that git merges edits of different entries."""
     sections = {
-        "images": {name: json.dumps(msgspec.to_builtins(pin)) for name, pin in lock.images.items()},
-        "records": {key: json.dumps(value, sort_keys=True, ensure_ascii=False) for key, value in lock.records.items()},
+        "images": {name: to_json(msgspec.to_builtins(pin)) for name, pin in lock.images.items()},
+        "records": {key: to_json(value, sort_keys=True) for key, value in lock.records.items()},
         "outputs": {path: digests[0] for path, digests in lock.outputs.items()},
     }
     lines = [f"{HEADER}version: {VERSION}"]

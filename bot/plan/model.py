@@ -37,7 +37,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     old_lock: Lock
     lock: Lock
     inputs: Inputs
-    # What only the network could give, such as a first pin. Only a plan made with `allow_pending` has any, and it must not be written.
+    # What only the network could give, such as a first pin. A plan that has any must not be written.
     pending: tuple[str, ...] = ()
 
 

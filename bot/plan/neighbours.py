@@ -14,7 +14,7 @@ from bot.plan.lock import read_lock
 from bot.render.output import HEADER
 
 
-def _configs(root: Path) -> Iterator[Path]:
+def find_configs(root: Path) -> Iterator[Path]:
     """Each manifest-bot.yml, and each config of another name that has a lock."""
     for folder, folders, files in os.walk(root):
         if folder != str(root) and (".git" in folders or ".git" in files or is_tooling(folder)):
@@ -38,7 +38,7 @@ def _ledgers(text: str, name: str) -> Iterator[str]:
 
 def neighbours_files(project: Project) -> Iterator[tuple[str, str]]:
     """Absolute paths, each with the reason why it is not this config's to write."""
-    for config in _configs(project.root):
+    for config in find_configs(project.root):
         if config == project.config_path:
             continue
         name, lock = config.relative_to(project.root).as_posix(), config.with_suffix(".lock")

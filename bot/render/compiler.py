@@ -101,6 +101,8 @@ class PartsGenerator(CodeGenerator):
         self.write("environment.call(context, ")
         if isinstance(node.node, nodes.Getattr):
             self._write_access("environment.getattr", node.node, frame)
+        elif isinstance(node.node, nodes.Name) and node.node.name == "namespace":
+            self.write("Namespace")
         else:
             self.visit(node.node, frame)
         scopes = {"caller": forward_caller, "_loop_vars": frame.loop_frame, "_block_vars": frame.block_frame}

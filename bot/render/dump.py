@@ -27,7 +27,7 @@ def plain(value: Any) -> Any:
         return sorted(map(plain, value), key=repr)
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return [plain(item) for item in value]
-    if type(value).__str__ is not object.__str__:
+    if any("__str__" in vars(base) for base in type(value).__mro__[:-1]):
         return str(value)
     raise Unplaceable(f"a {type(value).__name__} cannot be printed", "Call it, or print one of its attributes.")
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from types import BuiltinMethodType
 from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined
@@ -18,7 +19,6 @@ from bot.render.layout_filters import safe
 from bot.render.parts import Fragment, Part, Printed, flatten, skeleton_of
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
-_BUILTIN_METHOD = type({}.get)
 
 
 def _difference(left: Any, right: Any) -> Any:
@@ -48,7 +48,8 @@ class Environment(SandboxedEnvironment):
             optimized=False,
             **asdict(options),
         )
-        del self.globals["lipsum"]
+        # `lipsum` is random. `namespace()` still works when called, and leaves the name to Kubernetes data.
+        del self.globals["lipsum"], self.globals["namespace"]
         self.filters = filters_for(self.filters, escape=escape)
         self.binop_table |= {"-": _difference, "*": _product}
         # What compiled templates call.
@@ -57,7 +58,7 @@ class Environment(SandboxedEnvironment):
         self.hole: Callable[[Any, str, int], object] = parts.hole if escape else _stock_print
         self.literal: Callable[[str], str] = safe if escape else str
         self.joined: Callable[..., str] = parts.joined if escape else _stock_join
-        self.concat = _fragment if escape else _stock_concat  # type: ignore[assignment]
+        self.concat = _fragment if escape else _stock_concat  # type: ignore[method-assign]
 
     def lookup(self, owner: Any, name: str) -> Any:
         """`owner.name`. In data, a key comes before a method of the same name."""
@@ -72,7 +73,7 @@ class Environment(SandboxedEnvironment):
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
         # A method of a dict or a string needs no context, and the sandbox checked it when it was looked up.
-        if type(__obj) is _BUILTIN_METHOD:
+        if type(__obj) is BuiltinMethodType:
             kwargs.pop("_loop_vars", None)
             kwargs.pop("_block_vars", None)
             return __obj(*args, **kwargs)

@@ -18,6 +18,7 @@ from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Encoded, Fragment
 from bot.render.placing import Placer
 from bot.render.scalars import Unplaceable
 
+_MARKS: dict[type, str] = {dict: BLOCK_MAPPING, list: BLOCK_LIST}
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", ""), False
 )
@@ -25,7 +26,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys
 
 def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, **_ansible_layout: Any) -> str:
     value = plain(value)
-    mark = {dict: BLOCK_MAPPING, list: BLOCK_LIST}.get(type(value), VALUE) if value else VALUE
+    mark = _MARKS.get(type(value), VALUE) if value else VALUE
     return Encoded.of(dump.to_yaml(value, max(indent, 1), sort_keys), value, mark)
 
 

@@ -75,7 +75,9 @@ def piecewise(change: Callable[..., str]) -> Callable[..., str]:
             if type(part) is not Hole:
                 parts.append(replace(part, text=change(part.text, *args, **options)))
             else:
-                parts.append(replace(part, value=change(part.value, *args, **options)) if type(part.value) is str else part)
+                parts.append(
+                    replace(part, value=change(part.value, *args, **options)) if type(part.value) is str else part
+                )
         if (result := Fragment.of(parts)) != whole:
             raise Unplaceable("this filter would mix template text with data", "Apply it to the values instead.")
         return result

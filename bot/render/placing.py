@@ -45,6 +45,8 @@ class Placer:
             if error.earlier is not None:
                 earlier = origin(parts, offset + error.earlier)
                 lines = (skeleton.count("\n", 0, offset + at) + 1 for at in (error.earlier, error.offset))
-                cause += " (lines {} and {} of its text), first from {}:{}".format(*lines, earlier.template, earlier.line)
+                cause += " (lines {} and {} of its text), first from {}:{}".format(
+                    *lines, earlier.template, earlier.line
+                )
             raise origin(parts, offset + error.offset).error(cause, error.hint) from None
         return "".join(texts)

@@ -67,7 +67,11 @@ class _Drafts:
 
 
 def render_templates(
-    target: TemplateTarget, inputs: Inputs, data: dict[str, Any], skip: Collection[str] = (), bundled: Path | None = None
+    target: TemplateTarget,
+    inputs: Inputs,
+    data: dict[str, Any],
+    skip: Collection[str] = (),
+    bundled: Path | None = None,
 ) -> dict[str, Output]:
     """Outputs by path under `output`. `skip` are files that a template folder may hold but that are not copied."""
     sources, drafts, placer = Sources(inputs, target.templates, target.output, bundled), _Drafts(), Placer()

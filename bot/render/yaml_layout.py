@@ -25,6 +25,7 @@ _RESERVED = re.compile(f"[{_HOLE}-{_ITEM}]")
 _NESTED_MARK = re.compile(r"^( *(?:- +)*)([\1\2])(?=( *$| +#)?)", re.MULTILINE)
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 _BLOCK = re.compile(r"[|>][-+0-9]*(?P<comment>.*)\n(?P<lines>(?s:.*[^ \n]).*\n?)(?P<blank>(?s:.*))")
+_NODE_EVENTS = {events.ScalarEvent, events.AliasEvent, events.MappingStartEvent, events.SequenceStartEvent}
 _QUOTES = {'"': double_quoted, "'": single_quoted}
 
 
@@ -151,7 +152,7 @@ class _Scanner:
                 if stack.pop().key_slots:
                     self.open_mappings.append(parent)
                 parent = stack[-1]
-            elif isinstance(event, events.NodeEvent):
+            elif kind in _NODE_EVENTS:
                 is_key = parent.is_mapping and not parent.children & 1
                 parent.children += 1
                 if kind is events.AliasEvent:

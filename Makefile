@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
+
+.PHONY: demo test lint benchmark lock
+
+demo: .venv/ready
+	@"$(BIN)/manifest-bot" demo
+	@echo; echo 'To have manifest-bot on your PATH first: . "$(BIN)/activate"'
+
+test: .venv/ready
+	bash .ci/install-tools
+	"$(BIN)/pytest" --numprocesses auto -ra
+
+lint: .venv/ready
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+benchmark: .venv/ready
+	bash .ci/install-tools peers
+	"$(BIN)/python" -m tests.benchmarks.run $(ONLY)
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
+		pyproject.toml --output-file .github/action/requirements.txt
+	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
+		pyproject.toml --extra dev --constraint .github/action/requirements.txt --output-file .ci/requirements.txt
+
+.venv/ready: pyproject.toml .ci/requirements.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) install --require-hashes --requirement .ci/requirements.txt
+	$(PIP) install --no-deps --no-build-isolation --editable .
+	touch $@

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+from bot import actions
+from bot.cli.console import config_option, finish, json_option, say, show
+from bot.config.load import load_project
+from bot.data.shapes import nearest
+from bot.errors import BotError
+from bot.ledger.adopt import adopt, check_ready
+from bot.ledger.state import ledger_report, ledger_states
+from bot.review import markdown
+from bot.review.terminal import ledger_lines
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("Adopt it, in one commit of yours?", err=True)
+    except click.Abort:
+        return False
+
+
+@click.command("adopt")
+@click.argument("name")
+@click.option("--id", "evidence_id", metavar="ID", help="Adopt only if ledger and evidence are still those of this id.")
+@config_option
+@json_option
+def command(name: str, evidence_id: str | None, config_path: Path | None) -> None:
+    """Adopt a ledger's accepted candidate, in a commit of your own. Never pushes."""
+    if actions.running():
+        raise BotError("refusing to adopt under GitHub Actions", hint="A maintainer runs this in their own checkout.")
+    project = load_project(config_path)
+    if name not in project.config.ledgers:
+        hint = nearest(name, list(project.config.ledgers))
+        raise BotError(f"no ledger is named `{name}`", project.config_path.name, hint=hint)
+    check_ready(project, name)
+    report = ledger_report(project, name, inputs := project.inputs())
+    if report.state != "awaiting":
+        raise BotError(f"refusing to adopt: {''.join(report.headline)}")
+    if evidence_id not in (None, report.id):
+        cause = f"refusing to adopt: the ledger or its evidence changed since id {evidence_id} was printed"
+        raise BotError(cause, hint="Leave out --id to see what it is now.")
+    show("\n".join(ledger_lines(report, with_command=False)))
+    if evidence_id is None and not _confirmed():
+        raise BotError("not adopted", hint=f"To adopt it with no question, run `{report.command}`.")
+    commit = adopt(project, name, inputs, markdown.write("adoption.txt", ledger=report))
+    say(f"Adopted in commit {commit[:8]}. Push it when you are ready.")
+    ledgers = ledger_states([ledger_report(project, name, project.inputs())])
+    finish({"status": "adopted", "commit": commit, "ledgers": ledgers})

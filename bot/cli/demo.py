@@ -1,0 +1,22 @@
+import shlex
+
+import click
+
+from bot.cli.console import finish, json_option, say
+from bot.cli.propose import report
+from bot.proposal.local import propose_locally
+from bot.starters.demo import prepare_demo
+
+
+@click.command("demo")
+@json_option
+def command() -> None:
+    """Run the main job in a scratch repository, with no account or server."""
+    project = prepare_demo()
+    say(f"In {project.root}: a starter, a data change, a new image and a ledger's verdict.")
+    say("`manifest-bot propose --local` makes a branch, and this is the body of its pull request:\n")
+    outcome = propose_locally(project, None, dry_run=False, fresh=False)
+    result, exit_status = report(outcome, print_body=True)
+    say("\nThe ledger awaits adoption. Only a maintainer's own commit changes it:\n")
+    say(f"  cd {shlex.quote(str(project.root))} && {outcome.review.ledgers[0].command}")
+    finish(result | {"repository": str(project.root)}, exit_status)

@@ -1,0 +1,63 @@
+"""Files and strings to the documents in them."""
+
+import re
+from typing import Any
+
+from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.json_reader import read_json
+from bot.data.values import read_scalar
+from bot.data.yaml_reader import read_yaml
+from bot.errors import BotError
+from bot.render.scalars import OTHER_TYPE
+
+_LOOKS_STRUCTURED = re.compile(r"\A\s*[{\[]|^ *[^\s#][^\n]*:(?: |$)|^- ", re.MULTILINE)
+_HAS_KIND = re.compile(r"""^\s*["']?kind["']?\s*:""", re.MULTILINE)
+
+
+class Bare(str):
+    """Unquoted text that some readers take for another type, such as a date. Quoting it is a change."""
+
+    __slots__ = ()
+
+
+def _resolve(text: str) -> Any:
+    value = read_scalar(text)
+    return Bare(value) if isinstance(value, str) and OTHER_TYPE.fullmatch(value) else value
+
+
+def as_text(content: bytes | None) -> str | None:
+    """None for a binary file."""
+    if content and b"\0" in content:
+        return None
+    return (content or b"").decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
+
+
+def is_structured(path: str, text: str) -> bool:
+    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or _HAS_KIND.search(text) is not None
+
+
+def split_documents(text: str) -> list[str]:
+    """Pieces that each parse alone, so that those that did not change need not be parsed."""
+    if text.startswith("%") or "\n%" in text:
+        return [text]
+    *closed, last = text.split("\n---\n")
+    return [*(f"{piece}\n" for piece in closed), last]
+
+
+def parse(text: str, *, as_json: bool = False) -> list[Any] | None:
+    """None where the text does not parse."""
+    try:
+        documents = [read_json(text, "")] if as_json and text.strip() else read_yaml(text, "", _resolve)
+    except (BotError, UnicodeError):
+        return None
+    return [document for document in documents if document is not None]
+
+
+def embedded(text: str) -> Any:
+    """The mapping or list that a string holds as JSON or as several lines of YAML, if it does."""
+    if not _LOOKS_STRUCTURED.search(text):
+        return None
+    documents = parse(text, as_json=True) or (parse(text) if "\n" in text else None)
+    if documents and all(isinstance(document, dict | list) for document in documents):
+        return documents if len(documents) > 1 else documents[0]
+    return None

@@ -1,0 +1,36 @@
+"""Questions about a working tree. Paths are from the top of the repository."""
+
+from collections.abc import Iterable
+
+from bot.errors import BotError
+from bot.git.repository import Repository, nul_joined, nul_split
+
+
+def held_by_git(repository: Repository, paths: list[str]) -> set[str]:
+    """The files whose present bytes are in HEAD or the index. Hashed, since `status` trusts flags and timestamps."""
+    quoted = "".join('"{}"\n'.format(path.replace("\\", "\\\\").replace('"', '\\"')) for path in paths)
+    present = repository.run("hash-object", "--stdin-paths", stdin=quoted.encode()).split()
+    questions = "".join(f"HEAD:{path}\n:0:{path}\n" for path in paths)
+    held = repository.run("cat-file", "--batch-check=%(objectname)", stdin=questions.encode()).split("\n")
+    return {path for index, path in enumerate(paths) if present[index] in held[2 * index : 2 * index + 2]}
+
+
+def unmerged_paths(repository: Repository) -> set[str]:
+    return {entry.split("\t", 1)[1] for entry in nul_split(repository.run("ls-files", "--unmerged", "-z"))}
+
+
+def uncommitted_paths(repository: Repository, since: str = "HEAD") -> list[str]:
+    """What differs between a commit and the working tree, untracked files included but not ignored ones."""
+    tracked = repository.run("diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", since, "--")
+    untracked = repository.run("ls-files", "--others", "--exclude-standard", "-z")
+    return sorted(path for path in {*nul_split(tracked), *nul_split(untracked)} if not path.endswith("/"))
+
+
+def refuse_ignored(repository: Repository, paths: Iterable[str]) -> None:
+    """Git would commit an ignored file if told to, and nobody would see it go stale."""
+    command = ("-c", "core.excludesFile=", "check-ignore", "--verbose", "--stdin", "-z")
+    fields = nul_split(repository.ask(*command, stdin=nul_joined(f"./{path}" for path in paths)) or "")
+    for source, line, pattern, path in zip(*[iter(fields)] * 4, strict=True):
+        if not pattern.startswith("!"):
+            cause = f"git ignores this file, by `{pattern}` in {source}:{line}"
+            raise BotError(cause, path.removeprefix("./"), hint="Remove that rule, or add an exception to it.")

@@ -1,0 +1,48 @@
+"""What a case cost when it was recorded, and the budget that follows."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import add
+
+from bot.config.schema import PlaneTarget, Prices
+from bot.plane.measurement import Candidate, Row, Usage
+
+_CANDIDATES_PER_HUNT = 6
+_CALLS_PER_HUNT = 8
+VERIFY_PASSES = 3
+
+
+def total(amounts: Iterable[float]) -> float:
+    """Added one by one. From Python 3.12 on, `sum` rounds differently."""
+    return round(reduce(add, amounts, 0.0), 6)
+
+
+def price(usage: Usage | None, prices: Prices) -> float:
+    if usage is None:
+        return 0.0
+    hits, misses = usage.prompt_cache_hit_tokens or 0, usage.prompt_cache_miss_tokens
+    if misses is None:
+        misses = max((usage.prompt_tokens or 0) - hits, 0)
+    completion = usage.completion_tokens or 0
+    return (hits * prices.cache_hit + misses * prices.cache_miss + completion * prices.completion) / 1_000_000
+
+
+def recorded_usd(rows: Sequence[Row]) -> float:
+    return total(row.usd or 0.0 for row in rows)
+
+
+def recorded_triage_usd(rows: Sequence[Row], prices: Prices) -> float:
+    return total(max((row.usd or 0.0) - price(row.usage, prices), 0.0) for row in rows)
+
+
+def usd_budget(recorded: float, candidates: int, target: PlaneTarget) -> float:
+    """For one verify pass. The recording paid for two."""
+    share = max(recorded, target.usd_per_candidate * candidates) / 2
+    return math.ceil(target.headroom * share * 100 - 1e-9) / 100
+
+
+def call_budget(kept: Sequence[Candidate]) -> int:
+    hunts = sum(math.ceil(count / _CANDIDATES_PER_HUNT) for count in Counter(path for path, _, _ in kept).values())
+    return _CALLS_PER_HUNT * max(hunts, 1)

@@ -1,0 +1,1 @@
+"""The starters, for `init` and `demo`."""

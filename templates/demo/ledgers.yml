@@ -1,0 +1,6 @@
+
+ledgers:
+  rules:
+    path: policy/rules.json
+    candidate: results/rules.json
+    verdict: results/gate.json

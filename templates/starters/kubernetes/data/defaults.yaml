@@ -1,0 +1,3 @@
+namespace: store
+registry: registry.example.com/store
+memory: 256Mi

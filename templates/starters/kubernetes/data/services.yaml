@@ -1,0 +1,16 @@
+- name: shop
+  tag: 1.10
+  replicas: 2
+  env:
+    LOG_LEVEL: info
+    COUNTRY: NO
+- name: search
+  tag: 2.4.1
+  replicas: 1
+  memory: 1Gi
+- name: cart
+  tag: 0.9.3
+  replicas: 2
+- name: mailer
+  tag: 3.0.0
+  replicas: 1

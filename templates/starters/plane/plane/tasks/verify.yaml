@@ -1,0 +1,10 @@
+apiVersion: ax.io/v1alpha1
+kind: Task
+metadata:
+  name: verify
+  atespace: default
+spec:
+  image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
+  command: [verify]
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
