@@ -2,7 +2,12 @@ import os
 
 import pytest
 
+from tests.support.gitea import running_gitea
+from tests.support.github import GitHub
+from tests.support.registry import FakeRegistry
 from tests.support.sandbox import Sandbox
+from tests.support.tools import tool
+from tests.support.world import PROJECT, World
 
 GIT_CONFIG = """\
 [user]
@@ -37,6 +42,44 @@ def repo(tmp_path):
     sandbox = Sandbox(tmp_path / "repo")
     sandbox.git("init", "--quiet")
     return sandbox
+
+
+@pytest.fixture
+def project(repo):
+    """A small project, rendered and committed."""
+    repo.write(PROJECT).bot("render")
+    repo.commit(message="Start")
+    return repo
+
+
+@pytest.fixture
+def registry():
+    with FakeRegistry() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture
+def on_gitea(gitea, tmp_path):
+    with World(tmp_path, gitea) as made:
+        yield made
+
+
+@pytest.fixture
+def on_github(tmp_path):
+    tool("openapi")
+    with World(tmp_path, GitHub(tmp_path / "github")) as made:
+        yield made
+
+
+@pytest.fixture(params=["on_github", "on_gitea"])
+def world(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.hookimpl(wrapper=True)

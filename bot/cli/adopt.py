@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from bot import actions
-from bot.cli.console import config_option, finish, json_option, say, show
-from bot.config.load import load_project
+from bot.cli.console import finish, json_option, say, show
+from bot.cli.project import config_option, open_project
 from bot.data.shapes import nearest
 from bot.errors import BotError
 from bot.ledger.adopt import adopt, check_ready
@@ -29,7 +29,7 @@ def command(name: str, evidence_id: str | None, config_path: Path | None) -> Non
     """Adopt a ledger's accepted candidate, in a commit of your own. Never pushes."""
     if actions.running():
         raise BotError("refusing to adopt under GitHub Actions", hint="A maintainer runs this in their own checkout.")
-    project = load_project(config_path)
+    project = open_project(config_path)
     if name not in project.config.ledgers:
         hint = nearest(name, list(project.config.ledgers))
         raise BotError(f"no ledger is named `{name}`", project.config_path.name, hint=hint)

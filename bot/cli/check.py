@@ -4,9 +4,9 @@ import click
 from msgspec.structs import replace
 
 from bot import actions
-from bot.cli.console import config_option, finish, json_option, say
+from bot.cli.console import finish, json_option, say
+from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of, review_of
-from bot.config.load import load_project
 from bot.gates.verdict import GateResult, any_blocks
 from bot.plan.build import make_plan
 from bot.plan.model import Plan
@@ -32,7 +32,7 @@ def _run_gates(plan: Plan) -> dict[str, GateResult]:
 @json_option
 def command(allow_stale: bool, gates: bool, config_path: Path | None) -> None:
     """Exit 1 if `render` would change any file, and show what. Writes nothing."""
-    project = load_project(config_path)
+    project = open_project(config_path)
     plan = make_plan(project, allow_pending=allow_stale)
     review = review_of(plan)
     if gates and project.config.gates:

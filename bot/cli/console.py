@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 import click
 
@@ -12,18 +11,14 @@ from bot.redact import redact
 from bot.text import visible
 
 _JSON = "manifest-bot.json"
+# Where a command notes the config's folder within the repository, for annotations.
+FOLDER = "manifest-bot.folder"
 
 
 def _remember_json(context: click.Context, _: click.Parameter, value: bool) -> None:
     context.meta[_JSON] = value
 
 
-config_option = click.option(
-    "--config",
-    "config_path",
-    type=click.Path(path_type=Path),
-    help="The config file. Default: manifest-bot.yml, here or in a folder above.",
-)
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_remember_json, help="Print one JSON object."
 )

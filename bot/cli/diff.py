@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option
+from bot.cli.console import finish, json_option
+from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of, review_of
-from bot.config.load import load_project
 from bot.errors import BotError
 from bot.plan.build import make_plan
 
@@ -16,7 +16,7 @@ from bot.plan.build import make_plan
 @json_option
 def command(against: str | None, form: str, config_path: Path | None) -> None:
     """Show the review of what `render` would change."""
-    project = load_project(config_path)
+    project = open_project(config_path)
     plan = make_plan(project, allow_pending=True)
     if against is None:
         review, changes = review_of(plan), plan.changes

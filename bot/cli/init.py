@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option, say
+from bot.cli.console import finish, json_option, say
+from bot.cli.project import config_option
 from bot.config.project import CONFIG_NAME
 from bot.starters.install import STARTERS, install
 from bot.starters.workflows import UNKNOWN_ACTION, installed_action

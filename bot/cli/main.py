@@ -8,7 +8,7 @@ from typing import Any, cast
 import click
 
 from bot import __version__, actions
-from bot.cli.console import finish, say
+from bot.cli.console import FOLDER, finish, say
 from bot.errors import BotError
 
 COMMANDS = ("render", "check", "diff", "propose", "preview", "adopt", "witness", "init", "demo", "plane", "schema")
@@ -36,7 +36,8 @@ class Commands(click.Group):
 
 def _fail(error: BotError) -> None:
     say(f"error: {error}", err=True)
-    actions.annotate("error", str(error), error.file, error.line)
+    folder = click.get_current_context().meta.get(FOLDER, "")
+    actions.annotate("error", str(error), error.file and os.path.normpath(os.path.join(folder, error.file)), error.line)
     details = {"message": error.cause, "file": error.file, "line": error.line, "hint": error.hint}
     finish({"status": "error", "error": details}, error.exit_status)
 

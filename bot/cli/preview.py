@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option
+from bot.cli.console import finish, json_option
+from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of
-from bot.config.load import load_project
 from bot.errors import BotError
 from bot.forge.settings import pull_request_event
 
@@ -19,7 +19,7 @@ def command(config_path: Path | None) -> None:
     if (event := pull_request_event()) is None:
         hint = "Elsewhere, use `manifest-bot diff --against REF`."
         raise BotError("`preview` runs in a workflow on a pull_request event", hint=hint)
-    review, changes, has_comment = preview(load_project(config_path), event)
+    review, changes, has_comment = preview(open_project(config_path), event)
     present(review)
     result = result_of("commented" if has_comment else "summarised", changes, review)
     finish(result | {"pull_request": {"number": event["number"], "url": event.get("html_url")}})

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option, report_failures, say
+from bot.cli.console import finish, json_option, report_failures, say
+from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of
-from bot.config.load import load_project
 from bot.gates.verdict import any_blocks
 from bot.proposal.outcome import Outcome
 from bot.review.build import skip_lines
@@ -50,7 +50,7 @@ def report(outcome: Outcome, *, print_body: bool, dry_run: bool = False) -> tupl
 @json_option
 def command(base: str | None, local: bool, dry_run: bool, retry: bool, fresh: bool, config_path: Path | None) -> None:
     """Update, render, commit, push, open or refresh the pull request, and run the gates."""
-    project = load_project(config_path)
+    project = open_project(config_path)
     if local:
         from bot.proposal.local import propose_locally
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option, report_failures, say
-from bot.config.load import load_project
+from bot.cli.console import finish, json_option, report_failures, say
+from bot.cli.project import config_option, open_project
 from bot.config.project import Project
 from bot.plan import shortcut
 from bot.plan.model import Change, count_files, file_lists
@@ -44,7 +44,7 @@ def command(update: bool, images: tuple[str, ...], force: bool, config_path: Pat
     """Write the outputs, re-pin images, prune, and write the lock."""
     if images and not update:
         raise click.UsageError("Image names go with --update.")
-    project = load_project(config_path)
+    project = open_project(config_path)
     with project.config_path.open() as config:
         # Two renders of one config take turns.
         fcntl.flock(config, fcntl.LOCK_EX)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import config_option, finish, json_option, say
-from bot.config.load import load_project
+from bot.cli.console import finish, json_option, say
+from bot.cli.project import config_option, open_project
 from bot.gates.witness import witness
 from bot.plan.build import make_plan
 
@@ -13,7 +13,7 @@ from bot.plan.build import make_plan
 @json_option
 def command(config_path: Path | None) -> None:
     """Plant small defects in a scratch copy, and show which gate catches which."""
-    project = load_project(config_path)
+    project = open_project(config_path)
     trials = witness(make_plan(project))
     rows = [["Defect", *project.config.gates, "Where"]]
     rows += [[defect.kind, *outcomes.values(), f"{defect.path} {defect.field}"] for defect, outcomes in trials]

@@ -147,6 +147,8 @@ def syntax_error(error: yaml.YAMLError, text: str, name: str) -> BotError:
     """libyaml's complaint without the source line, which could hold a secret."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         cause, line = error.problem, error.problem_mark.line + 1
+        if "nesting depth" in str(cause):
+            return too_deep(name, line)
         if error.context_mark:
             cause = f"{cause} {error.context} from line {error.context_mark.line + 1}"
         tab = "\t" in "".join(text.split("\n")[line - 1 : line])

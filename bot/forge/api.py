@@ -69,6 +69,8 @@ class Api:
                 return request()
             except GithubException as error:
                 failure, wait = f"{error.status} {_reason(error)}", _rate_limit_wait(error)
+                if "is already changed" in failure:  # Gitea's answer to two edits at once.
+                    raise RaceLost(f"could not {what}: {failure}") from None
                 if wait is None and error.status < 500:
                     raise Refused(what, error.status, _reason(error)) from None
             except (requests.RequestException, json.JSONDecodeError, RuntimeError) as error:

@@ -56,10 +56,10 @@ def _side(path: str | None, span: bytes) -> Side:
 def hunks(clone: Path, old: str, new: str) -> Iterator[tuple[Side, Side]]:
     """`clone` may be bare. Its working tree has no say."""
     git_folder = clone / ".git" if (clone / ".git").exists() else clone
-    repository = Repository(clone, {"GIT_DIR": str(git_folder), "GIT_DIFF_OPTS": ""})
     paths: tuple[str | None, str | None] = None, None
     with tempfile.TemporaryDirectory() as empty:
-        patch = repository.run_bytes(f"--work-tree={empty}", *_DIFF, old, new, env={"GIT_INDEX_FILE": f"{empty}/index"})
+        place = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
+        patch = Repository(Path(empty), place | {"GIT_DIFF_OPTS": ""}).run_bytes(*_DIFF, old, new)
     for match in _HEADER.finditer(patch):
         if match["old"]:
             paths = _path(match["old"]), _path(match["new"])

@@ -19,6 +19,11 @@ def unmerged_paths(repository: Repository) -> set[str]:
     return {entry.split("\t", 1)[1] for entry in nul_split(repository.run("ls-files", "--unmerged", "-z"))}
 
 
+def submodules(repository: Repository) -> list[str]:
+    entries = nul_split(repository.run("ls-files", "--stage", "-z"))
+    return [entry.split("\t", 1)[1] for entry in entries if entry.startswith("160000")]
+
+
 def uncommitted_paths(repository: Repository, since: str = "HEAD") -> list[str]:
     """What differs between a commit and the working tree, untracked files included but not ignored ones."""
     tracked = repository.run("diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", since, "--")

@@ -22,17 +22,6 @@ from bot.render.output import Output, add_output
 from bot.render.tree import render_target
 
 
-def refuse_sparse_checkout(project: Project) -> None:
-    git_folder = project.root / ".git"
-    # Starting git costs more than a small render, so only a checkout that may be sparse is asked.
-    if git_folder.is_file() or (git_folder / "info/sparse-checkout").exists():
-        from bot.git.repository import Repository
-
-        if Repository(project.root).ask("config", "--type=bool", "core.sparseCheckout") == "true":
-            hint = "Run `git sparse-checkout disable`."
-            raise BotError("this is a sparse checkout, where missing inputs would look like removed ones", hint=hint)
-
-
 def _build(project: Project, name: str, job: Job) -> Built:
     target = project.config.targets[name]
     if isinstance(target, TemplateTarget):
@@ -67,7 +56,6 @@ def make_plan(
     allow_pending: bool = False,
 ) -> Plan:
     """`resolved` holds the pins that this run looked up. Passing it also lets packs use the network."""
-    refuse_sparse_checkout(project)
     inputs, old_lock = project.inputs(), read_lock(project.lock_path)
     inputs.read(project.config_path.name)
     pins, unresolved = current_pins(project, inputs, {**old_lock.images, **(resolved or {})})

@@ -13,6 +13,7 @@ from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.plan.lock import staging_folder
 from bot.plan.neighbours import neighbours_files
+from bot.render.sources import TEMPLATE_SUFFIXES
 
 # Every spelling that some file system takes for `.git`.
 _GIT_FOLDER = re.compile(r"(?:^|/)(?:\.git[. ]*|git~1)(?:/|$|:)")
@@ -104,10 +105,17 @@ class Guard:
             raise refusal(path, reason)
         if matches(path, self._data_globs):
             raise refusal(path, "a `data` glob would read it as an input")
-        for folder, skip in self.inputs.walks:
-            top = posixpath.normpath(folder)
-            if is_within(path, top) and not (skip and is_within(path, posixpath.normpath(f"{top}/{skip}"))):
+        # An output may lie in a template folder that is, or holds, its own `output`.
+        for folder, own_output in self._template_folders:
+            is_beside = own_output == folder and not path.endswith(TEMPLATE_SUFFIXES)
+            is_apart = own_output not in (None, folder) and is_within(path, own_output or "")
+            if is_within(path, folder) and not (is_beside or is_apart):
                 raise refusal(path, f"it would become a template in {folder}")
+
+    @cached_property
+    def _template_folders(self) -> list[tuple[str, str | None]]:
+        real_name = self.inputs.real_name
+        return [(real_name(folder), skip and real_name(f"{folder}/{skip}")) for folder, skip in self.inputs.walks]
 
     @cached_property
     def _data_globs(self) -> Collection[str]:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.config.project import Project
+from bot.data.globs import is_within
 from bot.errors import BotError
 from bot.git.commits import TreeChange, commit_tree, tree_changes
 from bot.git.repository import Repository, nul_joined
 from bot.git.scratch import view_of
-from bot.git.worktree import refuse_ignored
+from bot.git.worktree import refuse_ignored, submodules
 from bot.images.pins import Pin
 from bot.images.resolve import resolve
 from bot.ledger.state import ledger_reports
@@ -62,15 +63,14 @@ def _together(carried: list[Change], planned: list[Change]) -> list[Change]:
 def _stage(plan: Plan, scratch: Repository, history: History) -> tuple[str, list[TreeChange]]:
     """Git itself makes the blobs, so that attributes and modes hold."""
     project, view = plan.project, view_of(history.repository, scratch)
+    for submodule in submodules(scratch):
+        if any(is_within(project.in_repo(change.path), submodule) for change in plan.changes):
+            raise BotError("refusing to write inside a submodule", project.from_repo(submodule))
     refuse_ignored(scratch, [project.in_repo(change.path) for change in plan.changes if change.new is not None])
     paths = [project.in_repo(change.path) for change in sorted(plan.changes, key=lambda change: change.new is not None)]
     view.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
     tree = view.run("write-tree")
-    changes = tree_changes(history.repository, history.base, tree)
-    for change in changes:
-        if change.old_mode == "160000":
-            raise BotError("refusing to write inside a submodule", project.from_repo(change.path))
-    return tree, changes
+    return tree, tree_changes(history.repository, history.base, tree)
 
 
 def make_draft(

@@ -62,6 +62,8 @@ class Publisher:
             try:
                 self.forge.request_review(self.pull.number, reviewer)
             except Refused as error:
+                if error.status not in (404, 422):
+                    raise
                 warnings.append(error.cause)
                 actions.annotate("warning", error.cause)
         return replace(state, reviewers=state.reviewers + new), warnings

@@ -27,7 +27,8 @@ class Sources(BaseLoader):
         output = inputs.real_name(output)
         for folder in [folders] if isinstance(folders, str) else folders:
             real_folder = inputs.real_name(folder)
-            inner_output = posixpath.relpath(output, real_folder) if is_within(output, real_folder) else None
+            holds_output = output == real_folder or is_within(output, real_folder)
+            inner_output = posixpath.relpath(output, real_folder) if holds_output else None
             for name in inputs.walk(folder, skip=inner_output):
                 if name not in self._files:
                     self._files[name] = inputs, posixpath.normpath(f"{folder}/{name}")

@@ -142,12 +142,11 @@ class _Scanner:
         return self.error(cause, position, described.hint or (STRUCTURE_HINT if near_value else ""))
 
     def walk(self) -> None:
-        next_event = yaml.CBaseLoader(self.text).get_event
+        next_event: Any = yaml.CBaseLoader(self.text).get_event
         stack = [parent := _Collection(is_mapping=False, is_flow=False)]
         anchors = set()
-        event: Any
         while event := next_event():
-            kind = type(event)
+            kind: Any = type(event)
             if kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
                 if stack.pop().key_slots:
                     self.open_mappings.append(parent)

@@ -45,8 +45,11 @@ class Sandbox:
         paths = (path for path in self.path.rglob("*") if path.is_file() and ".git" not in path.parts)
         return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
 
+    def variables(self):
+        return os.environ | self.env
+
     def run(self, *command, env=None, cwd=".", stdin="", **options):
-        variables = {**os.environ, **self.env, **(env or {})}
+        variables = self.variables() | (env or {})
         done = subprocess.run(
             command, cwd=self.path / cwd, env=variables, input=stdin, capture_output=True, text=True, **options
         )
@@ -62,6 +65,14 @@ class Sandbox:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
+
+    def refuses(self, *args, says, status=2, **options):
+        """Run manifest-bot, and require that it fails with these words and changes no file."""
+        before = self.snapshot()
+        result = self.bot(*args, status=status, **options)
+        assert all(words in result.output for words in ([says] if isinstance(says, str) else says)), result.output
+        assert self.snapshot() == before
+        return result
 
     def bot(self, *args, status=0, **options):
         """Run manifest-bot and require this exit status, or any with None."""

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+CONFIG = """
+    targets:
+      t:
+        templates: t
+        output: out
+        schema: schema.json
+        data: [base.yaml, prod.toml, rows: rows.csv, teams: teams/*.yaml]
+"""
+
+
+@pytest.fixture
+def layered(repo):
+    team = {"properties": {"size": {"type": "integer"}}, "required": ["size"]}
+    return repo.write(
+        {
+            "manifest-bot.yml": CONFIG,
+            "t/all.json.j2": "{{ [app, rows, teams] }}",
+            "base.yaml": "app:\n  ports: [1, 2]\n  db: {host: a, port: 1}",
+            "prod.toml": "[app]\nports = [3]\ndb.host = 'b'",
+            "rows.csv": "n\n1",
+            "teams/b.yaml": "size: 2",
+            "teams/a.yaml": "size: 1",
+            "schema.json": json.dumps({"properties": {"teams": {"additionalProperties": {"$ref": "team.json"}}}}),
+            "team.json": json.dumps(team),
+        }
+    )
+
+
+def test_later_files_merge_over_earlier_ones(layered):
+    layered.bot("render")
+    expected = [{"ports": [3], "db": {"host": "b", "port": 1}}, [{"n": "1"}], {"a": {"size": 1}, "b": {"size": 2}}]
+    assert layered.read("out/all.json") == json.dumps(expected)
+
+
+def test_a_schema_error_names_file_line_and_path_but_not_the_value(layered):
+    layered.write({"teams/a.yaml": "name: a\nsize: hunter22"})
+    assert "hunter22" not in layered.refuses("render", says="teams/a.yaml:2: teams.a.size").output
+    layered.write({"teams/a.yaml": "name: a"}).refuses("render", says=["teams/a.yaml", "'size' is a required"])
+
+
+def test_a_glob_that_matches_nothing_is_not_taken_for_a_removal(layered):
+    layered.bot("render")
+    layered.write({"teams/a.yaml": None, "teams/b.yaml": None}).refuses("render", says="no data file matches")
+
+
+def test_a_list_needs_a_name(layered):
+    layered.write({"base.yaml": "[1]"}).refuses("render", says=["base.yaml", "Bind it to a name"])

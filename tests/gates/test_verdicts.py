@@ -1,0 +1,126 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.world import CONFIG, services, wait_until
+
+
+def gated(project, run, **settings):
+    project.commit({"manifest-bot.yml": CONFIG + f"gates: {json.dumps({'g': {'run': run, **settings}})}"})
+    project.commit(services(web=2, api=1))
+    return project
+
+
+def is_running(pid_file):
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", Path(pid_file).read_text().strip()], capture_output=True, text=True
+    )
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+@pytest.mark.parametrize("command", [("propose", "--local"), ("check", "--allow-stale", "--gates")])
+@pytest.mark.parametrize(
+    ("run", "settings", "verdict", "status"),
+    [
+        ("grep -q 'replicas: 2' out/web.yaml", {}, "passed", 0),
+        ("grep -q 'replicas: 1' out/web.yaml", {}, "failed", 1),
+        ("no-such-program", {"allow_inherited": True}, "failed", 1),
+        ("./data.yaml", {"allow_inherited": True}, "failed", 1),
+        ("false", {}, "inherited", 1),
+        ("false", {"allow_inherited": True}, "inherited", 0),
+        ('! mkdir "$MARK"', {}, "flaky", 1),
+        ("touch new", {}, "dirty", 1),
+        ("echo >> out/web.yaml", {}, "dirty", 1),
+        ("git update-ref HEAD HEAD^", {}, "dirty", 1),
+        ("sleep 60", {"timeout": 0.2}, "timeout", 1),
+    ],
+)
+def test_verdicts(project, tmp_path, command, run, settings, verdict, status):
+    result = gated(project, run, **settings).refuses(
+        *command, "--json", status=status, says=verdict, env={"MARK": f"{tmp_path}/m"}
+    )
+    assert result.json["gates"] == {"g": verdict}
+
+
+def test_a_failure_that_the_checkout_itself_brings_is_not_inherited(project):
+    gated(project, "grep -q 'replicas: 1' out/web.yaml", allow_inherited=True).bot("render")
+    project.commit()
+    assert project.bot("check", "--gates", "--json", status=1).json["gates"] == {"g": "failed"}
+
+
+def test_a_gate_that_hangs_is_killed_with_its_children(project, tmp_path):
+    run = f"sleep 60 & echo $! > {tmp_path}/a; setsid sleep 60 & echo $! > {tmp_path}/b; wait"
+    gated(project, run, timeout=1).bot("propose", "--local", status=1)
+    wait_until(lambda: not is_running(tmp_path / "a") and not is_running(tmp_path / "b"))
+
+
+def test_a_gate_gets_no_token(project, tmp_path):
+    header = "Authorization: Bearer t0ken-value"
+    project.git("config", "http.extraheader", header)
+    (tmp_path / "global").write_text(
+        Path(os.environ["GIT_CONFIG_GLOBAL"]).read_text() + f"[http]\nextraheader = {header}"
+    )
+    (tmp_path / ".gitconfig").symlink_to("global")
+    env = dict.fromkeys(("GITHUB_TOKEN", "INPUT_TOKEN", "ACTIONS_RUNTIME_TOKEN", "RENAMED"), "t0ken-value")
+    env |= {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "http.extraheader",
+        "GIT_CONFIG_VALUE_0": header,
+        "HOME": str(tmp_path),
+    }
+    gated(project, f"(env; git config --list; git for-each-ref) > {tmp_path}/seen").bot("propose", "--local", env=env)
+    seen = (tmp_path / "seen").read_text()
+    assert ("PATH=" in seen, "t0ken" in seen, "refs/heads" in seen) == (True, False, False)
+
+
+def test_the_end_of_the_log_is_shown_masked(project):
+    project.write({"templates/s.yaml": "kind: Secret\nstringData:\n  any: hunter22\n"})
+    output = (
+        gated(project, "seq 1000; cat out/s.yaml; echo token=abc; exit 1").bot("propose", "--local", status=1).stdout
+    )
+    assert (
+        "\n1000\n" in output,
+        "\n900\n" in output,
+        "hunter22" in output,
+        "abc" in output.partition("<details>")[0].partition("Gates")[2],
+    ) == (True, False, False, False)
+
+
+def test_tries_are_spent_then_parked_then_resumed(world, tmp_path):
+    run = f"echo >> {tmp_path}/runs; echo the log; test -e {tmp_path}/fixed || grep -q 'replicas: 1' out/web.yaml"
+    world.start(config=f"gates: {json.dumps({'g': {'run': run}})}").push(services(web=2))
+    verdicts = [world.propose(status=1).json["gates"]["g"] for _ in range(5)]
+    assert (verdicts, world.writes) == (["failed"] * 3 + ["parked"] * 2, [])
+    assert (tmp_path / "runs").read_text().count("\n") == 9
+    assert all(words in world.pull["body"] for words in ("--retry", "the log"))
+    assert "parked" in world.issues()[0]["body"]
+    (tmp_path / "fixed").touch()
+    world.propose("--retry", expect="unchanged")
+    assert (world.statuses()[-2:], world.issues()) == (["pending", "success"], [])
+    world.propose(expect="unchanged")
+    assert world.writes == []
+
+
+def test_blocked_gates_follow_the_base(on_github):
+    on_github.start(config="gates: {g: {run: test -e fixed}}").push(services(web=2))
+    on_github.propose(status=1)
+    on_github.push({"fixed": ""})
+    assert on_github.propose(expect="updated").json["gates"] == {"g": "passed"}
+
+
+def test_a_bot_killed_during_its_gates_has_spent_the_try(on_github, tmp_path):
+    pid = tmp_path / "pid"
+    on_github.start(config=f"gates: {{g: {{run: 'echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 60'}}}}").push(
+        services(web=2)
+    )
+    for _ in range(3):
+        with on_github.spawn() as process:
+            wait_until(pid.exists)
+            process.kill()
+        wait_until(lambda: not is_running(pid))
+        pid.unlink()
+    assert on_github.propose(status=1).json["gates"] == {"g": "parked"}
+    assert on_github.statuses() == ["pending"] * 3 + ["failure"]

@@ -1,0 +1,132 @@
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.support.world import BRANCH, CONFIG, pinned, services
+
+LEDGERS = "ledgers: {rules: {path: policy/rules.json, candidate: results/rules.json, verdict: results/gate.json}}\n"
+LEDGER, CANDIDATE, VERDICT = "policy/rules.json", "results/rules.json", "results/gate.json"
+
+
+def policy(**statuses):
+    return json.dumps({rule: {"status": status} for rule, status in statuses.items()})
+
+
+def verdict(accepted=True, **outcome):
+    edits = [{"rule_id": "sql", "from_status": "enabled", "to_status": "shadow", "rationale": "3 false alerts"}]
+    outcome = {"edits": edits, "fp_before": 0.14, "fp_after": 0.06, **outcome}
+    return json.dumps({"accepted": accepted, "reason": "recall held", "outcome": outcome})
+
+
+TODAY = {LEDGER: policy(sql="enabled", xss="enabled")}
+EVIDENCE = {CANDIDATE: policy(sql="shadow", xss="enabled"), VERDICT: verdict()}
+
+
+@pytest.fixture
+def awaiting(project):
+    project.commit({"manifest-bot.yml": CONFIG + LEDGERS, **TODAY, **EVIDENCE})
+    return project
+
+
+def state(project):
+    return project.bot("check", "--json").json["ledgers"]["rules"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, "awaiting"),
+        ({VERDICT: None}, "none"),
+        ({VERDICT: verdict(False), CANDIDATE: None}, "rejected"),
+        ({LEDGER: '{"xss": {"status": "enabled"},\n"sql": {"status": "shadow"}}'}, "adopted"),
+        ({LEDGER: policy(sql="disabled", xss="enabled")}, "stale"),
+        ({LEDGER: policy(sql="enabled", xss="shadow")}, "stale"),
+        ({LEDGER: policy(xss="enabled")}, "awaiting"),
+        ({LEDGER: None, CANDIDATE: policy(sql="shadow")}, "awaiting"),
+        ({LEDGER: '{"a": 1}', CANDIDATE: '{"a": true}', VERDICT: '{"accepted": true}'}, "awaiting"),
+        ({LEDGER: '{"a": 1.0}', CANDIDATE: '{"a": 1.00}'}, "adopted"),
+    ],
+)
+def test_states_are_not_drift(awaiting, files, expected):
+    assert state(awaiting.write(files))["state"] == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "env", "says"),
+    [
+        ({VERDICT: verdict(False)}, {}, "rejected; the verdict is no: recall held"),
+        ({LEDGER: policy(sql="disabled", xss="enabled")}, {}, "stale"),
+        ({VERDICT: verdict("false")}, {}, "results/gate.json: not a verdict: accepted"),
+        ({CANDIDATE: None}, {}, "no candidate"),
+        ({VERDICT: verdict(fp_after=0.5)}, {}, "changed since"),
+        ({}, {"GITHUB_ACTIONS": "true"}, "under GitHub Actions"),
+    ],
+)
+def test_adopt_refuses(awaiting, files, env, says):
+    printed = state(awaiting)["id"]
+    head = awaiting.commit(files)
+    awaiting.refuses("adopt", "rules", "--id", printed, env=env, says=says)
+    assert awaiting.git("rev-parse", "HEAD") == head
+
+
+def test_adopt_refuses_over_uncommitted_edits(awaiting):
+    awaiting.write({LEDGER: TODAY[LEDGER] + "\n"}).refuses("adopt", "rules", stdin="y\n", says="uncommitted")
+
+
+def test_without_an_id_it_shows_and_asks_and_commits_nothing_else(awaiting):
+    for answer in ("n\n", ""):
+        awaiting.refuses("adopt", "rules", stdin=answer, says=["sql.status: enabled → shadow", "not adopted"])
+    awaiting.write({"staged.txt": "mine", "runner-image": pinned(2)}).git("add", "staged.txt")
+    awaiting.bot("adopt", "rules", stdin="y\n")
+    assert awaiting.git("status", "--short").split() == ["M", "runner-image", "A", "staged.txt"]
+    assert "fp: 0.14 -> 0.06" in awaiting.git("log", "-1")
+    assert awaiting.read(LEDGER) == EVIDENCE[CANDIDATE]
+
+
+def test_from_a_verdict_to_a_maintainers_commit(world):
+    world.start(TODAY, LEDGERS).checkout.write(EVIDENCE)
+    assert world.propose(expect="created").json["ledgers"]["rules"]["state"] == "awaiting"
+    for body in (world.pull["body"], world.issues()[0]["body"]):
+        assert all(
+            words in body for words in ("| fp | 0.14 | 0.06 |", "`enabled` → `shadow`", "merge the pull request")
+        )
+    assert world.switch(BRANCH).read(LEDGER) == TODAY[LEDGER]
+    command = shlex.split(re.search(r"^manifest-bot (adopt .*)", world.pull["body"], re.MULTILINE)[1])
+    assert world.merge()
+    world.checkout = world.clone()
+    world.propose(expect="clean")
+    assert len(world.issues()) == 1
+
+    base, maintainer = world.tip("main"), world.switch("main")
+    maintainer.bot(*command)
+    shown = maintainer.git("show", "--no-renames", "--name-status", "--format=%an %cn %P").split("\n")
+    assert shown == [f"Test Maintainer Test Maintainer {base}", "", f"M\t{LEDGER}", f"D\t{VERDICT}", f"D\t{CANDIDATE}"]
+    assert world.tip("main") == base
+    world.push_head("main")
+    assert world.propose(expect="clean").json["ledgers"]["rules"]["state"] == "none"
+    assert world.issues() == []
+
+
+def test_a_repin_glob_cannot_reach_a_ledger_even_by_a_symlink(awaiting):
+    awaiting.commit({LEDGER: json.dumps({"image": pinned(1)}), "runner-image": pinned(2)})
+    (awaiting.path / "jobs/link.yaml").symlink_to(f"../{LEDGER}")
+    awaiting.refuses("render", "--force", says="it is a ledger")
+    awaiting.commit(
+        {"jobs/link.yaml": None, "manifest-bot.yml": CONFIG.replace("jobs/*.yaml", "'**/*.json'") + LEDGERS}
+    )
+    awaiting.refuses("propose", "--local", says="it is a ledger")
+
+
+@pytest.mark.parametrize("edit", [policy(sql="shadow"), None])
+def test_a_carry_glob_does_not_carry_a_ledger(awaiting, edit):
+    awaiting.commit({"manifest-bot.yml": CONFIG + LEDGERS + "carry: ['**']"})
+    awaiting.write({LEDGER: edit, **services(web=2)}).bot("propose", "--local")
+    assert awaiting.git("show", f"{BRANCH}:{LEDGER}") == TODAY[LEDGER]
+
+
+def test_an_output_that_is_named_a_ledger_is_neither_written_nor_pruned(project):
+    project.write({"manifest-bot.yml": CONFIG + LEDGERS.replace(LEDGER, "out/api.yaml")})
+    project.refuses("render", "--force", says="it is a ledger")
+    project.write(services(web=1)).refuses("render", "--force", says="it is a ledger")

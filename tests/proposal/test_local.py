@@ -1,0 +1,59 @@
+"""The proposal's commit, by way of `propose --local`."""
+
+import pytest
+
+from tests.support.world import BRANCH, services
+
+
+@pytest.fixture
+def stale(project):
+    project.commit(services(web=2, api=1))
+    return project
+
+
+def test_it_makes_a_branch_and_touches_nothing_else(project):
+    assert project.bot("propose", "--local", "--json").json["status"] == "clean"
+    project.commit(services(web=2, api=1))
+    project.write({"templates/untracked.txt": "private"}).refuses("propose", "--local", status=0, says="`1` → `2`")
+    assert project.git("diff", "--name-only", "main", BRANCH).split() == ["manifest-bot.lock", "out/web.yaml"]
+    assert project.git("status", "--short", "--branch").split("\n") == ["## main", "?? templates/untracked.txt"]
+
+
+def test_a_branch_that_is_checked_out_or_edited_is_not_moved(stale, tmp_path):
+    stale.bot("propose", "--local")
+    stale.git("worktree", "add", "--quiet", tmp_path / "other", BRANCH)
+    stale.refuses("propose", "--local", says="checked out")
+    stale.git("-C", tmp_path / "other", "commit", "--allow-empty", "--message", "Mine")
+    stale.git("worktree", "remove", tmp_path / "other")
+    stale.refuses("propose", "--local", says="a person's work")
+
+
+def test_an_ignored_output_is_refused(stale):
+    stale.commit({".gitignore": "\ndb.*\n", **services(db=1)})
+    stale.refuses("propose", "--local", says=["out/db.yaml", "`db.*` in .gitignore"])
+
+
+def test_attributes_and_modes_hold(stale):
+    stale.write({".gitattributes": "templates/* -text\nout/* text eol=lf", "templates/run.sh": b"a\r\n"})
+    (stale.path / "templates/run.sh").chmod(0o755)
+    stale.commit()
+    stale.git("config", "core.fileMode", "false")
+    stale.bot("propose", "--local")
+    assert stale.git("ls-tree", "--format=%(objectmode) %(objectsize)", BRANCH, "out/run.sh") == "100755 2"
+
+
+def test_a_submodule_is_not_overwritten(stale):
+    stale.git("rm", "-r", "--quiet", "out")
+    stale.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},out")
+    stale.git("commit", "--message", "Submodule")
+    stale.refuses("propose", "--local", says="submodule")
+
+
+def test_gits_signing_config_is_honoured(stale, tmp_path):
+    signer = tmp_path / "sign"
+    signer.write_text("#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho 'a signature'")
+    signer.chmod(0o755)
+    stale.git("config", "commit.gpgSign", "true")
+    stale.git("config", "gpg.program", signer)
+    stale.bot("propose", "--local")
+    assert "gpgsig a signature" in stale.git("cat-file", "commit", BRANCH)

@@ -1,0 +1,67 @@
+import os
+
+from bot.render.output import HEADER
+
+
+def target(**settings):
+    return {"manifest-bot.yml": f"targets: {{t: { ({'templates': 't', 'output': 'out'} | settings) }}}"}
+
+
+def outputs(repo):
+    repo.bot("render")
+    return {path[4:]: content.decode("latin-1") for path, content in repo.snapshot().items() if path.startswith("out/")}
+
+
+def test_the_folders_are_mirrored(repo):
+    repo.write(target(templates=["t", "base"], exclude=["*.partial.j2", "drafts"]))
+    repo.write(
+        {
+            "t/a.yaml.j2": "a: first",
+            "base/a.yaml.j2": "a: second",
+            "base/deep/run.sh.jinja": "{% include '_p.j2' %}",
+            "t/_p.j2": "echo",
+            "t/blank.yaml.j2": "{% if false %}a: 1{% endif %}\n\n",
+            "t/deep/x.partial.j2": "{{ unused }}",
+            "t/drafts/x.j2": "{{ unused }}",
+            "t/logo.bin": b"\0\xff\r\n",
+            "t/.DS_Store": b"\0",
+        }
+    )
+    (repo.path / "base/deep/run.sh.jinja").chmod(0o755)
+    assert outputs(repo) == {"a.yaml": f"{HEADER}a: first", "deep/run.sh": "echo", "logo.bin": "\0\xff\r\n"}
+    assert os.access(repo.path / "out/deep/run.sh", os.X_OK)
+    (repo.path / "base/deep/run.sh.jinja").chmod(0o644)
+    assert repo.bot("render", "--json").json["files"]["changed"] == ["out/deep/run.sh"]
+
+
+def test_templates_beside_their_outputs(repo):
+    repo.write(target(templates="out", header="false") | {"out/a.yaml.j2": "a: 1", "out/mine.yaml": "{ not yaml"})
+    assert outputs(repo) == {"a.yaml.j2": "a: 1", "a.yaml": "a: 1", "mine.yaml": "{ not yaml"}
+    repo.bot("check")
+
+
+def test_plugins(repo):
+    plugin = """
+        from pathlib import Path
+        FILTERS = {"shout": str.upper}
+        GLOBALS = {"note": lambda: Path("note.txt").read_text()}
+        def prepare(data):
+            print("noise")
+            return data | {"word": "no"}
+    """
+    repo.write(
+        target(plugins=["t/p.py"])
+        | {"t/p.py": plugin, "note.txt": "one", "t/a.yaml.j2": "{{ word | shout }}: {{ note() }}"}
+    )
+    assert repo.bot("render", "--json", cwd="t").json["files"]["added"] == ["manifest-bot.lock", "out/a.yaml"]
+    assert outputs(repo.write({"note.txt": "two"})) == {"a.yaml": f'{HEADER}"NO": two'}
+    assert not list(repo.path.rglob("__pycache__"))
+
+
+def test_the_bytes_depend_on_nothing_but_the_files(repo):
+    template = "{% for team, about in teams.items() %}\n{{ team }}: {{ about.keys() - ['x'] }}\n{% endfor %}"
+    repo.write(target(data=[{"teams": "d/*.yaml"}]) | {"t/a.yaml.j2": template})
+    repo.write({f"d/{name}.yaml": "{é: 1, b: 2, c: 3, x: 4}" for name in "zbQa"})
+    assert outputs(repo)["a.yaml"].startswith(f"{HEADER}Q: [b, c, ")
+    for seed, locale in enumerate(("C", "tr_TR.UTF-8", "POSIX")):
+        repo.bot("check", env={"PYTHONHASHSEED": str(seed), "LC_ALL": locale, "TZ": f"UTC+{seed}"})

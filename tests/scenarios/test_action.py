@@ -1,0 +1,104 @@
+"""act runs the real action from the workflows that `init` writes, against Gitea.
+
+act probes an outside address when it starts, so all of this runs in a network namespace that has only loopback.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.gitea import running_gitea
+from tests.support.sandbox import Sandbox
+from tests.support.tools import ROOT, tool
+from tests.support.world import BRANCH, World, wait_until
+
+ACTION = f"acme/manifest-bot@{'1' * 40}"
+STAND_INS = {
+    "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97": f"""
+        name: Python
+        outputs:
+          python-path: {{description: Python, value: {sys.executable}}}
+        runs:
+          using: composite
+          steps: [{{run: "true", shell: bash}}]
+    """
+}
+SHOW_OUTPUTS = """\
+        id: bot
+      - run: echo 'outputs ${{ steps.bot.outputs.status }} ${{ steps.bot.outputs.pull-request-number }}'
+"""
+
+
+def test_the_workflows_of_init(tmp_path):
+    for name in ("act", "gitea", "wheels"):
+        tool(name)
+    isolated = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*isolated, "true"], capture_output=True).returncode:
+        pytest.skip("a network namespace needs root, unshare and ip")
+    result = Sandbox(ROOT).run(*isolated, sys.executable, "-m", "tests.scenarios.test_action", tmp_path)
+    assert result.returncode == 0, result.output
+
+
+def act(world, event, payload=None, branch="main", status=0):
+    assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, "act must have no route off this machine"
+    folder = Sandbox(world.folder).write({"event.json": json.dumps(payload or {})})
+    places = {ACTION: folder.path / "action"}
+    for index, (name, text) in enumerate(STAND_INS.items()):
+        places[name] = folder.write({f"stand-in-{index}/action.yml": text}).path / f"stand-in-{index}"
+    variables = {"GITHUB_API_URL": f"{world.front.url}/api/v1", "GITHUB_SERVER_URL": world.front.url}
+    variables |= {"GITHUB_REPOSITORY": world.name, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": tool("wheels")}
+    clone = world.clone("--depth=2", f"--branch={branch}")
+    clone.env = {"ACT_DISABLE_VERSION_CHECK": "1", "HOME": str(folder.path), "XDG_CONFIG_HOME": str(folder.path)}
+    result = clone.run(
+        *(tool("act"), event, "--eventpath", folder.path / "event.json", "--secret", f"GITHUB_TOKEN={world.token}"),
+        *("--platform", "ubuntu-latest=-self-hosted", "--no-cache-server", "--container-daemon-socket", "-"),
+        *("--action-offline-mode", "--use-gitignore=false"),
+        *(f"--local-repository={name}={place}" for name, place in places.items()),
+        *(f"--env={name}={value}" for name, value in variables.items()),
+    )
+    assert result.returncode == status, result.output
+    return result.output
+
+
+def scenario(world):
+    for part in ("bot", ".github/action"):
+        shutil.copytree(ROOT / part, world.folder / "action" / part)
+    shutil.copy(ROOT / "action.yml", world.folder / "action")
+    maintainer, workflow = world.maintainer, ".github/workflows/manifest-bot.yml"
+    maintainer.bot("init", "--action", ACTION)
+    data = maintainer.read("data/services.yaml")
+    # A package of the repository's own, which must not stand in for the bot's.
+    maintainer.write({workflow: maintainer.read(workflow) + SHOW_OUTPUTS, "bot/__init__.py": "raise SystemExit(9)"})
+    maintainer.commit({"data/services.yaml": data.replace("2.4.1", "2.5.0")})
+    world.push_head("main")
+    wait_until(lambda: world.api("GET", "/pulls", check=False).ok)
+
+    assert "outputs created 1" in act(world, "push")
+    assert "search:2.5.0" in world.pull["body"]
+    assert world.statuses() == ["pending", "success"]
+    tip = world.tip(BRANCH)
+    assert "outputs unchanged 1" in act(world, "schedule")
+    assert world.tip(BRANCH) == tip
+
+    for tag, status in (("2.6.0", 0), ("latest", 1)):
+        world.push({"data/services.yaml": data.replace("2.4.1", tag)}, "topic", start="main" if not status else None)
+        if not status:
+            world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
+        head, base = {"ref": "topic", "repo": {"full_name": world.name}}, {"ref": "main", "sha": world.tip("main")}
+        output = act(
+            world, "pull_request", {"number": 2, "pull_request": {"head": head, "base": base}}, "topic", status
+        )
+        assert f"no-latest: {'failed' if status else 'passed'}" in output
+        # The two jobs run side by side, and act may stop one when the other fails.
+        if not status:
+            (comment,) = world.comments(2)
+            assert f"search:{tag}" in comment
+
+
+if __name__ == "__main__":
+    with running_gitea() as gitea, World(Path(sys.argv[1]), gitea) as made:
+        scenario(made)

@@ -1,0 +1,110 @@
+"""The bot fails or dies at each outward step in turn, and two run at once. The next run puts things right."""
+
+import itertools
+
+import pytest
+
+from tests.support.world import BRANCH, services
+
+CONFIG = "pull_request: {labels: [bot], reviewers: [owner]}\n"
+
+
+def is_step(request):
+    return request.path.startswith("/api/") or request.path.endswith("git-receive-pack")
+
+
+def interrupted(world, step, how):
+    """Whether the run got as far as this step."""
+    steps = itertools.count()
+
+    def fault(request):
+        if not is_step(request) or next(steps) != step:
+            return None
+        if how != "refused":
+            world.forge.answer(request)
+        if how == "killed":
+            process.kill()
+        return 400 if how == "refused" else 502, {"message": "injected"}
+
+    world.fault = fault
+    with world.spawn() as process:
+        assert "Traceback" not in process.communicate()[0]
+    world.fault = None
+    return next(steps) > step
+
+
+class Creating:
+    config = CONFIG + "gates: {fine: {run: 'true'}}"
+
+    def arrange(self, world, number):
+        if world.pulls():
+            world.edit(state="closed")
+        world.push(services(web=number))
+
+    def check(self, world, number):
+        assert f"replicas: {number}\n" in world.switch(BRANCH).read("out/web.yaml")
+        assert f"replicas: {number}\n" in world.pull["body"]
+        assert "**passed**" in world.pull["body"]
+        assert (len(world.pull["labels"]), len(world.pull["requested_reviewers"])) == (1, 1)
+        assert world.statuses()[-1] == "success"
+
+
+class Updating(Creating):
+    def arrange(self, world, number):
+        world.push(services(web=number))
+        if not world.pulls():
+            world.propose()
+            world.push(services(web=number, api=2))
+
+
+class Superseding:
+    config = ""
+
+    def arrange(self, world, number):
+        world.push(services(web=2, api=1))
+        self.number = world.propose(expect="created").json["pull_request"]["number"]
+        world.push(services(web=1, api=1))
+
+    def check(self, world, number):
+        assert (world.pulls(), world.tip(), len(world.comments(self.number))) == ([], None, 1)
+
+
+class Editing:
+    config = ""
+
+    def arrange(self, world, number):
+        if world.pulls():
+            world.edit(state="closed")
+        world.push(services(web=number))
+        world.propose(expect="created")
+        self.tip = world.push({"fix.txt": "mine"}, BRANCH)
+
+    def check(self, world, number):
+        assert (world.tip(), len(world.comments(world.pull["number"])), len(world.issues())) == (self.tip, 1, 1)
+
+
+@pytest.mark.parametrize("how", ["refused", "answer lost", "killed"])
+@pytest.mark.parametrize("job", [Creating, Updating, Superseding, Editing])
+def test_the_next_run_heals(on_github, job, how):
+    job = job()
+    on_github.start(config=job.config)
+    for step in itertools.count():
+        job.arrange(on_github, step + 2)
+        if not interrupted(on_github, step, how):
+            break
+        on_github.propose()
+        job.check(on_github, step + 2)
+    assert step > 5
+
+
+@pytest.mark.parametrize("job", [Creating, Updating, Superseding, Editing])
+def test_two_bots_at_once_end_as_one_would(world, job):
+    job = job()
+    world.start(config=job.config)
+    for number in (2, 3):
+        job.arrange(world, number)
+        for process in [world.spawn(checkout) for checkout in (world.clone(), world.clone())]:
+            output = process.communicate()[0]
+            assert process.returncode == 0, output
+        world.propose()
+        job.check(world, number)

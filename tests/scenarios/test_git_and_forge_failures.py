@@ -1,0 +1,133 @@
+import base64
+import os
+import subprocess
+from urllib.parse import quote
+
+import pytest
+
+from bot.redact import basic_credentials
+from tests.support.loopback import Loopback
+from tests.support.world import BRANCH, services
+
+
+@pytest.fixture
+def stale(on_github):
+    on_github.start().push(services(web=2))
+    return on_github
+
+
+def is_push(request):
+    return request.path.endswith("git-receive-pack")
+
+
+def test_a_rejected_push_gives_the_remotes_reason(stale):
+    stale.forge.bare.write({"hooks/pre-receive": "#!/bin/sh\necho 'signed commits only'; exit 1"})
+    assert "signed commits only" in stale.propose(status=3).stderr
+    assert stale.pulls() == []
+
+
+def test_an_output_among_the_workflows_names_the_token_that_can_push_it(stale):
+    stale.push({"manifest-bot.yml": "targets: {w: {templates: w, output: .github/workflows}}", "w/a.yml.j2": "a: 1"})
+    assert "`workflows` permission" in stale.propose(status=3).json["error"]["hint"]
+
+
+def test_the_setting_that_forbids_pull_requests_is_named(stale):
+    stale.forge.may_open_pull_requests = False
+    error = stale.propose(status=3).stderr
+    assert "Allow GitHub Actions to create and approve pull requests" in error
+    assert f"/compare/main...{BRANCH}" in error
+    stale.forge.may_open_pull_requests = True
+    stale.propose(expect="created")
+
+
+def test_a_rate_limit_is_waited_out_but_a_long_one_is_not(stale):
+    waits = ["1"]
+    limited = 403, {"message": "secondary rate limit"}
+    stale.fault = lambda r: (
+        r.method == "POST" and r.path.endswith("/pulls") and waits and (*limited, {"Retry-After": waits.pop()})
+    )
+    stale.propose(expect="created")
+    stale.fault = lambda request: request.path.startswith("/api/") and (*limited, {"Retry-After": "3600"})
+    stale.propose(status=3)
+    assert len(stale.front.requests) == 1
+
+
+def test_a_person_who_pushes_between_fetch_and_push_wins(stale):
+    stale.propose(expect="created")
+    stale.push(services(web=3))
+    theirs = []
+    stale.fault = lambda request: (
+        is_push(request) and not theirs and theirs.append(stale.push({"a.txt": "mine"}, BRANCH))
+    )
+    stale.propose(expect="edited")
+    assert [stale.tip()] == theirs
+
+
+def test_the_checkouts_own_header_is_replaced(stale):
+    stale.checkout.git("config", f"http.{stale.front.url}/.extraheader", "AUTHORIZATION: basic b2xkOm9sZA==")
+    stale.propose(expect="created")
+    sent = {tuple(r.headers.get_all("Authorization")) for r in stale.front.requests if ".git/" in r.path}
+    assert sent == {(f"Basic {basic_credentials(stale.token)}",)}
+
+
+def test_the_token_goes_to_no_other_host(stale):
+    with Loopback(lambda _: (404, {})) as other:
+        stale.fault = lambda r: ".git/" in r.path and (302, b"", {"Location": other.url + r.target})
+        stale.propose(status=3)
+        stale.checkout.git("remote", "set-url", "origin", f"{other.url}/{stale.name}.git")
+        stale.propose(status=3)
+        assert other.requests
+        assert not any(request.headers["Authorization"] for request in other.requests)
+    assert "GITHUB_API_URL" in stale.propose(status=2, env={"GITHUB_API_URL": ""}).stderr
+
+
+def test_the_token_is_in_no_output_argument_or_file_after_any_failure(stale, tmp_path):
+    spy = tmp_path / "bin/git"
+    spy.parent.mkdir()
+    real = subprocess.getoutput("command -v git")
+    spy.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/written/arguments\nexec {real} "$@"\n')
+    spy.chmod(0o755)
+    (written := tmp_path / "written").mkdir()
+    env = {"PATH": f"{spy.parent}:{os.environ['PATH']}", "GITHUB_ACTIONS": "true", "TMPDIR": str(written)}
+    env |= {name: str(written / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+    stale.push({"manifest-bot.yml": stale.maintainer.read("manifest-bot.yml") + "gates: {env: {run: 'env; false'}}"})
+    outputs = []
+    for words in ("/fleet", "upload-pack", "/pulls", "receive-pack", "/statuses", "/issues", "nothing"):
+        # The server is unkind enough to quote the header back.
+        stale.fault = lambda r, words=words: r.path.endswith(words) and (400, {"message": r.headers["Authorization"]})
+        outputs.append(stale.propose(status=None, env=env).output.encode())
+    files = [path.read_bytes() for top in (written, stale.checkout.path) for path in top.rglob("*") if path.is_file()]
+    everything = b"".join([*outputs, *files, stale.pull["body"].encode()])
+    assert b"push" in (written / "arguments").read_bytes()
+    assert b"***" in everything
+    for form in (
+        stale.token,
+        quote(stale.token),
+        basic_credentials(stale.token),
+        base64.b64encode(stale.token.encode()).decode(),
+    ):
+        assert form.encode() not in everything
+
+
+def test_a_full_clone_stays_full_and_a_shallow_one_is_deepened_for_the_cause(on_github):
+    on_github.start().push(services(web=2), message="The cause")
+    for _ in range(15):
+        on_github.maintainer.commit()
+    on_github.push_head("main")
+    on_github.checkout = on_github.clone()
+    assert "shallow history" in on_github.checkout.bot("diff").stdout
+    assert "The cause" in on_github.propose("--dry-run").stderr
+    on_github.checkout = on_github.clone("--no-tags")
+    on_github.propose(expect="created")
+    assert on_github.checkout.git("rev-parse", "--is-shallow-repository") == "false"
+
+
+def test_a_detached_feature_checkout_proposes_the_base(stale):
+    stale.checkout.git("checkout", "--quiet", "--detach")
+    stale.checkout.commit(services(web=99))
+    stale.propose(expect="created")
+    assert "replicas: 2\n" in stale.switch(BRANCH).read("out/web.yaml")
+
+
+def test_pull_request_target_is_refused(project):
+    project.refuses("check", env={"GITHUB_EVENT_NAME": "pull_request_target"}, says="pull_request_target")

@@ -1,0 +1,251 @@
+"""Every status of `propose`, on Gitea and on the GitHub stand-in."""
+
+import pytest
+
+from tests.support.world import BRANCH, pinned, services
+
+
+def opened(world, config=""):
+    world.start(config=config).push(services(web=2, api=1), message="Scale web")
+    world.propose(expect="created")
+    return world
+
+
+def git_state(clone):
+    return (
+        clone.snapshot(),
+        clone.git("for-each-ref"),
+        clone.git("rev-parse", "HEAD"),
+        (clone.path / ".git/index").read_bytes(),
+    )
+
+
+def test_from_a_data_change_to_the_merge(world):
+    world.start().propose(expect="clean")
+    world.checkout.write({"data.yaml": "work in progress", "notes.txt": "private"})
+    before = git_state(world.checkout)
+
+    world.push(services(web=2, api=1), message="Scale web")
+    result = world.propose(expect="created").json
+    assert result["files"] == {"added": [], "changed": ["manifest-bot.lock", "out/web.yaml"], "removed": []}
+    assert result["pull_request"]["number"] == world.pull["number"]
+    assert all(words in world.pull["body"] for words in ("Scale web", "spec.replicas", "+  replicas: 2"))
+
+    world.propose(expect="unchanged")
+    assert world.writes == []
+
+    world.push({"runner-image": pinned(2)})
+    assert world.propose(expect="updated").json["pull_request"] == result["pull_request"]
+    head = world.switch(BRANCH)
+    head.bot("check")
+    assert head.read("jobs/nightly.yaml") == f"image: {pinned(2)}  # by hand\n"
+    assert head.git("rev-list", "--count", "origin/main..HEAD") == "1"
+    assert "notes.txt" not in head.snapshot()
+
+    assert world.merge()
+    world.propose(expect="clean")
+    assert world.writes == []
+    assert git_state(world.checkout) == before
+
+
+def test_an_unrelated_commit_causes_no_write(world):
+    opened(world).push({"README.md": "hello"})
+    world.propose(expect="unchanged")
+    assert world.writes == []
+
+
+def test_rebase_behind_follows_the_base(world):
+    base = opened(world, "pull_request: {rebase: behind}").push({"README.md": "hello"})
+    world.propose(expect="updated")
+    assert world.switch(BRANCH).git("rev-parse", "HEAD^") == base
+    world.propose(expect="unchanged")
+
+
+def test_a_commit_dropped_from_the_base_is_dropped_from_the_proposal(world):
+    opened(world).switch("main").write({"README.md": "reworded"}).git("add", ".")
+    world.maintainer.git("commit", "--quiet", "--amend", "--message", "Scale web, again")
+    world.push_head("main")
+    world.propose(expect="updated")
+    assert world.switch(BRANCH).git("rev-parse", "HEAD^") == world.tip("main")
+
+
+def test_superseded_is_not_a_decline(world):
+    number = opened(world).pull["number"]
+    world.push(services(web=1, api=1))
+    world.propose(expect="superseded")
+    assert (world.pulls(), world.tip(), len(world.comments(number))) == ([], None, 1)
+    world.propose(expect="clean")
+    world.push(services(web=2, api=1))
+    world.propose(expect="created")
+
+
+@pytest.mark.parametrize("delete_branch", [False, True])
+def test_declined_until_the_content_changes_or_retry(world, delete_branch):
+    opened(world).edit(state="closed")
+    if delete_branch:
+        world.maintainer.git("push", "--quiet", "origin", f":{BRANCH}")
+    world.push({"README.md": "hello"})
+    world.propose(expect="declined")
+    assert world.writes == []
+    world.propose("--retry", expect="created")
+    world.propose(expect="unchanged")
+    world.edit(state="closed")
+    world.push(services(web=3, api=1))
+    world.propose(expect="created")
+
+
+def test_a_decline_outlives_other_changes_to_the_lock_and_a_wiped_body(world):
+    opened(world).edit(state="closed", body="No.")
+    world.switch("main").write(services(web=1, api=5)).bot("render")
+    world.maintainer.commit(services(web=2, api=5))
+    world.push_head("main")
+    world.propose(expect="declined")
+
+
+def amend(world):
+    world.switch(BRANCH).write({"out/web.yaml": "fixed: by hand\n"}).git(
+        "commit", "--quiet", "--all", "--amend", "--no-edit"
+    )
+
+
+def add_commit(world):
+    world.switch(BRANCH).commit({"fix.txt": "mine"})
+
+
+def slip_a_commit_beneath(world):
+    proposal = world.switch(BRANCH).git("rev-parse", "HEAD")
+    world.switch(BRANCH, "main").commit({"fix.txt": "mine"})
+    world.maintainer.git("cherry-pick", proposal)
+
+
+def merge_with_an_edit(world):
+    world.push({"README.md": "hello"})
+    world.switch(BRANCH).git("merge", "--no-commit", "--no-ff", "origin/main")
+    world.maintainer.commit({"fix.txt": "mine"})
+
+
+@pytest.mark.parametrize("work", [add_commit, amend, slip_a_commit_beneath, merge_with_an_edit])
+def test_a_persons_work_is_kept(world, work):
+    work(opened(world))
+    world.push_head(BRANCH)
+    tip = world.tip()
+    world.push(services(web=3, api=1))
+    world.propose(expect="edited")
+    world.propose("--retry", expect="edited")
+    assert world.writes == []
+    assert "1 resource changed" in world.issues()[0]["body"]
+    world.push(services(web=1, api=1))
+    world.propose(expect="edited")
+    assert (world.tip(), len(world.comments(world.pull["number"]))) == (tip, 1)
+
+
+@pytest.mark.parametrize("update", [("merge", "--no-edit", "origin/main"), ("rebase", "origin/main")])
+def test_updating_the_branch_from_the_base_is_not_an_edit(world, update):
+    opened(world).push({"README.md": "hello"})
+    world.switch(BRANCH).git(*update)
+    world.push_head(BRANCH)
+    world.checkout = world.clone()
+    world.propose(expect="unchanged")
+    world.push(services(web=3, api=1))
+    world.propose(expect="updated")
+
+
+def test_a_branch_that_is_already_someones_is_kept(world):
+    tip = world.start().push({"mine.txt": "mine"}, BRANCH, start="main")
+    world.push(services(web=2))
+    world.propose(expect="edited")
+    assert (world.tip(), world.pulls(), len(world.issues())) == (tip, [], 1)
+
+
+def test_the_branch_is_reused_after_a_squash_merge_of_a_reviewers_fix(world):
+    opened(world).push({"fix.txt": "mine"}, BRANCH)
+    world.propose(expect="edited")
+    assert world.merge("squash")
+    world.push(services(web=3, api=1))
+    world.propose(expect="created")
+    assert world.issues() == []
+
+
+def test_work_pushed_after_the_close_is_kept(world):
+    opened(world).edit(state="closed")
+    tip = world.push({"fix.txt": "mine"}, BRANCH)
+    world.push(services(web=3, api=1))
+    world.propose(expect="edited")
+    assert world.tip() == tip
+
+
+def test_a_reviewers_title_and_checklist_are_kept(world):
+    body = opened(world).pull["body"]
+    world.edit(title="Mine", body=f"- [ ] before\n\n{body}\n\n- [x] after".replace("\n", "\r\n"))
+    world.propose(expect="unchanged")
+    assert world.writes == []
+    world.push(services(web=7, api=1))
+    world.propose(expect="updated")
+    assert world.pull["title"] == "Mine"
+    assert all(words in world.pull["body"] for words in ("- [ ] before", "replicas: 7", "- [x] after"))
+
+
+def test_damaged_state_fails_closed(world):
+    world.edit(body=opened(world).pull["body"].replace('"version":1', '"version'))
+    world.push(services(web=7))
+    assert "damaged" in world.propose(status=2).stderr
+    assert world.writes == []
+    world.propose("--retry", expect="updated")
+    world.propose(expect="unchanged")
+
+
+def test_labels_reviewers_and_draft(world):
+    world.start(config="pull_request: {labels: [bot], reviewers: [owner, nobody], draft: yes}").push(services(web=2))
+    assert "nobody" in world.propose(expect="created").stderr
+    assert [label["name"] for label in world.pull["labels"]] == ["bot"]
+    assert [user["login"] for user in world.pull["requested_reviewers"]] == ["owner"]
+    assert world.pull["draft"] or world.is_gitea
+    world.propose(expect="unchanged")
+    assert world.writes == []
+
+
+def test_dry_run_writes_nothing(world):
+    world.start(config="gates: {never: {run: 'false'}}").push(services(web=2))
+    assert "spec.replicas" in world.propose("--dry-run", expect="created").stderr
+    assert world.writes == []
+
+
+def test_a_base_that_does_not_render_goes_to_the_issue(world):
+    tip = opened(world).tip()
+    world.push({"data.yaml": "services: [\n"})
+    world.propose(status=2)
+    world.propose(status=2)
+    assert world.writes == []
+    (issue,) = world.issues()
+    assert "data.yaml:2" in issue["body"]
+    assert world.tip() == tip
+    world.push(services(web=2, api=1))
+    world.propose(expect="unchanged")
+    assert world.issues() == []
+
+
+def test_other_pull_requests_are_neither_touched_nor_read(world):
+    opened(world)
+    own = world.pull["number"]
+    for index in range(12 if world.is_gitea else 1):
+        world.push({"other.txt": str(index)}, f"topic-{index}", start="main")
+        world.api("POST", "/pulls", {"title": "Other", "head": f"topic-{index}", "base": "main"})
+    for index in range(0 if world.is_gitea else 250):
+        world.api("POST", "/pulls", {"title": "From a fork", "head": f"fork{index}:{BRANCH}", "base": "main"})
+    assert world.propose(expect="unchanged").json["pull_request"]["number"] == own
+    assert world.writes == []
+    assert len([request for request in world.front.requests if request.path.startswith("/api/")]) <= 6
+    world.api("PATCH", f"/pulls/{own}", {"state": "closed"})
+    world.maintainer.git("push", "--quiet", "origin", f":{BRANCH}")
+    world.propose(expect="declined")
+
+
+def test_each_config_of_a_monorepo_has_its_own_pull_request(world):
+    other = {"team b/manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "team b/t/a.yaml.j2": "a: 1"}
+    world.start(other).push(services(web=2))
+    world.propose(expect="created")
+    world.propose("--config", "team b/manifest-bot.yml", expect="created")
+    assert [(pull["head"]["ref"], pull["title"]) for pull in world.pulls()] == [
+        (BRANCH, "Regenerate manifests"),
+        (f"{BRANCH}-team-b", "Regenerate manifests (team b/manifest-bot.yml)"),
+    ]

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.support.world import BRANCH, digest, services
+
+
+@pytest.fixture
+def tracking(world, registry):
+    registry.images = {"runner:main": digest(1), "proxy:main": digest(10)}
+    config = f"""
+        images:
+          runner: {{track: "{registry.host}/runner:main"}}
+          proxy: {{track: "{registry.host}/proxy:main"}}
+        targets:
+          fleet: {{templates: templates, output: out, data: [data.yaml]}}
+    """
+    world.start({"manifest-bot.yml": config})
+    registry.images["runner:main"] = digest(2)
+    world.propose(expect="created")
+    return world
+
+
+def lock_on_branch(world):
+    return world.switch(BRANCH).read("manifest-bot.lock")
+
+
+@pytest.mark.parametrize("fate", ["open", "merged", "closed"])
+def test_the_next_digest_is_proposed_whatever_became_of_the_last(tracking, registry, fate):
+    if fate == "merged":
+        assert tracking.merge()
+    if fate == "closed":
+        tracking.edit(state="closed")
+        assert f'skip: ["{digest(2)}"]' in tracking.propose(expect="declined").stderr
+    registry.images["runner:main"] = digest(3)
+    tracking.propose(expect="updated" if fate == "open" else "created")
+    assert digest(3) in lock_on_branch(tracking)
+
+
+def test_a_failed_lookup_keeps_the_proposals_pin_and_the_others_go_on(tracking, registry):
+    registry.images = {"runner:main": 404, "proxy:main": digest(11)}
+    tracking.propose(expect="updated", status=1)
+    assert digest(2) in lock_on_branch(tracking)
+    assert digest(11) in lock_on_branch(tracking)
+    assert "answered 404" in tracking.pull["body"]
+
+
+def test_a_failed_lookup_does_not_revive_a_declined_proposal_in_part(tracking, registry):
+    tracking.push(services(web=2))
+    tracking.propose(expect="updated")
+    tracking.edit(state="closed")
+    registry.images["runner:main"] = 404
+    tracking.propose(expect="declined", status=1)
+
+
+def test_a_run_with_a_failed_lookup_closes_nothing(tracking, registry):
+    registry.images = {"runner:main": digest(1), "proxy:main": 404}
+    tracking.propose(expect="unchanged", status=1)
+    assert tracking.writes == []

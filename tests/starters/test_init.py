@@ -1,0 +1,65 @@
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bot.starters.workflows import workflows
+from tests.support.sandbox import Sandbox
+from tests.support.tools import ROOT, tool
+
+ACTION = f"acme/manifest-bot@{'1' * 40}"
+ZIZMOR = Path(sys.executable).with_name("zizmor")
+
+
+def assert_lints(folder):
+    files = sorted(map(str, folder.path.glob(".github/workflows/*.yml")))
+    for command in ([tool("actionlint"), *files], [ZIZMOR, "--offline", *files, *folder.path.glob("action.yml")]):
+        assert (result := folder.run(*command)).returncode == 0, result.output
+
+
+@pytest.mark.parametrize("starter", ["kubernetes", "plane"])
+def test_a_starter_is_up_to_date_and_init_overwrites_nothing(repo, starter):
+    repo.bot("init", starter, "--action", ACTION)
+    repo.bot("check")
+    assert_lints(repo)
+    repo.write({".github/workflows/manifest-bot.yml": "mine"}).refuses("init", starter, status=0, says="kept")
+
+
+def test_a_starter_is_not_mixed_with_files_that_are_there(repo):
+    repo.write({"data/services.yaml": "mine"}).refuses("init", says="would overwrite data/services.yaml")
+
+
+def test_a_monorepo_gets_a_matrix(repo):
+    repo.write({"a: b/manifest-bot.yml": "images: {a: {file: pin}}"}).git("switch", "--create", "trunk")
+    assert (
+        "replace OWNER/manifest-bot"
+        in repo.bot("init", "--config", "new/manifest-bot.yml", "--action", f"OWNER/manifest-bot@{'0' * 40}").stdout
+    )
+    workflow = yaml.safe_load(repo.read(".github/workflows/manifest-bot.yml"))
+    assert workflow["jobs"]["propose"]["strategy"]["matrix"]["config"] == [
+        "a: b/manifest-bot.yml",
+        "new/manifest-bot.yml",
+    ]
+    assert workflow[True]["push"]["branches"] == ["trunk"]
+
+
+def test_this_repositorys_workflows_are_those_of_init_and_lint():
+    configs = sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("templates/starters/*/manifest-bot.yml"))
+    for path, content in workflows(ROOT, configs, "./", "main").items():
+        assert (ROOT / path).read_bytes() == content
+    assert_lints(Sandbox(ROOT))
+
+
+def test_the_demo_ends_with_a_command_that_adopts_the_ledger(tmp_path):
+    output = Sandbox(tmp_path).bot("demo", env={"TMPDIR": str(tmp_path)}).stdout
+    assert all(words in output for words in ("Needs a look", "3 Deployments", "**passed**", "awaiting adoption"))
+    _, folder, _, _, *command = shlex.split(output.splitlines()[-1])
+    assert "Adopted" in Sandbox(folder).bot(*command).stdout
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_shell_completion(repo, shell):
+    words = {"COMP_WORDS": "manifest-bot propose --lo", "COMP_CWORD": "--lo" if shell == "fish" else "2"}
+    assert "--local" in repo.bot(env={"_MANIFEST_BOT_COMPLETE": f"{shell}_complete", **words}).stdout

@@ -1,0 +1,93 @@
+"""A real Gitea, with the users `owner` and `robot`."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import requests
+
+from tests.support.tools import free_port, serving, tool
+
+NOBODY = 65534
+SETTINGS = """\
+RUN_MODE = prod
+WORK_PATH = {home}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+[actions]
+ENABLED = false
+[cron.update_checker]
+ENABLED = false
+[api]
+MAX_RESPONSE_ITEMS = 5
+[log]
+LEVEL = Warn
+"""
+
+
+class Gitea:
+    api_prefix = "/api/v1"
+
+    def __init__(self, url, tokens):
+        self.url, self.tokens = url, tokens
+
+    def call(self, method, path, body=None):
+        headers = {"Authorization": f"token {self.tokens['owner']}"}
+        requests.request(method, f"{self.url}/api/v1{path}", json=body, headers=headers).raise_for_status()
+
+    def new_repository(self):
+        name = uuid.uuid4().hex[:12]
+        self.call("POST", "/user/repos", {"name": name, "default_branch": "main"})
+        self.call("PUT", f"/repos/owner/{name}/collaborators/robot", {"permission": "write"})
+        return f"owner/{name}"
+
+    def answer(self, request):
+        headers = {name: value for name, value in request.headers.items() if name != "Transfer-Encoding"}
+        answer = requests.request(request.method, self.url + request.target, headers=headers, data=request.body)
+        kept = {
+            name: answer.headers[name]
+            for name in ("Content-Type", "Link", "WWW-Authenticate")
+            if name in answer.headers
+        }
+        return answer.status_code, answer.content, kept
+
+
+@contextmanager
+def running_gitea():
+    program, port = tool("gitea"), free_port()
+    with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as home:
+        options = {"cwd": home, "env": {"PATH": os.defpath, "HOME": home, "USER": "gitea"}}
+        Path(home, "app.ini").write_text(SETTINGS.format(home=home, port=port))
+        if os.geteuid() == 0:
+            # Gitea refuses root, and nobody else may be able to reach the checkout.
+            program = shutil.copy(program, home)
+            options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+            for path in (home, f"{home}/app.ini"):
+                os.chown(path, NOBODY, NOBODY)
+        gitea = [program, "--config", f"{home}/app.ini"]
+
+        def run(*args):
+            return subprocess.run([*gitea, *args], check=True, capture_output=True, text=True, **options).stdout
+
+        run("migrate")
+        create = ("admin", "user", "create", "--random-password", "--must-change-password=false", "--access-token")
+        tokens = {}
+        for user in ("owner", "robot"):
+            said = run(*create, "--access-token-scopes", "all", "--username", user, "--email", f"{user}@example.test")
+            tokens[user] = next(line for line in said.splitlines() if "token" in line.lower()).split()[-1]
+        with serving([*gitea, "web"], url := f"http://127.0.0.1:{port}", f"{home}/log.txt", **options):
+            yield Gitea(url, tokens)

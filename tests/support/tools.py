@@ -1,0 +1,49 @@
+"""The programs that `make test` installs, and starting them as servers on loopback."""
+
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import requests
+
+ROOT = Path(__file__).parents[2]
+_PLACES = {
+    "gitea": ("servers/bin/gitea", "micromamba or conda"),
+    "act": ("servers/bin/act", "micromamba or conda"),
+    "actionlint": ("servers/bin/actionlint", "micromamba or conda"),
+    "distribution": ("distribution/usr/bin/docker-registry", "apt-get"),
+    "openapi": ("api.github.com.json", "npm"),
+    "wheels": ("wheels", "pip and a package index"),
+}
+
+
+def tool(name):
+    place, installer = _PLACES[name]
+    if not (path := ROOT / ".tools" / place).exists():
+        pytest.skip(f"{name} is not installed: `make test` installs it where there is {installer}")
+    return path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, url, log, **options):
+    with open(log, "wb") as output, subprocess.Popen(command, stdout=output, stderr=output, **options) as process:
+        try:
+            for _ in range(600):
+                assert process.poll() is None, Path(log).read_text()
+                try:
+                    requests.get(url, timeout=5)
+                    break
+                except requests.ConnectionError:
+                    time.sleep(0.1)
+            yield
+        finally:
+            process.kill()
