@@ -3,6 +3,7 @@
 import json
 from typing import Any, NoReturn
 
+from bot.data.inputs import typing_hint
 from bot.data.values import spelled_float
 from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
@@ -21,16 +22,21 @@ def _constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=spelled_float, parse_constant=_constant)
+_DECODERS = {
+    as_typed: json.JSONDecoder(object_pairs_hook=_mapping, parse_float=read_float, parse_constant=_constant)
+    for as_typed, read_float in ((True, spelled_float), (False, float))
+}
 
 
-def read_json(text: str, name: str, line: int | None = None) -> Any:
+def read_json(text: str, name: str, line: int | None = None, *, as_typed: bool = True) -> Any:
     """`line` is where the text stands in its file, when it is only one line of it."""
+    if not text.strip():
+        raise BotError("invalid JSON: it is empty", name, line)
     try:
-        value = _DECODER.decode(text)
+        value = _DECODERS[as_typed].decode(text)
     except json.JSONDecodeError as error:
         cause = f"invalid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
-        hint = "JSON takes double quotes, and no comments or trailing commas."
+        hint = typing_hint(text, error.lineno) or "JSON takes double quotes, and no comments or trailing commas."
         raise BotError(cause, name, line or error.lineno, hint=hint) from None
     except KeyError as error:
         if line is None:
@@ -45,6 +51,10 @@ def read_json(text: str, name: str, line: int | None = None) -> Any:
     return value
 
 
-def read_json_lines(text: str, name: str) -> dict[int, Any]:
+def read_json_lines(text: str, name: str, *, as_typed: bool = True) -> dict[int, Any]:
     """Line number to value. Blank lines are skipped."""
-    return {number: read_json(line, name, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    return {
+        number: read_json(line, name, number, as_typed=as_typed)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip()
+    }

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from contextlib import suppress
@@ -55,14 +56,31 @@ def _without_title(rows: list[Row], name: str) -> list[Row]:
     return rows[start:]
 
 
+def _unpadded(text: str, delimiter: str) -> str:
+    """Without the spaces that end a cell, outside quotes."""
+    edge = re.escape(delimiter)
+    padding = rf'((?<![^{edge}\n]) *"(?:[^"]|"")*+")|(?<! ) +(?![^{edge}\n])'
+    return re.sub(padding, r"\1", text) if " " in text else text
+
+
+def _refuse_total(rows: list[Row], name: str) -> None:
+    line, cells = rows[-1]
+    if re.fullmatch(r"(grand )?(totals?|sum):?", cells[0], re.IGNORECASE):
+        for index, cell in enumerate(cells):
+            with suppress(ValueError, IndexError):
+                if math.isclose(float(cell), sum(float(other[index] or 0) for _, other in rows[1:-1])):
+                    raise BotError("this row is the total of those above it, not data", name, line, hint="Delete it.")
+
+
 def read_table(text: str, name: str) -> list[dict[str, str]]:
     if declared := re.match(r'"?sep=(.)"?(?=\n)', text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _delimiter(text, "\t" if name.lower().endswith(".tsv") else ",", name)
-    rows = _without_title(_rows(text, delimiter, name), name)
+    rows = _without_title(_rows(_unpadded(text, delimiter), delimiter, name), name)
     if not rows:
-        return []
+        raise BotError("the table is empty", name, hint="Export it again. A table with no rows still has its header.")
+    _refuse_total(rows, name)
     header_line, header = rows[0][0], [cell.strip() for cell in rows[0][1]]
     columns = {column: index for index, column in enumerate(header) if column}
     if len(columns) < _filled(header):

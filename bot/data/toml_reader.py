@@ -5,6 +5,7 @@ import tomllib
 from datetime import date, time
 from typing import Any
 
+from bot.data.inputs import typing_hint
 from bot.data.values import spelled, spelled_float
 from bot.errors import BotError
 from bot.limits import check_depth, too_deep
@@ -40,9 +41,9 @@ def read_toml(text: str, name: str) -> Any:
 
             return _as_typed(tomlkit.parse(text))
     except ValueError as error:
-        line = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if (place := re.search(r"at line (\d+)", str(error))) else 0
         cause = str(error).replace("Cannot overwrite a value", "duplicate key")
-        raise BotError(f"invalid TOML: {cause}", name, int(line[1]) if line else None) from None
+        raise BotError(f"invalid TOML: {cause}", name, line, hint=typing_hint(text, line)) from None
     except RecursionError:
         raise too_deep(name) from None
     return value

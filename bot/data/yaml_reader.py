@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
 
+from bot.data.inputs import typing_hint
 from bot.data.values import Tagged, read_scalar
 from bot.errors import BotError
 from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH, too_deep
@@ -151,8 +152,7 @@ def syntax_error(error: yaml.YAMLError, text: str, name: str) -> BotError:
             return too_deep(name, line)
         if error.context_mark:
             cause = f"{cause} {error.context} from line {error.context_mark.line + 1}"
-        tab = "\t" in "".join(text.split("\n")[line - 1 : line])
-        return BotError(f"invalid YAML: {cause}", name, line, hint="Indent with spaces, not tabs." if tab else "")
+        return BotError(f"invalid YAML: {cause}", name, line, hint=typing_hint(text, line))
     line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
     return BotError("invalid YAML: a control character", name, line, hint="Save the file as UTF-8.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, Struct
 
-from bot.config.schema import PlaneTarget, Text
+from bot.config.schema import Amount, PlaneTarget, Text
 from bot.data.inputs import Inputs
 from bot.data.json_reader import read_json, read_json_lines
 from bot.data.shapes import ShapeError, convert
@@ -14,7 +14,6 @@ from bot.errors import BotError
 
 T = TypeVar("T")
 Commit = Annotated[str, Meta(pattern="^[0-9a-fA-F]{40}$")]
-Count = Annotated[int, Meta(ge=0)]
 # Path, function, line.
 Candidate = tuple[str, str, int]
 
@@ -29,10 +28,10 @@ class Case(Struct, frozen=True):
 
 
 class Usage(Struct):
-    prompt_tokens: Count | None = None
-    prompt_cache_hit_tokens: Count | None = None
-    prompt_cache_miss_tokens: Count | None = None
-    completion_tokens: Count | None = None
+    prompt_tokens: Amount | None = None
+    prompt_cache_hit_tokens: Amount | None = None
+    prompt_cache_miss_tokens: Amount | None = None
+    completion_tokens: Amount | None = None
 
 
 class Row(Struct):
@@ -40,7 +39,7 @@ class Row(Struct):
     candidates: list[Candidate]
     kept: list[str] | None = None
     triage: dict[str, Any] | None = None
-    usd: Annotated[float, Meta(ge=0, le=1e9)] | None = None
+    usd: Amount | None = None
     usage: Usage | None = None
 
 
@@ -97,7 +96,7 @@ def _candidates(case: str, pairs: list[_Pair], name: str, inputs: Inputs) -> lis
 
 
 def _rows(case: str, chosen: list[Candidate], name: str, inputs: Inputs) -> list[Row]:
-    raws = read_json_lines(_text(name, case, inputs), name)
+    raws = read_json_lines(_text(name, case, inputs), name, as_typed=False)
     rows = [
         _shaped(raw, Row, f"case {case}", name, line)
         for line, raw in raws.items()

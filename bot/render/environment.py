@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from types import BuiltinMethodType
 from typing import Any
 
@@ -34,6 +35,18 @@ def _product(left: Any, right: Any) -> Any:
     return operator.mul(left, right)
 
 
+class _Undefined(StrictUndefined):
+    __slots__ = ()
+
+    @property
+    def _undefined_message(self) -> str:
+        if type(owner := self._undefined_obj) is not dict or self._undefined_hint:
+            return super()._undefined_message
+        keys = {key.lower(): key for key in owner if isinstance(key, str)}
+        close = get_close_matches(str(self._undefined_name).lower(), keys, 1, cutoff=0.8)
+        return f"the data has no key `{self._undefined_name}` here" + "".join(f", but `{keys[key]}`" for key in close)
+
+
 class Environment(SandboxedEnvironment):
     code_generator_class = PartsGenerator
     intercepted_binops = frozenset("-*")
@@ -41,7 +54,7 @@ class Environment(SandboxedEnvironment):
     def __init__(self, loader: BaseLoader, options: JinjaOptions, add_file: Callable[..., None], escape: bool) -> None:
         super().__init__(
             loader=loader,
-            undefined=StrictUndefined,
+            undefined=_Undefined,
             extensions=[FileTag, "jinja2.ext.do", "jinja2.ext.loopcontrols"],
             auto_reload=False,
             cache_size=-1,

@@ -19,6 +19,7 @@ from bot.render.scalars import Unplaceable
 
 class Plugins(Struct):
     filters: dict[str, Any] = {}
+    tests: dict[str, Any] = {}
     globals: dict[str, Any] = {}
     preparers: list[tuple[str, Callable[[dict[str, Any]], Any]]] = []
 
@@ -37,6 +38,7 @@ def load_plugins(names: Collection[str], inputs: Inputs) -> Plugins:
         module.__file__ = inputs.real_path(name)
         exec(compile(inputs.text(name), name, "exec"), vars(module))
         plugins.filters |= getattr(module, "FILTERS", {})
+        plugins.tests |= getattr(module, "TESTS", {})
         plugins.globals |= getattr(module, "GLOBALS", {})
         if hasattr(module, "prepare"):
             plugins.preparers.append((name, module.prepare))

@@ -81,6 +81,7 @@ def render_templates(
         plugins = load_plugins(target.plugins, inputs)
         environment = Environment(sources, target.jinja, drafts.add_file_tag, target.escape)
         environment.filters |= plugins.filters
+        environment.tests |= plugins.tests
         # Globals, so that imported macros see the data too.
         environment.globals |= plugins.globals | plugins.prepare(data)
         for name in progress(list(sources.entries(target.exclude)), "Rendering"):

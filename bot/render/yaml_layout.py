@@ -202,11 +202,11 @@ class _Scanner:
             raise self.error("`to_yaml` does not line up with its surroundings", start, "Indent it like its siblings.")
         elif not event.style and value == _HOLE:
             starts_line = is_document or not self.text[start - self.column(start) : start].strip()
-            slot = Alone(first, in_flow, is_key, is_document, starts_line)
+            slot = Alone(first, in_flow, is_key, is_document, starts_line and not (is_key or in_flow))
         else:
             if not event.style and re.search(rf"\n *(?:{_HOLE} *$|- {_ITEM})", self.text[start:end], re.MULTILINE):
                 cause = "this value would continue the line above"
-                raise self.error(cause, self.spans[last - 1][0], f"{STRUCTURE_HINT} For one long value, quote it.")
+                raise self.error(cause, self.spans[last - 1][0], STRUCTURE_HINT)
             if not event.style and is_document:
                 raise self.error("a value stands where structure belongs", self.spans[first][0], STRUCTURE_HINT)
             quote = _QUOTES.get(event.style) or (flow_string if in_flow else yaml_string)

@@ -12,7 +12,8 @@ from bot.render.scalars import UNPRINTABLE, Unplaceable, double_quoted, inline_y
 
 _NOT_ONE_LINE = re.compile(rf"[{UNPRINTABLE}\n]")
 _NOT_FOLDABLE = re.compile(rf"^(?:\s|$)|\s$|[{UNPRINTABLE}\n]")
-STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, use a `|` block."
+_LOOKS_LIKE_STRUCTURE = re.compile(r":\s|^ *- ", re.MULTILINE)
+STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, put it in quotes."
 
 
 def single_quoted(text: str) -> str:
@@ -43,21 +44,18 @@ class Alone(Slot):
     in_flow: bool
     is_key: bool
     is_document: bool
-    starts_line: bool
+    has_own_line: bool
 
     def keys(self, holes: list[Hole]) -> list[Any]:
         value = holes[self.first].value
         return [value.value if type(value) is Encoded else value]
 
     def write(self, holes: list[Hole]) -> str:
-        hole = holes[self.first]
-        value = hole.value
+        value = holes[self.first].value
         if type(value) is Encoded:
             value = value.value
-        elif type(value) is str and self.starts_line and not self.is_key:
-            meant_as_structure = hole.indent and re.search(r":\s|^- ", value, re.MULTILINE)
-            if self.is_document or meant_as_structure:
-                raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
+        elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
+            raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
         return yaml_key(value, in_flow=self.in_flow) if self.is_key else inline_yaml(value, in_flow=self.in_flow)
 
 

@@ -50,6 +50,7 @@ def test_switches_are_text_with_a_truth_value():
         ("d.csv", "sep=;\nname;cpu\nweb;0,5\napi;010\n"),
         ("d.csv", 'Our services\n\nname, cpu \nweb, "0,5"\napi, 010\n'),
         ("d.csv", 'Services,,\n,,\nname,cpu,\nweb,"0,5",\napi,010,\n'),
+        ("d.csv", 'name,cpu\rweb  ,"0,5" \rapi,010 '),
         ("d.tsv", "name\tcpu\nweb\t0,5\napi\t010\n"),
         ("d.jsonl", '{"name": "web", "cpu": "0,5"}\r\n\r\n{"name": "api", "cpu": "010"}'),
         ("d.yaml", "---\n{name: web, cpu: '0,5'}\n---\n{name: api, cpu: '010'}\n---\n"),
@@ -75,6 +76,10 @@ def test_tables_as_people_save_them(name, text):
         ("d.csv", "a,b\n1,2\n1", "d.csv:3: the cells"),
         ("d.csv", "cpu\n0,5\n1,5", "d.csv:1: this line has one cell"),
         ("d.csv", 'a,b\n"1,2\n', "invalid table"),
+        ("d.csv", "", "empty"),
+        ("d.csv", "a,b\nx,1\ny,2\nTotal,3", "d.csv:4: this row is the total"),
+        ("d.yaml", "a:\u00a0b\nc: d", "no-break space"),
+        ("d.toml", "```toml\na = 1", "Markdown fence"),
         ("d.xlsx", "", "unknown data format"),
     ],
 )

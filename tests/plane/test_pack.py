@@ -99,6 +99,12 @@ def test_errors_write_nothing_even_with_a_new_image(plane, name, old, new, says)
     edit(plane, name, old, new).refuses("render", says=says)
 
 
+def test_numbers_may_be_spelled_in_any_way(plane):
+    edit(plane, TRIAGE, "0.087824", "8.78240e-2")
+    plane.write({TRIAGE: re.sub(r'(_tokens": \d+)', r"\1.0", plane.read(TRIAGE))}).bot("render")
+    assert differences(plane, "plain") == []
+
+
 def test_an_unpinned_template_is_refused(plane):
     edit(plane, "manifest-bot.yml", "    image: runner\n", "")
     edit(plane, "plane/tasks/verify.yaml", "@sha256:" + "0" * 64, ":latest").refuses("render", says="not pinned")

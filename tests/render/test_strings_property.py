@@ -22,7 +22,7 @@ MACRO = "{% macro m(x) %}\na: {{ x }}\nb: |\n  {{ x }}\nc: {{ x }}\n{% endmacro 
 YAML_POSITIONS = {
     "k: {{ v }}\n": lambda v: {"k": v},
     "k: {{ v }}": lambda v: {"k": v},
-    "k:\n  {{ v }}\n": lambda v: {"k": v},
+    "k:\n  '{{ v }}'\n": lambda v: {"k": v},
     "{{ v }}: 1\n": lambda v: {v: 1},
     "? {{ v }}\n: 1\n": lambda v: {v: 1},
     "x-{{ v }}: 1\n": lambda v: {f"x-{v}": 1},

@@ -26,6 +26,7 @@ cell: "yes"
     ("template", "parsed"),
     [
         ("k: {{ flag | string | lower }}", {"k": True}),
+        ("k:\n  {{ cell }}", {"k": "yes"}),
         ("k: {{ port | string }}", {"k": "80"}),
         ("k: {{ 'is-' ~ flag }}", {"k": "is-true"}),
         ("k: {{ args | join(',') }}", {"k": "--x,on"}),
@@ -66,6 +67,7 @@ def test_idioms(tmp_path, template, parsed):
     [
         ("a: 1\nb: app:{{ nothing }}", ["j2:2", "null"]),
         ("a:\n  {{ raw | indent(2) }}", ["j2:2", "to_yaml"]),
+        ("nodeSelector:\n  {{ 'os: ' ~ name }}", ["j2:2", "where structure belongs"]),
         ("a: 1\n  {{ raw }}", ["j2:2", "continue the line above"]),
         ("\n{{ raw }}", ["j2:2", "structure"]),
         ("{{ labels }}: 1", ["j2:1", "cannot be a key"]),
@@ -85,6 +87,7 @@ def test_idioms(tmp_path, template, parsed):
         ("a: {{ name.upper }}", ["j2:1", "cannot be printed"]),
         ("a: {{ '{0.__class__}'.format(name) }}", ["j2:1", "unsafe"]),
         ("\n\na: {{ [missing] | to_yaml }}", ["j2:3", "missing"]),
+        ("a: {{ labels.B }}", ["j2:1", "no key `B` here, but `b`"]),
         ("a: {{ 1 / 0 }}", ["j2:1", "ZeroDivisionError"]),
         ("{% include '../data.yaml' %}", ["j2:1", "no template"]),
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", ["j2:1", "Recursion"]),
