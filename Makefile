@@ -20,6 +20,8 @@ lint: .venv/ready
 
 benchmark: .venv/ready
 	bash .ci/install-tools peers
+	.tools/peers/bin/python -m pip install --quiet --require-hashes --requirement .github/action/requirements.txt
+	.tools/peers/bin/python -m pip install --quiet --no-deps --force-reinstall .
 	"$(BIN)/python" -m tests.benchmarks.run $(ONLY)
 
 # Needs uv.

@@ -30,7 +30,7 @@ def _render(
     if not force:
         refuse_to_lose_work(plan)
     write_plan(plan)
-    shortcut.remember(project, plan.inputs, list(plan.lock.outputs))
+    shortcut.remember(plan)
     return plan.changes, failures
 
 

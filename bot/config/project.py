@@ -13,6 +13,11 @@ from bot.data.inputs import Inputs
 CONFIG_NAME = "manifest-bot.yml"
 
 
+def staging_folder(lock: Path) -> Path:
+    """Where a run prepares its files. It exists only while one writes, or after one was killed."""
+    return lock.with_name(f".{lock.name}.tmp")
+
+
 class Project(Struct, frozen=True):
     config: Config
     config_path: Path

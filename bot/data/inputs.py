@@ -34,6 +34,15 @@ def with_lf(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n") if b"\r" in content and b"\0" not in content else content
 
 
+def existing(path: str) -> tuple[bytes | None, bool]:
+    """A file's bytes, or None, and whether it is executable."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall(), bool(os.fstat(file.fileno()).st_mode & 0o100)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None, False
+
+
 def is_tooling(folder: str) -> bool:
     """Whether a folder holds installed packages, which are no part of the repository."""
     return folder.endswith("/node_modules") or os.path.exists(f"{folder}/pyvenv.cfg")
@@ -51,11 +60,15 @@ class Inputs:
         self.walks: dict[tuple[str, str | None], list[str]] = {}
         # False once something that is not recorded here (a plugin, a clone) has had a say in the result.
         self.complete = True
+        self._real_paths: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._root_prefix = os.path.join(root, "")
 
     def real_path(self, name: str) -> str:
         """The absolute path of a name, symlinks resolved."""
+        return self._real_paths.get(name) or self._real_paths.setdefault(name, self._resolve(name))
+
+    def _resolve(self, name: str) -> str:
         parent, leaf = posixpath.split(posixpath.normpath(name))
         if parent not in self._real_folders:
             self._real_folders[parent] = os.path.realpath(self.folder / parent)
@@ -85,6 +98,9 @@ class Inputs:
 
     def text(self, name: str) -> str:
         return decode(self.read(name), name)
+
+    def is_executable(self, name: str) -> bool:
+        return bool(os.stat(self.real_path(name)).st_mode & 0o100)
 
     def edit(self, name: str, content: bytes) -> None:
         """Plan new bytes for a hand-written file. Later reads see them."""

@@ -3,12 +3,11 @@
 import os
 
 from bot.config.project import Project
-from bot.data.inputs import Inputs
+from bot.data.inputs import Inputs, existing
 from bot.errors import BotError
 from bot.git.commits import commit_tree, private_index
 from bot.git.repository import Repository, nul_joined, nul_split, repository_at
 from bot.git.worktree import refuse_ignored
-from bot.plan.compare import existing
 from bot.plan.guard import Guard
 from bot.plan.model import Change
 from bot.plan.write import write_changes

@@ -16,7 +16,7 @@ from bot.images.repin import repin_listed
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_much_output
 from bot.packs import Built, Job, load_pack
 from bot.plan.compare import changes_to
-from bot.plan.lock import Lock, digest_of, read_lock
+from bot.plan.lock import Lock, digest_of, format_lock, read_lock
 from bot.plan.model import Plan
 from bot.render.output import Output, add_output
 from bot.render.tree import render_target
@@ -89,5 +89,6 @@ def make_plan(
         lock=lock,
         inputs=inputs,
         pending=tuple(pending),
+        lock_content=format_lock(lock),
     )
     return replace(plan, changes=changes_to(plan, files))

@@ -5,21 +5,12 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 
 from bot.data.globs import is_within
-from bot.data.inputs import with_lf
+from bot.data.inputs import existing, with_lf
 from bot.errors import BotError
 from bot.plan.guard import Guard, folded, refusal
-from bot.plan.lock import digest_of, format_lock
+from bot.plan.lock import digest_of
 from bot.plan.model import Change, Foreign, Plan
 from bot.render.output import HEADER, Output
-
-
-def existing(path: str) -> tuple[bytes | None, bool]:
-    """A file's bytes, or None, and whether it is executable."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall(), bool(os.fstat(file.fileno()).st_mode & 0o100)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None, False
 
 
 def _check_distinct(files: Mapping[str, Output]) -> None:
@@ -39,8 +30,7 @@ def _check_distinct(files: Mapping[str, Output]) -> None:
 
 def _output_changes(plan: Plan, guard: Guard, removed: Collection[str]) -> Iterator[Change]:
     renamed = {folded(path) for path in removed}
-    owners = {path: (target, file) for target, files in plan.outputs.items() for path, file in files.items()}
-    for path, (target, file) in owners.items():
+    for path, (target, file) in plan.files().items():
         guard.check_place(path)
         guard.check_output(path)
         old, was_executable = existing(guard.absolute(path))
@@ -104,7 +94,7 @@ def changes_to(plan: Plan, files: Mapping[str, Output]) -> list[Change]:
     changes = list(_removals(plan, guard))
     changes += _output_changes(plan, guard, [change.path for change in changes])
     changes += repin_changes(plan, guard)
-    old, new = existing(str(project.lock_path))[0], format_lock(plan.lock)
+    old, new = existing(str(project.lock_path))[0], plan.lock_content
     if old is None or with_lf(old) != new:
         guard.check_lock()
         changes.append(Change(path=project.lock_name, old=old, new=new, kind="lock"))

@@ -7,11 +7,10 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from bot.config.project import Project
+from bot.config.project import Project, staging_folder
 from bot.data.globs import covers, is_within, matches
 from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.plan.lock import staging_folder
 from bot.plan.neighbours import neighbours_files
 from bot.render.sources import TEMPLATE_SUFFIXES
 

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from bot.config.project import staging_folder
 from bot.data.inputs import decode, with_lf
 from bot.data.shapes import ShapeError, convert
 from bot.data.yaml_reader import read_yaml
@@ -90,11 +91,6 @@ def parse_lock(content: bytes, name: str, journal: bytes = b"") -> Lock:
     records = {key: value for side in sides for key, value in (side.records or {}).items()}
     unfinished = [_stored(document, name) for document in read_yaml(decode(journal, name), name)]
     return Lock(images, records, _outputs(sides + unfinished))
-
-
-def staging_folder(lock: Path) -> Path:
-    """Where a run prepares its files. It exists only while one writes, or after one was killed."""
-    return lock.with_name(f".{lock.name}.tmp")
 
 
 def journal_path(lock: Path) -> Path:

@@ -1,15 +1,17 @@
 """The plan: the one value that every command computes, and then writes, shows or commits."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from bot.config.project import Project
 from bot.data.inputs import Inputs
-from bot.plan.lock import Lock
 from bot.render.output import Output
 from bot.text import tally
+
+if TYPE_CHECKING:
+    from bot.plan.lock import Lock
 
 Foreign = Literal["edited", "unlisted"]
 
@@ -34,11 +36,16 @@ class Plan(Struct, frozen=True, kw_only=True):
     changes: list[Change]
     # Everything that renders, changed or not: target name to path (relative to the config) to file.
     outputs: Mapping[str, Mapping[str, Output]]
-    old_lock: Lock
-    lock: Lock
+    old_lock: "Lock"
+    lock: "Lock"
     inputs: Inputs
     # What only the network could give, such as a first pin. A plan that has any must not be written.
     pending: tuple[str, ...] = ()
+    lock_content: bytes = b""
+
+    def files(self) -> dict[str, tuple[str | None, Output]]:
+        """Each output with its target."""
+        return {path: (target, file) for target, files in self.outputs.items() for path, file in files.items()}
 
 
 def file_lists(changes: list[Change]) -> dict[str, list[str]]:

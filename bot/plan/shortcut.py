@@ -6,41 +6,40 @@ The note lives in the user's cache, never in the repository. Anything amiss with
 import hashlib
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 import bot
-from bot.config.project import Project
-from bot.data.inputs import Inputs
+from bot.config.project import Project, staging_folder
+from bot.data.inputs import Inputs, existing, with_lf
 from bot.errors import BotError
+from bot.plan.model import Plan
 
 
 class _Note(msgspec.Struct):
-    inputs: list[str]
-    outputs: list[str]
+    files: list[str]
     globs: list[str]
     walks: list[tuple[str, str | None]]
-    fingerprint: str = ""
+    fingerprint: str
 
 
 def _note_path(project: Project) -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(cache, "manifest-bot", hashlib.sha256(os.fsencode(project.config_path)).hexdigest())
 
 
-def _fingerprint(project: Project, note: _Note, inputs: Inputs) -> str:
-    # Installing or upgrading a library touches the folder that holds it.
+def _fingerprint(files: Iterable[tuple[bytes | None, bool]], inputs: Inputs) -> str:
     code = [f"{folder}/{name}" for folder, _, names in os.walk(bot.__path__[0], followlinks=True) for name in names]
+    # Installing or upgrading a library touches the folder that holds it.
     code = [path for path in (*code, os.path.dirname(msgspec.__path__[0])) if not path.endswith(".pyc")]
-    facts = [sys.version, [(path, os.stat(path).st_mtime_ns) for path in code]]
-    facts += [[inputs.globs[pattern] for pattern in note.globs], [inputs.walks[walk] for walk in note.walks]]
-    total = hashlib.sha256(repr(facts).encode())
-    for name in (*note.inputs, *note.outputs):
-        with open(real := inputs.real_path(name), "rb", buffering=0) as file:
-            content = file.readall()
-            total.update(f"{real!a} {os.fstat(file.fileno()).st_mode} {len(content)}".encode() + content)
+    facts = sys.version, [(path, os.stat(path).st_mtime_ns) for path in code], inputs.globs, inputs.walks
+    total = hashlib.sha256(ascii(facts).encode())
+    for content, executable in files:
+        text = b"" if content is None else with_lf(content)
+        total.update(f"{content is None} {executable} {len(text)}:".encode() + text)
     return total.hexdigest()
 
 
@@ -51,16 +50,21 @@ def is_up_to_date(project: Project) -> bool:
             inputs.glob(pattern)
         for folder, skip in note.walks:
             inputs.walk(folder, skip)
-        return note.fingerprint == _fingerprint(project, note, inputs)
+        is_same = note.fingerprint == _fingerprint(
+            (existing(f"{project.folder}/{name}") for name in note.files), inputs
+        )
+        return is_same and not staging_folder(project.lock_path).exists()
     return False
 
 
-def remember(project: Project, inputs: Inputs, outputs: list[str]) -> None:
-    note = _Note(list(inputs.contents), [*outputs, project.lock_name], list(inputs.globs), list(inputs.walks))
+def remember(plan: Plan) -> None:
+    """From the bytes that the plan had, since a file may have been saved again while it was made."""
+    project, inputs = plan.project, plan.inputs
     with suppress(OSError, UnicodeError):
-        note.fingerprint = _fingerprint(project, note, inputs)
-        # An input that was saved during the render is not what the outputs came from.
-        unchanged = all(Path(inputs.real_path(name)).read_bytes() == inputs.read(name) for name in note.inputs)
-        if inputs.complete and unchanged:
+        files = {name: (inputs.read(name), inputs.is_executable(name)) for name in inputs.contents}
+        files |= {path: (file.content, file.executable) for path, (_, file) in plan.files().items()}
+        files[project.lock_name] = plan.lock_content, False
+        note = _Note(list(files), list(inputs.globs), list(inputs.walks), _fingerprint(files.values(), inputs))
+        if inputs.complete:
             _note_path(project).parent.mkdir(parents=True, exist_ok=True)
             _note_path(project).write_bytes(msgspec.json.encode(note))

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bot.config.project import staging_folder
 from bot.errors import BotError
-from bot.plan.lock import format_lock, journal_path, staging_folder
+from bot.plan.lock import journal_path
 from bot.plan.model import Change, Plan
 from bot.progress import progress
 
@@ -34,8 +35,11 @@ def _check_room(folder: Path, changes: Sequence[Change]) -> None:
 
 def _stage(path: str, content: bytes, executable: bool = False) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666)
-    with open(descriptor, "wb") as file:
-        file.write(content)
+    try:
+        while content:
+            content = content[os.write(descriptor, content) :]
+    finally:
+        os.close(descriptor)
 
 
 def _remove(path: str, top: str) -> None:
@@ -81,4 +85,4 @@ def write_changes(folder: Path, changes: Sequence[Change], lock: Path, journal: 
 def write_plan(plan: Plan) -> None:
     lock = plan.project.lock_path
     if plan.changes or staging_folder(lock).exists():
-        write_changes(plan.project.folder, plan.changes, lock, b"---\n" + format_lock(plan.lock))
+        write_changes(plan.project.folder, plan.changes, lock, b"---\n" + plan.lock_content)

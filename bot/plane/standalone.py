@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from bot.config.schema import PlaneTarget
-from bot.data.inputs import Inputs, with_lf
+from bot.data.inputs import Inputs, existing, with_lf
 from bot.data.shapes import ShapeError, convert
 from bot.errors import BotError
 from bot.images.pins import read_pin_file
 from bot.packs import Job
-from bot.plan.compare import existing
 from bot.plan.model import Change
 from bot.plan.write import write_changes
 from bot.plane.pack import build

@@ -5,10 +5,10 @@ import os
 
 from bot.config.project import Project
 from bot.data.globs import matches
+from bot.data.inputs import existing
 from bot.git.history import changed_between
 from bot.git.repository import Repository
 from bot.git.worktree import refuse_ignored, uncommitted_paths
-from bot.plan.compare import existing
 from bot.plan.guard import Guard
 from bot.plan.lock import read_lock
 from bot.plan.model import Change

@@ -2,12 +2,11 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from types import BuiltinMethodType
 from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined
-from jinja2.runtime import Context
+from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import asdict
 
@@ -42,6 +41,8 @@ class _Undefined(StrictUndefined):
     def _undefined_message(self) -> str:
         if type(owner := self._undefined_obj) is not dict or self._undefined_hint:
             return super()._undefined_message
+        from difflib import get_close_matches
+
         keys = {key.lower(): key for key in owner if isinstance(key, str)}
         close = get_close_matches(str(self._undefined_name).lower(), keys, 1, cutoff=0.8)
         return f"the data has no key `{self._undefined_name}` here" + "".join(f", but `{keys[key]}`" for key in close)
@@ -85,8 +86,8 @@ class Environment(SandboxedEnvironment):
         return super().getattr(obj, attribute)
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
-        # A method of a dict or a string needs no context, and the sandbox checked it when it was looked up.
-        if type(__obj) is BuiltinMethodType:
+        # Neither needs a context, and the sandbox checked a method when it was looked up.
+        if type(__obj) is BuiltinMethodType or type(__obj) is Macro:
             kwargs.pop("_loop_vars", None)
             kwargs.pop("_block_vars", None)
             return __obj(*args, **kwargs)

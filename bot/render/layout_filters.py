@@ -8,8 +8,8 @@ from jinja2 import Environment, filters, pass_environment
 from msgspec.structs import replace
 
 from bot.render.dump import plain
-from bot.render.parts import VALUE, Encoded, Fragment, Hole, Part, Printed, as_text, indent_lines, joined, parts_of
-from bot.render.scalars import Unplaceable
+from bot.render.parts import VALUE, Encoded, Fragment, Hole, Part, Printed, as_text, joined, parts_of
+from bot.render.scalars import Unplaceable, indent_lines
 
 
 def safe(value: Any) -> Fragment:
@@ -30,6 +30,8 @@ def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = 
     for part, following in zip(source, [*source[1:], Part("\n")], strict=False):
         if type(part) is Hole:
             parts.append(Hole(part.text, part.template, part.line, part.value, part.indent + width))
+        elif "\n" not in part.text:
+            parts.append(part)
         elif blank:
             parts.append(replace(part, text=part.text.replace("\n", f"\n{pad}")))
         else:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bot.errors import BotError
 from bot.render.dump import SCALAR_TYPES, plain, to_json
-from bot.render.scalars import Unplaceable, inline_yaml
+from bot.render.scalars import Unplaceable, indent_lines, inline_yaml
 
 # A hole's `text`: its place in the skeleton. The last two are `to_yaml` of a mapping and of a list.
 VALUE, BLOCK_MAPPING, BLOCK_LIST = "\0", "\1", "\2"
@@ -39,6 +39,9 @@ class Hole(Part):
     value: Any = None
     # The sum of the `indent` filters that it went through.
     indent: int = 0
+
+
+_PART_TYPES = frozenset({Part, Printed, Hole})
 
 
 class Encoded(str):
@@ -89,12 +92,10 @@ def as_text(value: Any) -> str:
 
 
 def _indented(hole: Hole) -> str:
-    return indent_lines("null" if hole.value is None else as_text(hole.value), hole.indent)
-
-
-def indent_lines(text: str, width: int) -> str:
-    """Every line but the first, and but the empty ones."""
-    return re.sub(r"\n(?=[^\n])", "\n" + " " * width, text) if width > 0 and "\n" in text else text
+    """What filters see of a hole. Lenient, since most of these are never looked at."""
+    value = hole.value
+    text = value if isinstance(value, str) else "null" if value is None else as_text(value)
+    return indent_lines(text, hole.indent) if hole.indent else text
 
 
 def skeleton_of(parts: Iterable[Part]) -> str:
@@ -118,6 +119,9 @@ def hole(value: Any, template: str, line: int) -> Part | list[Part]:
 
 def flatten(pieces: Iterable[Any]) -> list[Part]:
     """A template yields parts, lists of parts, and the results of `call` blocks."""
+    pieces = list(pieces)
+    if _PART_TYPES.issuperset(map(type, pieces)):
+        return pieces
     parts: list[Part] = []
     for piece in pieces:
         if isinstance(piece, Part):

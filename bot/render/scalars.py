@@ -4,15 +4,14 @@ import json
 import math
 import re
 from functools import lru_cache
+from json.encoder import encode_basestring
 from typing import Any
 
 from bot.data.values import Spelled, Tagged
 
 # Line breaks of any YAML version, and what YAML forbids. Spelled out, since str.isprintable varies by Python version.
-UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff"
-_NEEDS_ESCAPE = re.compile(rf'[{UNPRINTABLE}\t\n"\\]')
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
-_NOT_PLAIN = re.compile(rf"""^(?:[ ?:,\[\]{{}}#&*!|>'"%@`]|-(?: |$)|---|\.\.\.)|: | #|[ :]$|[{UNPRINTABLE}\t\n]""")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
+_BAD_PLAIN_START = re.compile(r"""[ ?:,\[\]{}#&*!|>'"%@`]|-(?: |$)|---|\.\.\.""")
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}:?]")
 # What YAML 1.1, YAML 1.2 or Go's readers take for something other than a string.
 OTHER_TYPE = re.compile(
@@ -36,22 +35,31 @@ class Unplaceable(Exception):
         self.hint = hint
 
 
+def is_printable(text: str) -> bool:
+    """Tabs and line feeds count as printable."""
+    return _UNPRINTABLE.search(text) is None
+
+
 def _escape(match: re.Match[str]) -> str:
     if "\ud800" <= match[0] <= "\udfff":
         raise Unplaceable("this value holds half of a surrogate pair, which is not text")
-    return _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
+    return f"\\u{ord(match[0]):04x}"
 
 
 def double_quoted(text: str) -> str:
     """Valid in YAML and JSON alike."""
-    return f'"{_NEEDS_ESCAPE.sub(_escape, text)}"'
+    return _UNPRINTABLE.sub(_escape, encode_basestring(text))
 
 
 @lru_cache(maxsize=1 << 14)
 def yaml_string(text: str) -> str:
-    return double_quoted(text) if _NOT_PLAIN.search(text) or OTHER_TYPE.fullmatch(text) else text
+    breaks_out = ": " in text or " #" in text or "\n" in text or "\t" in text or text.endswith((" ", ":"))
+    if breaks_out or _BAD_PLAIN_START.match(text) or OTHER_TYPE.fullmatch(text) or not is_printable(text):
+        return double_quoted(text)
+    return text
 
 
+@lru_cache(maxsize=1 << 12)
 def flow_string(text: str) -> str:
     return double_quoted(text) if _NOT_PLAIN_IN_FLOW.search(text) else yaml_string(text)
 
@@ -106,13 +114,22 @@ def json_scalar(value: Any) -> str:
     return json.dumps(value)
 
 
-_NOT_IN_BLOCK = re.compile(rf"\A\n*(?:[ \t]|\Z)|[{UNPRINTABLE}]")
+_BAD_BLOCK_START = re.compile(r"\n*(?:[ \t]|\Z)")
+_LINE_START = re.compile(r"\n(?=[^\n])")
+
+
+def indent_lines(text: str, width: int) -> str:
+    """Every line but the first, and but the empty ones."""
+    if width <= 0 or "\n" not in text:
+        return text
+    if "\n\n" in text or text[-1] == "\n":
+        return _LINE_START.sub("\n" + " " * width, text)
+    return text.replace("\n", "\n" + " " * width)
 
 
 def literal_block(text: str, indent: int) -> tuple[str, str] | None:
     """The header and the lines of a `|` scalar, where one can hold this text."""
-    if not indent or _NOT_IN_BLOCK.search(text):
+    if not indent or _BAD_BLOCK_START.match(text) or not is_printable(text):
         return None
     header = "|+" if text.endswith("\n\n") else "|" if text.endswith("\n") else "|-"
-    pad = " " * indent
-    return header, "".join([f"{pad}{line}\n" if line else "\n" for line in text.removesuffix("\n").split("\n")])
+    return header, indent_lines("\n" + text.removesuffix("\n"), indent)[1:] + "\n"

@@ -1,6 +1,5 @@
 """The template folders of a target, seen as one."""
 
-import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -55,7 +54,7 @@ class Sources(BaseLoader):
 
     def is_executable(self, name: str) -> bool:
         inputs, path = self._files[name]
-        return bool(os.stat(inputs.real_path(path)).st_mode & 0o100)
+        return inputs.is_executable(path)
 
     def entries(self, exclude: Sequence[str]) -> Iterator[str]:
         """The files to render or copy, sorted. A pattern with no slash matches a name in any folder."""

@@ -7,17 +7,29 @@ from typing import Any
 from msgspec import Struct
 
 from bot.render.dump import to_yaml
-from bot.render.parts import Encoded, Hole, as_text, filled, indent_lines
-from bot.render.scalars import UNPRINTABLE, Unplaceable, double_quoted, inline_yaml, literal_block, yaml_key
+from bot.render.parts import Encoded, Hole, as_text, filled
+from bot.render.scalars import (
+    Unplaceable,
+    double_quoted,
+    flow_string,
+    indent_lines,
+    inline_yaml,
+    is_printable,
+    literal_block,
+    yaml_key,
+    yaml_string,
+)
 
-_NOT_ONE_LINE = re.compile(rf"[{UNPRINTABLE}\n]")
-_NOT_FOLDABLE = re.compile(rf"^(?:\s|$)|\s$|[{UNPRINTABLE}\n]")
 _LOOKS_LIKE_STRUCTURE = re.compile(r":\s|^ *- ", re.MULTILINE)
 STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, put it in quotes."
 
 
+def _is_one_line(text: str) -> bool:
+    return "\n" not in text and is_printable(text)
+
+
 def single_quoted(text: str) -> str:
-    return double_quoted(text) if _NOT_ONE_LINE.search(text) else "'" + text.replace("'", "''") + "'"
+    return "'" + text.replace("'", "''") + "'" if _is_one_line(text) else double_quoted(text)
 
 
 class Slot(Struct, gc=False):
@@ -35,7 +47,8 @@ class Slot(Struct, gc=False):
 
 class Comment(Slot):
     def write(self, holes: list[Hole]) -> str:
-        return _NOT_ONE_LINE.sub(" ", as_text("null" if (value := holes[self.first].value) is None else value))
+        text = as_text("null" if (value := holes[self.first].value) is None else value)
+        return text if _is_one_line(text) else "".join(c if _is_one_line(c) else " " for c in text)
 
 
 class Alone(Slot):
@@ -52,6 +65,8 @@ class Alone(Slot):
 
     def write(self, holes: list[Hole]) -> str:
         value = holes[self.first].value
+        if type(value) is str and not (self.has_own_line or self.is_key):
+            return flow_string(value) if self.in_flow else yaml_string(value)
         if type(value) is Encoded:
             value = value.value
         elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
@@ -67,6 +82,8 @@ class Joined(Slot):
     quote: Callable[[str], str]
 
     def text(self, holes: list[Hole]) -> str:
+        if self.end - self.first == 1 and type(value := holes[self.first].value) is str:
+            return self.template % value
         mine = holes[self.first : self.end]
         return self.template % tuple([h.value if type(h.value) is str else filled(h, as_text) for h in mine])
 
@@ -107,7 +124,7 @@ class Block(Slot):
 
     def write(self, holes: list[Hole]) -> str:
         texts = self.texts(holes)
-        if self.folded and not any(map(_NOT_FOLDABLE.search, texts)):
+        if self.folded and all(text and text == text.strip() and _is_one_line(text) for text in texts):
             return self.folded % texts
         text = self.template % texts
         header, lines = literal_block(text, self.indent) or (self.margin + double_quoted(text), "")

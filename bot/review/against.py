@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from bot.config.load import project_in
+from bot.data.inputs import existing
 from bot.errors import BotError
 from bot.git.repository import Repository
 from bot.git.scratch import scratch_checkout
 from bot.ledger.state import ledger_reports
 from bot.plan.build import make_plan
-from bot.plan.compare import existing
 from bot.plan.lock import Lock, read_lock
 from bot.plan.model import Change, Plan
 from bot.render.output import Output
@@ -18,10 +18,6 @@ from bot.review.model import Review
 from bot.text import Line
 
 Files = dict[str, tuple[str | None, Output]]
-
-
-def _files(plan: Plan) -> Files:
-    return {path: (target, file) for target, files in plan.outputs.items() for path, file in files.items()}
 
 
 def _rendered_at(plan: Plan, repository: Repository, commit: str) -> tuple[Files, Lock, list[Line]]:
@@ -35,19 +31,19 @@ def _rendered_at(plan: Plan, repository: Repository, commit: str) -> tuple[Files
             )
         except BotError:
             # The change under review may be the very one that repairs it.
-            lock, now = read_lock(config.with_name(plan.project.lock_name)), _files(plan)
+            lock, now = read_lock(config.with_name(plan.project.lock_name)), plan.files()
             inputs, files = replace(plan.project, config_path=config, root=scratch.path).inputs(), Files()
             for path in lock.outputs:
                 content, executable = existing(inputs.real_path(path))
                 if content is not None:
                     files[path] = now[path][0] if path in now else None, Output(content, "", executable)
             return files, lock, [[f"{commit[:8]} does not render, so its committed outputs stand in for it."]]
-        return _files(earlier), earlier.lock, []
+        return earlier.files(), earlier.lock, []
 
 
 def review_against(plan: Plan, repository: Repository, commit: str) -> tuple[Review, list[Change]]:
     before, lock, warnings = _rendered_at(plan, repository, commit)
-    after, changes = _files(plan), []
+    after, changes = plan.files(), []
     for path in sorted(before.keys() | after.keys()):
         (old_target, old), (target, new) = (side.get(path, (None, None)) for side in (before, after))
         if not (old and new and (old.content, old.executable) == (new.content, new.executable)):

@@ -34,7 +34,7 @@ class GitHub:
 
     def __init__(self, folder):
         self.bare = Sandbox(folder / f"{NAME}.git")
-        self.bare.git("init", "--quiet", "--bare")
+        self.bare.git("init", "--quiet", "--bare", "--initial-branch=main")
         self.bare.git("config", "uploadpack.allowAnySHA1InWant", "true")
         self.bare.write({"hooks/pre-receive": REFUSE_WORKFLOWS})
         (self.bare.path / "hooks/pre-receive").chmod(0o755)
