@@ -13,6 +13,11 @@ def ax_name(*parts: str) -> str:
     return _OTHER_CHARACTERS.sub("-", "-".join(parts).lower()).strip("-")[:_LONGEST]
 
 
+def may_be_cut(run: str, case: str) -> bool:
+    """Whether the name of one of a case's entries, or of the loop's, may pass the limit."""
+    return len(run) + max(len(f"-{case}-remember".lower()), len("-memory-snapshot")) > _LONGEST
+
+
 def check_distinct(kind: str, names: Iterable[tuple[str, ...]], file: str) -> None:
     seen: dict[str, tuple[str, ...]] = {}
     for parts in names:

@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 from bot import TEMPLATES
 from bot.config.schema import PlaneTarget, TemplateTarget
 from bot.data.formats import YAML_SUFFIXES
+from bot.data.inputs import decode
 from bot.errors import BotError
 from bot.packs import Built, Job, PackReview
 from bot.plane.kinds import read_manifests
 from bot.plane.measurement import Case, read_measurement
-from bot.plane.names import check_distinct
+from bot.plane.names import check_distinct, may_be_cut
 from bot.plane.ranges import Fix, as_records, find_fixes, record_key
 from bot.plane.steps import STEPS, read_steps
 from bot.plane.validate import validate
@@ -53,8 +54,12 @@ def build(target: PlaneTarget, job: Job) -> Built:
     }
     templates = TemplateTarget(templates=target.templates, output=target.output)
     outputs = render_templates(templates, job.inputs, variables, bundled=TEMPLATES / "plane")
-    manifests = {f"{target.output}/{path}": file for path, file in outputs.items() if path.endswith(YAML_SUFFIXES)}
-    validate({path: read_manifests(file.content.decode("utf-8-sig"), path) for path, file in manifests.items()})
+    # From inputs that passed, the bundled templates can go wrong only by a name that is cut. Reading back is slow.
+    if target.templates or any(may_be_cut(job.name, case.id) for case in cases):
+        texts = {
+            f"{target.output}/{path}": file.content for path, file in outputs.items() if path.endswith(YAML_SUFFIXES)
+        }
+        validate({path: read_manifests(decode(text, path), path) for path, text in texts.items()})
     pending = [f"the fix of {case.id}" for case in cases if target.repos and record_key(case) not in fixes]
     return Built(outputs, as_records(fixes), tuple(pending))
 

@@ -5,6 +5,7 @@ A skeleton is a document's template text with one mark for each hole. A fleet ha
 
 import re
 from bisect import bisect_left
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -26,6 +27,7 @@ _NESTED_MARK = re.compile(r"^( *(?:- +)*)([\1\2])(?=( *$| +#)?)", re.MULTILINE)
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 _BLOCK = re.compile(r"[|>][-+0-9]*(?P<comment>.*)\n(?P<lines>(?s:.*[^ \n]).*\n?)(?P<blank>(?s:.*))")
 _NODE_EVENTS = {events.ScalarEvent, events.AliasEvent, events.MappingStartEvent, events.SequenceStartEvent}
+_CONTINUATION = re.compile(rf"\n *(?:{_HOLE} *$|- {_ITEM})", re.MULTILINE)
 _QUOTES = {'"': double_quoted, "'": single_quoted}
 
 
@@ -56,13 +58,16 @@ class _Collection(Struct):
     key_slots: list[Slot] = []
 
 
+# A mapping that has keys from data: the offset of each fixed key, and the slots of the others.
+OpenMapping = tuple[dict[str, int], list[Slot]]
+
+
 class Layout(Struct):
     # The skeleton with a `%s` for each slot.
     template: str
     slots: list[Slot]
     hole_offsets: list[int]
-    # The mappings that have keys from data.
-    open_mappings: list[_Collection]
+    open_mappings: list[OpenMapping]
 
     def fill(self, holes: list[Hole]) -> str:
         texts = []
@@ -71,9 +76,9 @@ class Layout(Struct):
                 texts.append(slot.write(holes))
         except Unplaceable as error:
             raise holes[slot.first].error(str(error), error.hint) from None
-        for mapping in self.open_mappings:
-            seen = dict(mapping.fixed_keys)
-            for slot in mapping.key_slots:
+        for fixed_keys, key_slots in self.open_mappings:
+            seen = dict(fixed_keys)
+            for slot in key_slots:
                 offset = self.hole_offsets[slot.first]
                 for key in map(key_identity, slot.keys(holes)):
                     if key in seen:
@@ -88,8 +93,11 @@ def _stand_in_for_nested(match: re.Match[str]) -> str:
     return match[1] + stand_in + ("\n" if match[3] is None else "")
 
 
-def _as_template(text: str) -> str:
-    return _STAND_IN.sub("%s", text.replace("%", "%%"))
+@lru_cache(maxsize=1 << 10)
+def _as_template(text: str) -> tuple[str, int]:
+    """With a `%s` for each hole, and their count. That is -1 where only a part of a stand-in is there."""
+    template, count = _STAND_IN.subn("%s", text.replace("%", "%%"))
+    return template, -1 if _RESERVED.search(template) else count
 
 
 def _bounded(quote: Any) -> Any:
@@ -107,7 +115,7 @@ class _Scanner:
         self.hole_offsets = [match.start() for match in MARKS.finditer(skeleton)]
         self.pieces: list[str] = []
         self.slots: list[Slot] = []
-        self.open_mappings: list[_Collection] = []
+        self.open_mappings: list[OpenMapping] = []
         self.position = self.next_hole = 0
 
     def offset(self, position: int) -> int:
@@ -149,7 +157,8 @@ class _Scanner:
             kind: Any = type(event)
             if kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
                 if stack.pop().key_slots:
-                    self.open_mappings.append(parent)
+                    offsets = {key: self.offset(position) for key, position in parent.fixed_keys.items()}
+                    self.open_mappings.append((offsets, parent.key_slots))
                 parent = stack[-1]
             elif kind in _NODE_EVENTS:
                 is_key = parent.is_mapping and not parent.children & 1
@@ -160,7 +169,8 @@ class _Scanner:
                     continue
                 anchors.add(event.anchor)
                 if kind is events.ScalarEvent:
-                    self.scalar(event, parent, is_key, is_document=len(stack) == 1)
+                    if is_key or not event.value.isascii():
+                        self.scalar(event, parent, is_key, is_document=len(stack) == 1)
                     continue
                 if is_key or len(stack) > MAX_DEPTH:
                     cause = "a key must be a scalar" if is_key else f"nested past the limit of {MAX_DEPTH} levels"
@@ -176,9 +186,9 @@ class _Scanner:
                     parent.key_slots.append(slot)
         elif is_key:
             key = value if event.style or value[:1].islower() else key_identity(read_scalar(value))
-            offset = self.offset(event.start_mark.index)
-            if parent.fixed_keys.setdefault(key, offset) != offset:
-                raise _duplicate(key, offset, parent.fixed_keys[key])
+            if key in parent.fixed_keys:
+                raise _duplicate(key, self.offset(event.start_mark.index), self.offset(parent.fixed_keys[key]))
+            parent.fixed_keys[key] = event.start_mark.index
 
     def column(self, position: int) -> int:
         return position - self.text.rfind("\n", 0, position) - 1
@@ -189,6 +199,7 @@ class _Scanner:
             start = _PROPERTIES.match(self.text, start).end()  # type: ignore[union-attr]
         first = bisect_left(self.ends, start)
         last = bisect_left(self.ends, end, first)
+        template, count = _as_template(value)
         slot: Slot
         if not event.style and value in (_KEY, _ITEM) and not in_flow:
             start, end = self.spans[first]
@@ -198,13 +209,13 @@ class _Scanner:
             slot = Nested(first, column, not re.compile(rf"\n+(?: {{0,{column}}}\S|\Z)").match(self.text, end))
         elif event.style in ("|", ">"):
             slot = self.block(value, start, end, last)
-        elif _RESERVED.search(template := _as_template(value)) or len(_STAND_IN.findall(value)) != last - first:
+        elif count != last - first:
             raise self.error("`to_yaml` does not line up with its surroundings", start, "Indent it like its siblings.")
         elif not event.style and value == _HOLE:
             starts_line = is_document or not self.text[start - self.column(start) : start].strip()
             slot = Alone(first, in_flow, is_key, is_document, starts_line and not (is_key or in_flow))
         else:
-            if not event.style and re.search(rf"\n *(?:{_HOLE} *$|- {_ITEM})", self.text[start:end], re.MULTILINE):
+            if not event.style and _CONTINUATION.search(self.text, start, end):
                 cause = "this value would continue the line above"
                 raise self.error(cause, self.spans[last - 1][0], STRUCTURE_HINT)
             if not event.style and is_document:
@@ -219,14 +230,15 @@ class _Scanner:
         source = self.text[start:end]
         match: Any = _BLOCK.match(source)
         first = bisect_left(self.ends, start + match.start("lines"))
-        if _RESERVED.search(match["comment"]) or len(_STAND_IN.findall(value)) != last - first:
+        template, count = _as_template(value)
+        if _RESERVED.search(match["comment"]) or count != last - first:
             raise self.error("a value cannot stand in the header of a block scalar", start, "Put the comment above.")
         indent = _first_indent(match["lines"]) - _first_indent(value)
         columns = [None if b - a == 1 else self.column(a) for a, b in self.spans[first:last]]
-        folded = _as_template(source) if source[0] == ">" and not any(columns) else None
+        folded = _as_template(source)[0] if source[0] == ">" and not any(columns) else None
         margin = "" if self.text[start - self.column(start) : start].strip() else " " * indent
         blank_lines = "\n" * match["blank"].count("\n")
-        return Block(first, last, _as_template(value), indent, columns, folded, margin, match["comment"], blank_lines)
+        return Block(first, last, template, indent, columns, folded, margin, match["comment"], blank_lines)
 
     def add(self, start: int, end: int, slot: Slot | None) -> None:
         """Take the text up to a slot. A hole that no scalar holds is in a comment."""

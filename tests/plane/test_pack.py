@@ -155,6 +155,11 @@ def test_an_overriding_template_is_validated(plane, template, old, new, says):
     plane.refuses("render", says=says)
 
 
+def test_the_bundled_templates_pass_that_validation_too(plane):
+    plane.write({"manifest-bot.yml": PLAIN + REPOS + LOOP + "    templates: mine", "mine/_unused.j2": ""}).bot("render")
+    assert differences(plane, "loop") == []
+
+
 def test_two_runs_share_an_output_only_where_they_agree(plane):
     second = PLAIN.partition("targets:\n")[2].replace("nightly", "weekly")
     plane.write({"manifest-bot.yml": PLAIN + second}).bot("render")
