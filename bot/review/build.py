@@ -27,7 +27,7 @@ def _summary(changes: Sequence[Change], comparison: Comparison, has_lock_change:
     }
     counts = Counter(verbs.values())
     resources = tally(((counts[verb], verb) for verb in ("added", "changed", "removed")), "resource")
-    return f"{resources}; {count_files(list(changes))}." if resources else f"{count_files(list(changes))}."
+    return f"{resources} ({count_files(list(changes))})." if resources else f"{count_files(list(changes))}."
 
 
 def image_moves(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> Iterator[Line]:
@@ -35,7 +35,18 @@ def image_moves(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> Iterator[Line
         if name not in old:
             yield ["Image ", Code(name), " is pinned to ", Code(short_digests(pin.pin))]
         elif old[name].pin != pin.pin:
-            yield ["Image ", Code(name), ": ", Code(short_digests(old[name].pin)), " → ", Code(short_digests(pin.pin))]
+            is_same = old[name].reference.repository == (repository := pin.reference.repository)
+            sides = (side.pin[len(repository) + 1 :] if is_same else side.pin for side in (old[name], pin))
+            before, after = (Code(short_digests(side)) for side in sides)
+            yield [
+                "Image ",
+                Code(name),
+                *([" (", Code(repository), ")"] if is_same else []),
+                ": ",
+                before,
+                " → ",
+                after,
+            ]
 
 
 def skip_lines(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[Line]:

@@ -1,0 +1,99 @@
+"""The examples in the manual work. A code block says how it is tested by the word after its language."""
+
+import re
+import shlex
+import textwrap
+from pathlib import Path
+
+import click
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+from bot.cli.main import COMMANDS, main
+from bot.config.load import read_config
+from tests.support.sandbox import BOT
+from tests.support.tools import ROOT, tool
+from tests.support.world import wait_until
+
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text()
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+JOB = "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n"
+
+
+def blocks(page, word):
+    """Each as what follows the word, and its text."""
+    fences = (token for token in MarkdownIt().parse(PAGES[page]) if token.type == "fence")
+    return [(found[1], fence.content) for fence in fences if (found := re.search(rf"\b{word}\b=?(.*)", fence.info))]
+
+
+def pages_with(word):
+    return [page for page in PAGES if blocks(page, word)]
+
+
+@pytest.mark.parametrize("page", pages_with("config"))
+def test_configs_load(page):
+    for _, text in blocks(page, "config"):
+        config = read_config(text, page)
+        assert config.targets or config.images
+
+
+@pytest.mark.parametrize("page", pages_with("file"))
+def test_projects_give_what_the_page_shows(page, repo):
+    repo.write(dict(blocks(page, "file"))).bot("render")
+    assert blocks(page, "output") or blocks(page, "shows")
+    for path, text in blocks(page, "output"):
+        assert repo.read(path) == text
+    for command, text in blocks(page, "shows"):
+        assert set(text.splitlines()) <= set(map(str.strip, repo.bot(command).stdout.splitlines()))
+
+
+@pytest.mark.parametrize("page", pages_with("(?:workflow|steps)"))
+def test_workflows_lint_and_use_inputs_that_exist(page, repo):
+    inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
+    for text in [text for _, text in blocks(page, "workflow")] + [
+        JOB + textwrap.indent(t, " " * 6) for _, t in blocks(page, "steps")
+    ]:
+        result = repo.run(tool("actionlint"), "-", stdin=text)
+        assert result.returncode == 0, result.output
+        (job,) = yaml.safe_load(text)["jobs"].values()
+        assert job["steps"][-1].get("with", {}).keys() <= inputs.keys()
+
+
+def test_every_command_line_parses():
+    scripts = "".join(text for page in PAGES for _, text in blocks(page, "sh")).replace("\\\n", "")
+    lines = re.findall(r"^manifest-bot (.*)", scripts, re.MULTILINE)
+    assert len(lines) > 3
+    for line in lines:
+        command, words = main, shlex.split(line, comments=True)
+        while isinstance(command, click.Group):
+            command = command.get_command(None, words.pop(0))
+        command.make_context("manifest-bot", words)
+
+
+def test_every_command_and_option_is_documented():
+    for name in set(COMMANDS) - {"plane"}:
+        options = [option for parameter in main.get_command(None, name).params for option in parameter.opts]
+        assert all(word in PAGES["docs/commands.md"] for word in [f"`{name}", *(o for o in options if o[0] == "-")])
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#]+)#?([^)"]*)', PAGES[page]):
+        path = (ROOT / page).parent / target
+        assert path.exists()
+        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', ' ')}$", path.read_text())
+
+
+def test_the_readme_takes_an_empty_repository_to_a_merge(on_gitea):
+    ((_, script),) = blocks("README.md", "walkthrough")
+    script = script.replace("YOUR_TOKEN", on_gitea.token).replace("https://YOUR_GITEA", on_gitea.direct.url)
+    before, _, propose = script.rpartition("export ")
+    on_gitea.maintainer.env["PATH"] = f"{Path(BOT).parent}:{on_gitea.maintainer.variables()['PATH']}"
+    assert on_gitea.maintainer.run("bash", "-ec", before).returncode == 0
+    wait_until(lambda: on_gitea.api("GET", "/pulls", check=False).ok)
+    assert "/pulls/1" in on_gitea.maintainer.run("bash", "-ec", f"export {propose}").stdout
+    assert on_gitea.merge()
+    on_gitea.switch("main").bot("check")
