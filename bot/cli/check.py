@@ -7,22 +7,8 @@ from bot import actions
 from bot.cli.console import finish, json_option, say
 from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of, review_of
-from bot.gates.verdict import GateResult, any_blocks
+from bot.gates.verdict import any_blocks
 from bot.plan.build import make_plan
-from bot.plan.model import Plan
-
-
-def _run_gates(plan: Plan) -> dict[str, GateResult]:
-    from bot.forge.settings import pull_request_event
-    from bot.gates.rendered import rendered_commit
-    from bot.gates.run import run_gates
-
-    with rendered_commit(plan) as (scratch, commit):
-        # On a pull request HEAD already holds the change, so only the pull request's base can excuse a failure.
-        event = pull_request_event()
-        base = scratch.commit_of(event["base"].get("sha", "") if event else "HEAD")
-        is_other = base and scratch.read_commit(base).tree != scratch.read_commit(commit).tree
-        return run_gates(plan, scratch, commit, base if is_other else None)
 
 
 @click.command("check")
@@ -36,7 +22,9 @@ def command(allow_stale: bool, gates: bool, config_path: Path | None) -> None:
     plan = make_plan(project, allow_pending=allow_stale)
     review = review_of(plan)
     if gates and project.config.gates:
-        review = replace(review, gates=_run_gates(plan))
+        from bot.proposal.check import gates_on_render
+
+        review = replace(review, gates=gates_on_render(plan))
     present(review, summary=True)
     edited = [change.path for change in plan.changes if change.foreign == "edited"]
     for path in edited[:10]:

@@ -5,6 +5,8 @@ import click
 from bot.cli.console import finish, json_option, report_failures, say
 from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of
+from bot.config.load import find_config
+from bot.errors import BotError
 from bot.gates.verdict import any_blocks
 from bot.proposal.outcome import Outcome
 from bot.review.build import skip_lines
@@ -50,13 +52,19 @@ def report(outcome: Outcome, *, print_body: bool, dry_run: bool = False) -> tupl
 @json_option
 def command(base: str | None, local: bool, dry_run: bool, retry: bool, fresh: bool, config_path: Path | None) -> None:
     """Update, render, commit, push, open or refresh the pull request, and run the gates."""
-    project = open_project(config_path)
     if local:
         from bot.proposal.local import propose_locally
 
-        outcome = propose_locally(project, base, dry_run=dry_run, fresh=fresh)
+        outcome = propose_locally(open_project(config_path), base, dry_run=dry_run, fresh=fresh)
     else:
-        from bot.proposal.run import Options, propose
+        from bot.proposal.run import Options, propose, report_broken_config
 
-        outcome = propose(project, Options(base, dry_run, retry, fresh))
+        options, config = Options(base, dry_run, retry, fresh), find_config(config_path)
+        try:
+            project = open_project(config)
+        except BotError:
+            if config.exists():
+                report_broken_config(config, options)
+            raise
+        outcome = propose(project, options)
     finish(*report(outcome, print_body=local or dry_run, dry_run=dry_run))

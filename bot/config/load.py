@@ -17,6 +17,7 @@ T = TypeVar("T")
 _BOOLEAN_KEYS = {
     key for shape in Section.__subclasses__() for key, kind in shape.__annotations__.items() if kind is bool
 }
+_KEYS = {key for shape in Section.__subclasses__() for key in shape.__struct_fields__}
 _NAMED_SECTIONS: dict[str, Any] = {"images": Image, "targets": TemplateTarget, "gates": Gate, "ledgers": Ledger}
 
 
@@ -26,9 +27,9 @@ def _as_text(text: str) -> str | None:
 
 
 def _tidy(value: Any, key: object = None) -> Any:
-    """A key with no value counts as absent, and yes, no, on and off count as booleans."""
+    """A known key with no value counts as absent, and yes, no, on and off count as booleans."""
     if isinstance(value, dict):
-        return {name: _tidy(item, name) for name, item in value.items() if item is not None}
+        return {name: _tidy(item, name) for name, item in value.items() if item is not None or name not in _KEYS}
     if key in _BOOLEAN_KEYS and isinstance(value, str) and isinstance(switch := read_scalar(value), Switch):
         return bool(switch)
     return value

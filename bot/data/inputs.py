@@ -56,9 +56,10 @@ class Inputs:
         self.contents: dict[str, bytes] = {}
         # By real path.
         self.edits: dict[str, bytes] = {}
+        self.editable: set[str] = set()
         self.globs: dict[str, list[str]] = {}
         self.walks: dict[tuple[str, str | None], list[str]] = {}
-        # False once something that is not recorded here (a plugin, a clone) has had a say in the result.
+        # False once something that is not recorded here (a plugin, git's ignore rules) has had a say in the result.
         self.complete = True
         self._real_paths: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
@@ -104,6 +105,7 @@ class Inputs:
 
     def edit(self, name: str, content: bytes) -> None:
         """Plan new bytes for a hand-written file. Later reads see them."""
+        self.editable.add(name)
         if content != self.read(name):
             self.edits[self.real_path(name)] = content
 

@@ -1,6 +1,7 @@
 """JSON and JSON Lines to values, as typed and with no duplicate key."""
 
 import json
+import re
 from typing import Any, NoReturn
 
 from bot.data.inputs import typing_hint
@@ -40,7 +41,8 @@ def read_json(text: str, name: str, line: int | None = None, *, as_typed: bool =
         raise BotError(cause, name, line or error.lineno, hint=hint) from None
     except KeyError as error:
         if line is None:
-            read_yaml(text, name)  # JSON is YAML, and that reader knows both lines.
+            # That reader knows both lines, and takes all JSON but escaped surrogates.
+            read_yaml(re.sub(r"\\u[dD]", "u", text), name)
         raise BotError(f"duplicate key `{error.args[0]}`", name, line, hint="Keep one of the two.") from None
     except ValueError as error:
         raise BotError(f"invalid JSON: {error}", name, line) from None

@@ -22,6 +22,10 @@ def deep_merge(earlier: Any, later: Any) -> Any:
     """Mappings merge key by key. Anything else, a list included, is replaced."""
     if not (isinstance(earlier, dict) and isinstance(later, dict)):
         return later
+    spellings = {key: str(key) for key in earlier if not isinstance(key, str)}
+    if clash := [key for key in later if spellings.get(key, str(key)) != str(key)]:
+        cause = f"the keys `{spellings[clash[0]]}` and `{clash[0]}` are one number, so one would replace the other"
+        raise BotError(cause, hint="Put both in quotes.")
     return earlier | {key: deep_merge(earlier.get(key), value) for key, value in later.items()}
 
 
@@ -31,7 +35,7 @@ def _files(pattern: str, inputs: Inputs) -> list[str]:
     # A typo would otherwise look like the removal of everything that those files made.
     if not (found := inputs.glob(pattern)):
         raise BotError("no data file matches", pattern, hint="Correct the glob, or remove it from `data`.")
-    return found
+    return sorted(found, key=posixpath.splitext)
 
 
 def read_layers(entries: Iterable[str | Mapping[str, str]], inputs: Inputs) -> list[Layer]:
@@ -57,5 +61,8 @@ def read_layers(entries: Iterable[str | Mapping[str, str]], inputs: Inputs) -> l
 def merge_layers(layers: Iterable[Layer]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
-        merged = deep_merge(merged, reduce(lambda value, key: {key: value}, reversed(layer.prefix), layer.content))
+        try:
+            merged = deep_merge(merged, reduce(lambda value, key: {key: value}, reversed(layer.prefix), layer.content))
+        except BotError as error:
+            raise BotError(error.cause, layer.file, hint=error.hint) from None
     return merged

@@ -27,10 +27,16 @@ def _reach(layer: Layer, path: Sequence[Any]) -> int:
                 return depth - 1
             continue
         try:
-            value = value[step]
+            value = ({str(key): item for key, item in value.items()} if isinstance(value, dict) else value)[step]
         except (LookupError, TypeError):
             return depth
     return len(path)
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return [_with_text_keys(item) for item in value] if isinstance(value, list) else value
 
 
 def _cause(error: ValidationError) -> str:
@@ -42,16 +48,20 @@ def _cause(error: ValidationError) -> str:
 
 def check_schema(data: Any, layers: Sequence[Layer], schema_name: str, inputs: Inputs) -> None:
     def retrieve(uri: str) -> Resource[Any]:
-        name = posixpath.join(posixpath.dirname(schema_name), uri)
+        name = posixpath.join(posixpath.dirname(schema_name), uri.removeprefix(base))
         return DRAFT202012.create_resource(read_data(inputs.text(name), name))
 
     schema = read_data(inputs.text(schema_name), schema_name)
-    validator = validator_for(schema if isinstance(schema, dict) else {}, Draft202012Validator)
+    about = {key: str(schema[key]) for key in ("$id", "$schema") if key in schema} if isinstance(schema, dict) else {}
+    base = "".join(about.get("$id", "").rpartition("/")[:2])
+    validator = validator_for(about, Draft202012Validator)
     try:
         validator.check_schema(schema)
-        error = best_match(validator(schema, registry=Registry(retrieve=retrieve)).iter_errors(data))  # type: ignore[call-arg]
+        error = best_match(validator(schema, registry=Registry(retrieve=retrieve)).iter_errors(_with_text_keys(data)))  # type: ignore[call-arg]
     except SchemaError as invalid:
         raise BotError(f"not a JSON Schema: {invalid.message}", schema_name) from None
+    except RecursionError:
+        raise BotError("the schema refers to itself with no end", schema_name) from None
     except Unresolvable as missing:
         hint = "A `$ref` names a part of the schema or a file beside it. Nothing is fetched."
         raise BotError(f"cannot resolve `{missing.ref}`", schema_name, hint=hint) from None

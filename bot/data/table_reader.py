@@ -13,6 +13,7 @@ from bot.limits import MAX_INPUT_BYTES
 
 Row = tuple[int, list[str]]
 _SAMPLE_ROWS = 100
+_MOST_TITLE_ROWS = 4
 
 csv.field_size_limit(MAX_INPUT_BYTES)
 
@@ -28,12 +29,13 @@ def _rows(text: str, delimiter: str, name: str, limit: int | None = None) -> lis
 
 
 def _delimiter(text: str, usual: str, name: str) -> str:
-    """The one that splits most rows alike. A column of decimal commas loses, since its header has none."""
+    """The one that splits the most rows alike, if that is at least half of them."""
     scores = {usual: (0, 0)}
     for delimiter in dict.fromkeys(usual + ",;\t|"):
         with suppress(BotError):
-            widths = [len(cells) for _, cells in _rows(text, delimiter, name, _SAMPLE_ROWS)]
-            scores[delimiter] = max(((n, width) for width, n in Counter(widths).items() if width > 1), default=(0, 0))
+            widths = Counter(len(cells) for _, cells in _rows(text, delimiter, name, _SAMPLE_ROWS))
+            alike = ((rows, width) for width, rows in widths.items() if width > 1 and 2 * rows >= widths.total())
+            scores[delimiter] = max(alike, default=(0, 0))
     return max(scores, key=scores.__getitem__)
 
 
@@ -41,19 +43,15 @@ def _filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def _without_title(rows: list[Row], name: str) -> list[Row]:
-    """Drop the lines of one cell above a wider table."""
+def _without_title(rows: list[Row]) -> list[Row]:
+    """Drop a title, where it cannot be a header. In doubt it stays, and the rows that do not line up are an error."""
     start = next((index for index, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
-    # A title stands apart: spreadsheets pad it with empty cells, and people write words or leave a gap.
-    for line, cells in rows[:start]:
-        if len(cells) == 1 and re.fullmatch(r"\w+", cells[0]) and rows[start][0] <= line + start:
-            raise BotError(
-                f"this line has one cell and line {rows[start][0]} has more: is it a title, or the header?",
-                name,
-                line,
-                hint="Delete a title, or quote the cells of a one-column table.",
-            )
-    return rows[start:]
+    if not 0 < start <= min(_MOST_TITLE_ROWS, len(rows) - 2):
+        return rows
+    (first_line, (title, *_)), (header_line, header) = rows[0], rows[start]
+    stands_apart = header_line > first_line + start or " " in title
+    is_header = all(header[: _filled(header)]) and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in header)
+    return rows[start:] if title and stands_apart and is_header else rows
 
 
 def _unpadded(text: str, delimiter: str) -> str:
@@ -65,10 +63,10 @@ def _unpadded(text: str, delimiter: str) -> str:
 
 def _refuse_total(rows: list[Row], name: str) -> None:
     line, cells = rows[-1]
-    if re.fullmatch(r"(grand )?(totals?|sum):?", cells[0], re.IGNORECASE):
+    if len(rows) > 3 and re.fullmatch(r"(grand )?(totals?|sum):?", cells[0], re.IGNORECASE):
         for index, cell in enumerate(cells):
             with suppress(ValueError, IndexError):
-                if math.isclose(float(cell), sum(float(other[index] or 0) for _, other in rows[1:-1])):
+                if float(cell) and math.isclose(float(cell), sum(float(other[index] or 0) for _, other in rows[1:-1])):
                     raise BotError("this row is the total of those above it, not data", name, line, hint="Delete it.")
 
 
@@ -77,7 +75,7 @@ def read_table(text: str, name: str) -> list[dict[str, str]]:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _delimiter(text, "\t" if name.lower().endswith(".tsv") else ",", name)
-    rows = _without_title(_rows(_unpadded(text, delimiter), delimiter, name), name)
+    rows = _without_title(_rows(_unpadded(text, delimiter), delimiter, name))
     if not rows:
         raise BotError("the table is empty", name, hint="Export it again. A table with no rows still has its header.")
     _refuse_total(rows, name)
@@ -91,7 +89,7 @@ def read_table(text: str, name: str) -> list[dict[str, str]]:
         row = {column: cells[index] for column, index in columns.items()} if len(cells) >= width else {}
         if not row or (len(cells) > len(columns) and _filled(cells) > _filled(list(row.values()))):
             raise BotError(
-                f"the cells of this row do not line up with the {len(columns)} named columns of line {header_line}",
+                f"the cells of this row do not line up with the header on line {header_line}",
                 name,
                 line,
                 hint="Name every column, quote a cell that holds the separator, and remove notes around the table.",

@@ -131,7 +131,9 @@ class _Reader:
                 raise self.error("a key must be a scalar", event, "Quote text that starts with `{` or `[`.")
             if key in lines:
                 shown = "<<" if key is _MERGE else key
-                raise self.error(f"duplicate key `{shown}`, first on line {lines[key]}", event, "Keep one of the two.")
+                raise self.error(
+                    f"duplicate key `{shown}`, first on line {lines[key]}", event, "Keep one, or quote both."
+                )
             lines[key] = event.start_mark.line + 1
             if key is not _MERGE:
                 own[key] = "<<" if value is _MERGE else value
@@ -167,7 +169,10 @@ def read_yaml(text: str, name: str, resolve: Callable[[str], Any] = read_scalar)
 
 def line_of(text: str, path: Sequence[object]) -> int | None:
     """The line of the deepest part of `path` that a YAML or JSON text holds."""
-    node, line = next(iter(yaml.compose_all(text, yaml.CBaseLoader)), None), None
+    try:
+        node, line = next(iter(yaml.compose_all(text, yaml.CBaseLoader)), None), None
+    except yaml.YAMLError:  # Some JSON is not YAML, such as an escaped surrogate pair.
+        return None
     for step in path:
         children: dict[str, Any] = {}
         if isinstance(node, yaml.MappingNode):

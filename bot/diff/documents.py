@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
-from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.formats import YAML_SUFFIXES, read_data, suffix_of
 from bot.data.json_reader import read_json
 from bot.data.values import read_scalar
 from bot.data.yaml_reader import read_yaml
+from bot.diff.text_masking import SECRET_KIND, may_hold_secrets
 from bot.errors import BotError
 from bot.render.scalars import OTHER_TYPE
 
 _LOOKS_STRUCTURED = re.compile(r"\A\s*[{\[]|^ *[^\s#][^\n]*:(?: |$)|^- ", re.MULTILINE)
-_HAS_KIND = re.compile(r"""^\s*["']?kind["']?\s*:""", re.MULTILINE)
+_TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 class Bare(str):
@@ -33,7 +34,10 @@ def as_text(content: bytes | None) -> str | None:
 
 
 def is_structured(path: str, text: str) -> bool:
-    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or _HAS_KIND.search(text) is not None
+    """Also any other file whose secrets only its structure can tell."""
+    if suffix_of(path) in _TABLE_SUFFIXES:
+        return may_hold_secrets(text)
+    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or SECRET_KIND.search(text) is not None
 
 
 def split_documents(text: str) -> list[str]:
@@ -51,6 +55,15 @@ def parse(text: str, *, as_json: bool = False) -> list[Any] | None:
     except (BotError, UnicodeError):
         return None
     return [document for document in documents if document is not None]
+
+
+def parse_file(path: str, text: str) -> list[Any] | None:
+    if suffix_of(path) not in _TABLE_SUFFIXES:
+        return parse(text, as_json=suffix_of(path) == ".json")
+    try:
+        return [read_data(text, path)] if text else []
+    except BotError:
+        return None
 
 
 def embedded(text: str) -> Any:

@@ -7,9 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from bot.config.schema import DiffOptions
-from bot.data.formats import suffix_of
 from bot.diff.compare import Difference, compare
-from bot.diff.documents import as_text, is_structured, parse, split_documents
+from bot.diff.documents import as_text, is_structured, parse_file, split_documents
 from bot.diff.masking import Masked, Masker
 from bot.diff.paths import Patterns
 from bot.diff.resources import NAMELESS, Pair, Resource, identity_of, pair_across_files, pair_within_file
@@ -37,6 +36,10 @@ class Comparison:
         pairs: dict[str | None, list[Pair]] = defaultdict(list)
         for change in progress(changes, "Comparing"):
             pairs[change.target] += self._pairs(change)
+        if any(change.kind == "carried" for change in changes):
+            # A carried file may be the data behind a Secret that did not change.
+            for path, content in (file for files in outputs.values() for file in files.items()):
+                self.masker.learn(path, content)
         touched = set()
         for target, matched in pairs.items():
             for old, new in pair_across_files(matched, outputs.get(target or "", {})):
@@ -46,20 +49,24 @@ class Comparison:
         # Files in which only ignored paths changed. The review shows no lines of these.
         self.quiet = self._with_ignored - touched
         for change in changes:
-            if change.path not in touched and change.path not in self.quiet:
+            if change.mode_changes:
+                self._add_file(change, "made executable" if change.executable else "no longer executable")
+            elif change.path not in touched and change.path not in self.quiet:
                 self._add_file(change, _file_phrase(change, "comments, order or layout only"))
 
     def _add_file(self, change: Change, what: Difference | str) -> None:
         self.findings.append(Finding(Resource(change.path, NAMELESS), what))
 
     def _resources(self, path: str, piece: str) -> list[Resource] | None:
-        documents: Any = parse(piece, as_json=suffix_of(path) == ".json")
+        documents: Any = parse_file(path, piece)
         if documents and self.masker.concerns(piece):
             documents = map(self.masker.document, documents)
         return documents if documents is None else [Resource(path, identity_of(doc), doc) for doc in documents]
 
     def _pairs(self, change: Change) -> list[Pair]:
         old, new = as_text(change.old), as_text(change.new)
+        if change.old == change.new:
+            return []
         if old is None or new is None:
             self._add_file(change, _file_phrase(change, "binary content changed"))
             return []
@@ -109,6 +116,4 @@ class Comparison:
 def _file_phrase(change: Change, otherwise: str) -> str:
     if change.old is None or change.new is None:
         return "added" if change.old is None else "removed"
-    if change.old == change.new:
-        return "made executable" if change.executable else "no longer executable"
     return otherwise

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from bot.data.formats import suffix_of
 from bot.diff.compare import edits
-from bot.diff.documents import as_text, is_structured, parse
+from bot.diff.documents import as_text, is_structured, parse_file
 from bot.diff.masking import Masker, shown
 from bot.plan.model import Change
 from bot.render.dump import to_yaml
@@ -50,7 +49,7 @@ def line_diff(change: Change, masker: Masker) -> LineDiff:
         visible = [masker.text(text) for text in texts]
     elif masker.concerns(old) or masker.concerns(new):
         before = masker.count
-        sides = [parse(text, as_json=suffix_of(change.path) == ".json") for text in texts]
+        sides = [parse_file(change.path, text) for text in texts]
         if None in sides:
             return LineDiff(change.path, [], "not shown: it does not parse, and may hold secrets")
         masked = [[masker.document(document) for document in side or ()] for side in sides]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bot.config.schema import DiffOptions
 from bot.data.values import Tagged
-from bot.diff.documents import as_text, embedded, is_structured, parse
+from bot.diff.documents import as_text, embedded, is_structured, parse_file
 from bot.diff.paths import Item, Path, Patterns, label_of
 from bot.diff.text_masking import SECRET_KIND, mask_text, may_hold_secrets
 from bot.redact import MASK, is_secret_name
@@ -20,6 +20,7 @@ _PUBLIC_IN_A_SECRET = ("apiVersion", "kind", "metadata", "type", "immutable")
 _REFERENCE_KEYS = ("name", "namespace", "path", "audience", "expirationSeconds", "defaultMode")
 # A shorter value cannot be told from ordinary text, so it is hidden only where it stands as a secret.
 _SHORTEST_SCRUBBED = 6
+_ORDINARY_WORD = re.compile(r"[a-z]{1,11}")
 _ALL, _BY_NAME = 2, 1
 
 
@@ -33,12 +34,14 @@ class Masked(Struct, frozen=True):
 def shown(value: Any) -> Any:
     """A masked document as people may see it."""
     if type(value) is dict:
-        return {key: shown(item) for key, item in value.items()}
+        return {shown(key): shown(item) for key, item in value.items()}
     if type(value) is list:
         return [shown(item) for item in value]
     if type(value) is Tagged:
         return Tagged(value.tag, shown(value.value))
-    return value.shown if type(value) is Masked else value
+    text = value.shown if type(value) is Masked else value
+    # JSON can hold half of a surrogate pair, which cannot be written.
+    return text.encode(errors="backslashreplace").decode() if type(text) is str and not text.isascii() else text
 
 
 class Masker:
@@ -55,13 +58,13 @@ class Masker:
     def text(self, text: str) -> str:
         return mask_text(text, self._found)
 
-    def document(self, document: Any) -> Any:
-        return self._walk(document, (), 0)
+    def document(self, document: Any, path: Path = ()) -> Any:
+        return self._walk(document, path, 0)
 
     def learn(self, path: str, content: bytes) -> None:
         """Note a file's secrets, so that `scrub` hides them wherever else they turn up."""
         if (text := as_text(content)) and self.concerns(text):
-            documents = parse(text) if is_structured(path, text) else None
+            documents = parse_file(path, text) if is_structured(path, text) else None
             for document in documents or ():
                 self.document(document)
             if documents is None:
@@ -81,13 +84,16 @@ class Masker:
                 text = text.replace(secret, MASK)
         return text
 
-    def _hide(self, value: Any) -> Masked:
+    def hide(self, value: Any, *, is_named_secret: bool = True) -> Masked:
+        """A Secret also holds ordinary words, such as a user's name, which are hidden only there."""
         self.count += 1
         forms = [label_of(value)]
         with suppress(ValueError):
             forms.append(base64.b64decode(forms[0], validate=True).decode())
         forms.append(base64.b64encode(forms[0].encode(errors="replace")).decode())
         for line in (line.strip() for form in forms for line in form.split("\n")):
+            if not is_named_secret and _ORDINARY_WORD.fullmatch(line):
+                continue
             self._found |= {line, line.replace("\\", "\\\\").replace('"', '\\"'), line.replace("'", "''")}
         return Masked(value)
 
@@ -107,7 +113,9 @@ class Masker:
             return value
         # `automountServiceAccountToken: true` is a switch that a reviewer must see.
         if secrecy == _ALL or (secrecy and not isinstance(value, bool)):
-            return self._hide(value)
+            return self.hide(
+                value, is_named_secret=any(map(is_secret_name, path)) or secrecy == _BY_NAME or self._mask.cover(path)
+            )
         return self._inside(value, path) if isinstance(value, str) and self.concerns(value) else value
 
     def _inside(self, text: str, path: Path) -> Any:
@@ -117,7 +125,7 @@ class Masker:
             if self.count > before:
                 return Masked(text, to_yaml(shown(inner)), inner)
         elif SECRET_KIND.search(text):
-            return self._hide(text)
+            return self.hide(text)
         if (masked := self.text(text)) == text or (self._unmask and inner is not None):
             return text
         self.count += 1
@@ -138,8 +146,11 @@ def _secrecy(mapping: dict[Any, Any], key: Any, inherited: int) -> int:
     if inherited == _ALL:
         return _ALL
     if mapping.get("kind") == "Secret" and key not in _PUBLIC_IN_A_SECRET:
-        is_reference = key in ("name", "namespace", "group")
-        return 0 if is_reference else _ALL
+        is_reference = "name" in mapping and key not in ("data", "stringData")
+        if not is_reference:
+            return _ALL
+    if isinstance(mapping[key], int | float) and str(key).lower().endswith("tokens"):
+        return 0
     if is_secret_name(key) or (key == "value" and is_secret_name(mapping.get("name", mapping.get("key")))):
         return _BY_NAME
     return 0 if key in _REFERENCE_KEYS or "secretName" in mapping else inherited

@@ -48,7 +48,7 @@ def _inline(value: Any) -> str:
     value = shown(value)
     if isinstance(value, Bare) or value == MASK:
         return str(value)
-    return inline_yaml(value.encode(errors="replace").decode() if isinstance(value, str) else value)
+    return inline_yaml(value)
 
 
 def _contrast(old: str, new: str) -> tuple[str, str]:

@@ -5,10 +5,15 @@ from collections.abc import Callable
 
 from bot.redact import MASK, SECRET_WORD, URL_PASSWORD
 
-_HINT = re.compile(SECRET_WORD)
-_HINT_WORDS = ("passw", "secret", "token", "credential", "key")
+_HINT = re.compile(f"{SECRET_WORD}|authorization")
+_HINT_WORDS = ("passw", "secret", "token", "credential", "key", "authorization")
+_FLAG = re.compile(
+    rf"""(?P<name>(?<!\S)--?[\w.-]*{SECRET_WORD}(?:=|[ \t]+(?!-)))(?P<value>"[^"]*"|'[^']*'|\S+)""", re.IGNORECASE
+)
+# A colon with no space after it is an image's tag, a port or a mount. `tokens: 100` is a count.
 _ASSIGNMENT = re.compile(
-    rf"""(?:{SECRET_WORD}\\?["']?\s*(?:=>|[:=>])[ \t]*|(?:^|\s)--?[\w.-]*{SECRET_WORD}[ \t]+(?!-))(?P<value>.*)""",
+    rf"""(?:{SECRET_WORD}|authorization)(?!(?<=tokens)["']?\s*[:=]\s*\d+\b)"""
+    rf"""(?:\\?["']\s*:|\s*:(?!\S)|["']?\s*=>?|>)[ \t]*+(?!\*\*\*(?:\s|$))(?P<value>.*)""",
     re.IGNORECASE,
 )
 _NAMES_A_SECRET = re.compile(rf"""\bname["']?\s*[:=]\s*\S*{SECRET_WORD}["']?(?:,|\s*$)""", re.IGNORECASE)
@@ -44,7 +49,12 @@ def mask_text(text: str, found: set[str]) -> str:
     shown: list[str] = []
     continues: Callable[[str, str], bool] | None = None
     previous = ""
-    for line in text.split("\n"):
+
+    def hide_flag(flag: re.Match[str]) -> str:
+        found.add(flag["value"].strip("\"'"))
+        return flag[0] if flag["value"] in ("true", "false") else flag["name"] + MASK
+
+    for line in (_FLAG.sub(hide_flag, line) if "-" in line else line for line in text.split("\n")):
         start = len(line)
         if continues and continues(previous, line):
             start = _indent(line)

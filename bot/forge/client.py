@@ -164,14 +164,9 @@ class Forge:
 
     def open_issues(self, marker: str) -> list[Post]:
         filters = {"created_by": self.login, "type": "issues"} if self.settings.is_gitea else {"creator": self.login}
-        try:
-            return self._own(
-                self.api.every("list issues", f"{self.path}/issues", state="open", **filters), "number", marker
-            )
-        except Refused as error:
-            if error.status in (404, 410):  # Issues are turned off.
-                return []
-            raise
+        return self._own(
+            self.api.every("list issues", f"{self.path}/issues", state="open", **filters), "number", marker
+        )
 
     def open_issue(self, title: str, body: str) -> None:
         self.api.call("open an issue", lambda: self.repo.create_issue(title, body), repeatable=False)

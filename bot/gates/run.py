@@ -12,10 +12,11 @@ from bot.gates.verdict import GateResult, Run, judge
 from bot.git.repository import GitError, Repository
 from bot.git.scratch import scratch_checkout
 from bot.plan.model import Plan
-from bot.redact import redact
+from bot.redact import is_secret_name, redact
 from bot.text import clipped
 
 _LOG_LINES, _LOG_WIDTH, _LOG_CHARACTERS = 20, 200, 2000
+_ALL_LOGS_CHARACTERS = 8000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CREDENTIAL_KEYS = r"^credential\.|\.extraheader$|^url\..*@.*\.(push)?insteadof$"
 
@@ -47,6 +48,10 @@ def _masked_tail(log: str, plan: Plan) -> str:
     if not log.strip():
         return ""
     masker = Masker(plan.project.config.diff)
+    # Actions hides a job's secrets in its own log, but not in what is posted.
+    for name, value in os.environ.items():
+        if is_secret_name(name):
+            masker.hide(value)
     for path, content in plan.inputs.contents.items():
         if not path.endswith((".j2", ".jinja", ".py")):
             masker.learn(path, content)
@@ -55,16 +60,20 @@ def _masked_tail(log: str, plan: Plan) -> str:
             masker.learn(path, output.content)
     lines = masker.text(redact(_COLOUR.sub("", log))).strip("\n").splitlines()[-_LOG_LINES:]
     lines = [clipped(masker.scrub(line), _LOG_WIDTH) for line in lines]
-    while sum(map(len, lines)) > _LOG_CHARACTERS:
+    while sum(map(len, lines)) > min(_LOG_CHARACTERS, _ALL_LOGS_CHARACTERS // len(plan.project.config.gates)):
         del lines[0]
     return "\n".join(lines)
 
 
-def run_gates(plan: Plan, repository: Repository, commit: str, base: str | None) -> dict[str, GateResult]:
+def run_gates(
+    plan: Plan, repository: Repository, commit: str, base: str | None, base_from: Repository | None = None
+) -> dict[str, GateResult]:
+    """`base_from` holds the base, where `repository` may not."""
     results = {}
     for name, gate in plan.project.config.gates.items():
-        on = partial(run_once, gate, plan.project, repository)
-        verdict, log = judge(partial(on, commit), partial(on, base) if base else None)
+        on = partial(run_once, gate, plan.project)
+        on_base = partial(on, base_from or repository, base) if base else None
+        verdict, log = judge(partial(on, repository, commit), on_base)
         is_excused = verdict == "passed" or (verdict == "inherited" and gate.allow_inherited)
         results[name] = GateResult(verdict, not is_excused, _masked_tail(log, plan))
     return results

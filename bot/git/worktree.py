@@ -15,8 +15,13 @@ def held_by_git(repository: Repository, paths: list[str]) -> set[str]:
     return {path for index, path in enumerate(paths) if present[index] in held[2 * index : 2 * index + 2]}
 
 
-def unmerged_paths(repository: Repository) -> set[str]:
-    return {entry.split("\t", 1)[1] for entry in nul_split(repository.run("ls-files", "--unmerged", "-z"))}
+def conflicting_versions(repository: Repository) -> dict[str, list[str]]:
+    """The blobs of each unmerged path."""
+    versions: dict[str, list[str]] = {}
+    for entry in nul_split(repository.run("ls-files", "--unmerged", "-z")):
+        about, path = entry.split("\t", 1)
+        versions.setdefault(path, []).append(about.split()[1])
+    return versions
 
 
 def submodules(repository: Repository) -> list[str]:
@@ -29,6 +34,12 @@ def uncommitted_paths(repository: Repository, since: str = "HEAD") -> list[str]:
     tracked = repository.run("diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", since, "--")
     untracked = repository.run("ls-files", "--others", "--exclude-standard", "-z")
     return sorted(path for path in {*nul_split(tracked), *nul_split(untracked)} if not path.endswith("/"))
+
+
+def untracked_below(repository: Repository, folders: list[str], *options: str) -> set[str]:
+    """By path from where `repository` runs."""
+    pathspecs = (f":(literal){folder}" for folder in folders)
+    return set(nul_split(repository.run("ls-files", "--others", *options, "-z", *pathspecs)))
 
 
 def refuse_ignored(repository: Repository, paths: Iterable[str]) -> None:

@@ -30,7 +30,7 @@ class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
         return parse_reference(self.pin)  # type: ignore[return-value]
 
     def answers(self, image: Image) -> bool:
-        return (self.track, self.semver) == (image.track, image.semver)
+        return self.track == image.track and (self.semver == image.semver or image.hold)
 
 
 def read_pin_file(name: str, inputs: Inputs) -> Pin:

@@ -55,6 +55,7 @@ class RegistryRepository:
         self.is_local = is_loopback(f"//{address}")
         self.base = f"{'http' if self.is_local else 'https'}://{address}"
         self.authorization: str | None = None
+        self.login_problem = ""
         self.session = requests.Session()
         self.session.headers["User-Agent"] = f"manifest-bot/{__version__}"
         # A proxy would carry plain HTTP off this machine. An `auth` of our own keeps .netrc out.
@@ -80,19 +81,25 @@ class RegistryRepository:
         if response.status_code == 401 and server_of(response.url) == server_of(self.base):
             self.authorization = self._answer(response.headers.get("WWW-Authenticate", ""))
             response = self._send(method, response.url, self.authorization)
+            if response.status_code in (401, 403):
+                raise LookupFailed(f"{self.host} answered {response.status_code}: no access{self.login_problem}")
         return response
 
     def _answer(self, challenge: str) -> str:
-        credentials = credentials_for(self.host)
         if re.search(r"\bbearer\s", challenge, re.IGNORECASE):
             bearer = re.split(r"\bbearer\s", challenge, maxsplit=1, flags=re.IGNORECASE)[1]
             pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', bearer)
-            return self._token({key.lower(): quoted or bare for key, quoted, bare in reversed(pairs)}, credentials)
-        if credentials is None:
+            return self._token({key.lower(): quoted or bare for key, quoted, bare in reversed(pairs)})
+        if (credentials := credentials_for(self.host)) is None:
             raise LookupFailed(f"{self.host} wants credentials: run `docker login {self.host}`")
         return _basic(credentials)
 
-    def _token(self, challenge: dict[str, str], credentials: Credentials | None) -> str:
+    def _token(self, challenge: dict[str, str]) -> str:
+        try:
+            credentials = credentials_for(self.host)
+        except LookupFailed as failure:
+            # A public image needs none.
+            credentials, self.login_problem = None, f" ({failure})"
         realm = challenge.get("realm", "")
         if not (realm.startswith("https://") or (self.is_local and is_loopback(realm))):
             raise LookupFailed(f"{self.host} names a token service that does not use HTTPS")

@@ -6,11 +6,13 @@ from typing import Any
 import yaml
 
 from bot.config.project import Project
+from bot.data.globs import is_glob
 from bot.data.inputs import Inputs, decode
 from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
 from bot.images.pins import Pin
 from bot.images.reference import Reference, parse_reference
+from bot.images.releases import is_newer_than, releases
 
 _BOM = "\ufeff"
 
@@ -59,8 +61,18 @@ def _follows(value: Reference, pin: Pin, old: Pin | None) -> bool:
     known = [known.reference for known in (pin, old) if known]
     if not any(value.location == reference.location for reference in known):
         return False
-    follows_one_tag = pin.track and not pin.semver
-    return not (follows_one_tag and value.tag) or any(value.tag == reference.tag for reference in known)
+    if not (pin.track and value.tag) or any(value.tag == reference.tag for reference in known):
+        return True
+    # A range does not take a release above it down: that one is someone else's.
+    return bool(pin.semver and (releases([value.tag], pin.semver) or not is_newer_than(value.tag, known[0].tag or "")))
+
+
+def _owners(value: Reference, pins: Mapping[str, Pin], old_pins: Mapping[str, Pin]) -> list[str]:
+    """Of several ranges over one repository, the one that holds the value's tag."""
+    owners = [image for image, pin in pins.items() if _follows(value, pin, old_pins.get(image))]
+    return [
+        image for image in owners if (wanted := pins[image].semver) and releases([value.tag or ""], wanted)
+    ] or owners
 
 
 def repin_listed(
@@ -70,7 +82,7 @@ def repin_listed(
     files: dict[str, list[str]] = {}
     for image in pins:
         for pattern in project.config.images[image].repin:
-            for name in map(inputs.real_name, inputs.glob(pattern)):
+            for name in map(inputs.real_name, inputs.glob(pattern) if is_glob(pattern) else [pattern]):
                 if name not in generated:
                     files.setdefault(name, []).append(image)
     matched: set[str] = set()
@@ -78,12 +90,14 @@ def repin_listed(
 
         def choose(text: str, name: str = name, images: list[str] = images) -> Reference | None:
             value = parse_reference(text)
-            owners = [image for image in images if value and _follows(value, pins[image], old_pins.get(image))]
+            owners = _owners(value, {image: pins[image] for image in images}, old_pins) if value else []
             if len({pins[image].pin for image in owners}) > 1:
                 cause = f"{text} belongs to more than one image: {', '.join(sorted(set(owners)))}"
                 raise BotError(cause, name, hint="Give the value one of their tags, or list the file for one of them.")
             matched.update(owners)
-            return pins[owners[0]].reference if owners else None
+            wanted = pins[owners[0]].reference if owners else None
+            # Someone who has gone back from a digest, and skips it, is not overruled.
+            return value if wanted and wanted.digest in project.config.images[owners[0]].skip else wanted
 
         repin_file(name, inputs, choose)
     for image, pin in pins.items():

@@ -1,7 +1,6 @@
 """Asking registries for the pins of tracked images, side by side."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
@@ -13,8 +12,8 @@ from bot.errors import BotError, UnresolvedError
 from bot.images.credentials import LookupFailed
 from bot.images.pins import Pin, tracked_reference
 from bot.images.reference import Reference
+from bot.images.releases import releases
 
-_RELEASE = re.compile(r"v?([0-9]+\.[0-9]+(?:\.[0-9]+)?)")
 _LOOKUPS_AT_ONCE = 8
 
 
@@ -33,17 +32,6 @@ class Resolution(Struct, frozen=True):
                 raise UnresolvedError(f"image `{name}` has no pin, and its look-up failed: {reason}")
             pins[name] = pin
         return pins
-
-
-def releases(tags: Iterable[str], wanted: str) -> list[str]:
-    """The release tags in a range, highest first. Of 1.2 and 1.2.0 the longer comes first, since it does not move."""
-    from packaging.specifiers import SpecifierSet
-    from packaging.version import Version
-
-    versions = {tag: Version(match[1]) for tag in tags if (match := _RELEASE.fullmatch(tag))}
-    allowed = SpecifierSet(wanted)
-    matching = (tag for tag, version in versions.items() if version in allowed)
-    return sorted(matching, key=lambda tag: (versions[tag], tag.count("."), tag), reverse=True)
 
 
 def _look_up(image: Image, tracked: Reference, locked: Pin | None) -> Pin | str:

@@ -102,9 +102,16 @@ def _figures(verdict: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
             yield name, label_of(outcome[f"{name}_before"]), label_of(outcome[f"{name}_after"])
 
 
+def _masked(policy: Any, masker: Masker) -> Any:
+    """A rule named `hardcoded-secret` holds no secret."""
+    if isinstance(policy, dict) and all(isinstance(entry, dict) for entry in policy.values()):
+        return {rule: masker.document(entry, (rule,)) for rule, entry in policy.items()}
+    return masker.document(policy)
+
+
 def _entries(ledger: Any, candidate: Any, verdict: Verdict, masker: Masker) -> Iterator[Line]:
     rationales = {edit.rule_id: edit.rationale for edit in verdict.edits if edit.rationale}
-    for difference in compare(masker.document(ledger), masker.document(candidate)):
+    for difference in compare(_masked(ledger, masker), _masked(candidate, masker)):
         rationale = rationales.get(difference.path[0]) if difference.path else None
         change = [span for line in describe(difference, masker.scrub) for span in (" ", *line)]
         yield [Code(format_path(difference.path)), ":", *change, f" ({label_of(rationale)})" if rationale else ""]
@@ -119,7 +126,9 @@ def _read_verdict(name: str, inputs: Inputs) -> tuple[Verdict, dict[str, Any]]:
     try:
         return convert(raw, Verdict), raw
     except ShapeError as error:
-        raise BotError(f"not a verdict: {error}", name, hint="`accepted` is true or false, with no quotes.") from None
+        raise BotError(
+            f"not a verdict: {error}", name, hint="It is true or false, with no quotes." * (error.path == ["accepted"])
+        ) from None
 
 
 def ledger_report(project: Project, name: str, inputs: Inputs, carried: Collection[str] = ()) -> LedgerReport:

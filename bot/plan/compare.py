@@ -11,6 +11,7 @@ from bot.plan.guard import Guard, folded, refusal
 from bot.plan.lock import digest_of
 from bot.plan.model import Change, Foreign, Plan
 from bot.render.output import HEADER, Output
+from bot.text import listed
 
 
 def _check_distinct(files: Mapping[str, Output]) -> None:
@@ -43,6 +44,7 @@ def _output_changes(plan: Plan, guard: Guard, removed: Collection[str]) -> Itera
                 old=old,
                 new=file.content,
                 executable=file.executable,
+                mode_changes=old is not None and was_executable != file.executable,
                 target=target,
                 foreign=_foreign(plan, path, old)
                 if old is not None and with_lf(old) != with_lf(file.content)
@@ -61,7 +63,8 @@ def _foreign(plan: Plan, path: str, old: bytes) -> Foreign | None:
 
 def _removals(plan: Plan, guard: Guard) -> Iterator[Change]:
     folders = {name: plan.inputs.real_name(target.output) for name, target in plan.project.config.targets.items()}
-    for path in plan.old_lock.outputs.keys() - plan.lock.outputs.keys():
+    produced, strays = {digests[0] for digests in plan.lock.outputs.values()}, []
+    for path in sorted(plan.old_lock.outputs.keys() - plan.lock.outputs.keys()):
         guard.check_place(path)
         if path != os.path.relpath(guard.absolute(path), plan.project.folder):
             raise refusal(path, "the lock does not spell it as manifest-bot does")
@@ -70,15 +73,17 @@ def _removals(plan: Plan, guard: Guard) -> Iterator[Change]:
         guard.check_output(path)
         holders = [name for name, folder in folders.items() if is_within(path, folder)]
         foreign = _foreign(plan, path, old)
-        # After a target has moved or gone, only a file's own header can vouch for what the lock says.
-        if not holders and (foreign or not with_lf(old).startswith(HEADER.encode())):
-            cause = "the lock lists this file, but it is outside every `output`"
-            raise BotError(cause, path, hint="Delete the file yourself, or delete its line from the lock.")
+        # After a target has moved or gone, the lock's word is not enough: the bytes must show that they are ours.
+        if not holders and (foreign or not (old.startswith(HEADER.strip().encode()) or digest_of(old) in produced)):
+            strays.append(path)
         target = max(holders, key=lambda name: len(folders[name]), default=None)
         yield Change(path=path, old=old, new=None, target=target, foreign=foreign)
+    if strays:
+        cause = f"the lock lists files that are outside every `output`: {''.join(listed(strays, 20))}"
+        raise BotError(cause, plan.project.lock_name, hint="Delete them yourself, or delete their lines from the lock.")
 
 
-def repin_changes(plan: Plan, guard: Guard) -> Iterator[Change]:
+def _repins(plan: Plan, guard: Guard) -> Iterator[Change]:
     for real, content in plan.inputs.edits.items():
         path = os.path.relpath(real, plan.project.folder)
         guard.check_place(path)
@@ -93,7 +98,7 @@ def changes_to(plan: Plan, files: Mapping[str, Output]) -> list[Change]:
     _check_distinct(files)
     changes = list(_removals(plan, guard))
     changes += _output_changes(plan, guard, [change.path for change in changes])
-    changes += repin_changes(plan, guard)
+    changes += _repins(plan, guard)
     old, new = existing(str(project.lock_path))[0], plan.lock_content
     if old is None or with_lf(old) != new:
         guard.check_lock()

@@ -42,10 +42,6 @@ def digest_of(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(with_lf(content)).hexdigest()}"
 
 
-def has_conflict(text: str) -> bool:
-    return "<<<<<<<" in text and _CONFLICT.search(text) is not None
-
-
 def format_lock(lock: Lock) -> bytes:
     """One line for each entry and a blank one between, so that git merges edits of different entries."""
     sections = {
@@ -79,7 +75,7 @@ def _outputs(sides: Iterable[_Stored]) -> dict[str, tuple[str, ...]]:
 def parse_lock(content: bytes, name: str, journal: bytes = b"") -> Lock:
     """Both sides of a conflict count, and so do the outputs of the locks in `journal`."""
     text = decode(content, name)
-    texts = [_CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)] if has_conflict(text) else [text]
+    texts = [_CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)] if "<<<<<<<" in text else [text]
     sides = [_stored(document, name) for side in texts for document in read_yaml(side, name)]
     images: dict[str, Pin] = {}
     for side in sides:

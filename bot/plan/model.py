@@ -24,6 +24,7 @@ class Change(Struct, frozen=True, kw_only=True):
     new: bytes | None
     kind: Literal["output", "repin", "lock", "carried"] = "output"
     executable: bool = False
+    mode_changes: bool = False
     # The target that produces the file, or did.
     target: str | None = None
     # Set when `old` is not what the bot wrote: the lock lists other bytes, or does not list the file.

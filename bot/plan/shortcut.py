@@ -21,9 +21,10 @@ from bot.plan.model import Plan
 
 class _Note(msgspec.Struct):
     files: list[str]
+    inputs: list[str]
     globs: list[str]
     walks: list[tuple[str, str | None]]
-    fingerprint: str
+    fingerprint: str = ""
 
 
 def _note_path(project: Project) -> Path:
@@ -31,12 +32,14 @@ def _note_path(project: Project) -> Path:
     return Path(cache, "manifest-bot", hashlib.sha256(os.fsencode(project.config_path)).hexdigest())
 
 
-def _fingerprint(files: Iterable[tuple[bytes | None, bool]], inputs: Inputs) -> str:
+def _fingerprint(note: _Note, files: Iterable[tuple[bytes | None, bool]], inputs: Inputs) -> str:
     code = [f"{folder}/{name}" for folder, _, names in os.walk(bot.__path__[0], followlinks=True) for name in names]
     # Installing or upgrading a library touches the folder that holds it.
     code = [path for path in (*code, os.path.dirname(msgspec.__path__[0])) if not path.endswith(".pyc")]
     facts = sys.version, [(path, os.stat(path).st_mtime_ns) for path in code], inputs.globs, inputs.walks
-    total = hashlib.sha256(ascii(facts).encode())
+    # A symlink may have taken the place of a file's folder.
+    folders = [inputs.real_path(folder) for folder in dict.fromkeys(map(os.path.dirname, note.files))]
+    total = hashlib.sha256(ascii((facts, folders, list(map(inputs.real_path, note.inputs)))).encode())
     for content, executable in files:
         text = b"" if content is None else with_lf(content)
         total.update(f"{content is None} {executable} {len(text)}:".encode() + text)
@@ -51,7 +54,7 @@ def is_up_to_date(project: Project) -> bool:
         for folder, skip in note.walks:
             inputs.walk(folder, skip)
         is_same = note.fingerprint == _fingerprint(
-            (existing(f"{project.folder}/{name}") for name in note.files), inputs
+            note, (existing(f"{project.folder}/{name}") for name in note.files), inputs
         )
         return is_same and not staging_folder(project.lock_path).exists()
     return False
@@ -64,7 +67,8 @@ def remember(plan: Plan) -> None:
         files = {name: (inputs.read(name), inputs.is_executable(name)) for name in inputs.contents}
         files |= {path: (file.content, file.executable) for path, (_, file) in plan.files().items()}
         files[project.lock_name] = plan.lock_content, False
-        note = _Note(list(files), list(inputs.globs), list(inputs.walks), _fingerprint(files.values(), inputs))
+        note = _Note(list(files), list(inputs.contents), list(inputs.globs), list(inputs.walks))
+        note.fingerprint = _fingerprint(note, files.values(), inputs)
         if inputs.complete:
             _note_path(project).parent.mkdir(parents=True, exist_ok=True)
             _note_path(project).write_bytes(msgspec.json.encode(note))

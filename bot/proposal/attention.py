@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from bot.config.project import Project
+from bot.forge.api import Refused
 from bot.forge.client import Forge
 from bot.forge.posts import keep_issue
 from bot.ledger.state import LedgerReport
@@ -34,8 +35,16 @@ def needs_after(review: Review, *, edited: bool, has_changes: bool) -> Needs:
     )
 
 
-def keep_attention(forge: Forge, project: Project, needs: Needs) -> None:
+def keep_attention(forge: Forge, project: Project, needs: Needs) -> bool:
+    """False where there is something to say, and the repository has no issues to say it in."""
     values = {"needs": needs, "config": project.config_in_repo, "branch": project.branch}
     text = markdown.fitted("attention.md", markdown.BODY_LIMIT - 1000, **values) if any(needs) else None
     title = "manifest-bot needs attention" + (f" ({project.config_in_repo})" if project.slug else "")
-    keep_issue(forge, marker("attention", project), title, text)
+    try:
+        keep_issue(forge, marker("attention", project), title, text)
+    except Refused as error:
+        # What GitHub and Gitea answer when issues are turned off.
+        if error.status not in (404, 410):
+            raise
+        return not text
+    return True

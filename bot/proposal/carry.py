@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Iterable
 
 from bot.config.project import Project
 from bot.data.globs import matches
@@ -25,6 +26,13 @@ def _patterns(project: Project) -> list[str]:
     return [*config.carry, *(glob.escape(inputs.real_name(file)) for file in files)]
 
 
+def _with_whole_evidence(names: Iterable[str], project: Project) -> set[str]:
+    """A verdict is about one candidate, so the two are carried, kept or dropped together."""
+    found, real_name = set(names), project.inputs().real_name
+    pairs = [{real_name(ledger.candidate), real_name(ledger.verdict)} for ledger in project.config.ledgers.values()]
+    return found.union(*(pair for pair in pairs if pair & found))
+
+
 def _never_carried(project: Project) -> set[str]:
     ledgers = [ledger.path for ledger in project.config.ledgers.values()]
     return {
@@ -40,7 +48,7 @@ def _from_working_tree(checkout: Project, repository: Repository, patterns: list
     inputs = checkout.inputs()
     present = {name for pattern in patterns for name in inputs.glob(pattern)} - never
     names = map(checkout.from_repo, uncommitted_paths(repository))
-    changed = [name for name in names if name not in never and matches(name, patterns)]
+    changed = _with_whole_evidence((name for name in names if matches(name, patterns)), checkout) - never
     guard = Guard(checkout, inputs)
     for name in changed:
         guard.check_place(name)
@@ -50,13 +58,16 @@ def _from_working_tree(checkout: Project, repository: Repository, patterns: list
 
 def _from_proposal(previous: Proposal, project: Project, repository: Repository, base: str) -> Files:
     """What the proposal carried, unless the base has changed it since."""
-    superseded, generated = set(changed_between(repository, previous.parent, base)), previous.locks(repository, project)
+    superseded = _with_whole_evidence(
+        map(project.from_repo, changed_between(repository, previous.parent, base)), project
+    )
+    generated = previous.locks(repository, project)
     patterns = _patterns(project)
     return {
         name: (repository.file_at(previous.commit, change.path), change.new_mode == "100755")
         for change in previous.changes
         if matches(name := project.from_repo(change.path), patterns)
-        and change.path not in superseded
+        and name not in superseded
         and not any(name in lock.outputs for lock in generated)
     }
 
@@ -78,3 +89,11 @@ def carried_changes(
             if (old := existing(guard.absolute(name))) != (content, executable):
                 changes.append(Change(path=name, old=old[0], new=content, kind="carried", executable=executable))
     return changes
+
+
+def overtaken(carried: list[Change], project: Project, repository: Repository, base: str) -> list[str]:
+    """The files that this run brings, and that the base has changed since its checkout. It may be an old job, rerun."""
+    if not carried:
+        return []
+    changed = {*changed_between(repository, repository.head(), base)} & {*uncommitted_paths(repository)}
+    return [change.path for change in carried if project.in_repo(change.path) in changed]

@@ -20,11 +20,12 @@ from bot.plan.lock import read_lock
 from bot.plan.model import Change, Plan
 from bot.plan.write import write_changes
 from bot.proposal.branch import History, Proposal, trailers
-from bot.proposal.carry import carried_changes
+from bot.proposal.carry import carried_changes, overtaken
 from bot.review import markdown
 from bot.review.build import build_review, image_moves
 from bot.review.causes import find_causes
 from bot.review.model import Review
+from bot.text import listed
 
 
 class Draft(NamedTuple):
@@ -88,14 +89,21 @@ def make_draft(
     locked = read_lock(project.lock_path).images
     resolution = resolve(project, locked)
     earlier = _pins_still_good(pins_from(), locked, project, repository) if resolution.failures else {}
-    plan = make_plan(
-        project, resolved=resolution.with_fallbacks(project, earlier, locked), cache_folder=checkout.folder
-    )
-    names = [change.path for change in carried]
-    ledgers = ledger_reports(project, names)
+    pins, names = resolution.with_fallbacks(project, earlier, locked), [change.path for change in carried]
+    try:
+        plan = make_plan(project, resolved=pins, cache_folder=checkout.folder)
+        ledgers = ledger_reports(project, names)
+    except BotError as error:
+        if names:
+            note = f"These were carried onto the base: {''.join(listed(names))}. `--fresh` drops those of earlier runs."
+            error.hint = f"{error.hint}\n{note}".strip()
+        raise
     rendered, plan = plan.changes, replace(plan, changes=_together(carried, plan.changes))
     causes = find_causes(plan, repository, base, carried=names, deepen=history.deepen) if plan.changes else []
     review = build_review(plan, causes=causes, failures=resolution.failures, ledgers=ledgers)
+    if late := overtaken(carried, project, repository, base):
+        warning = ["The base changed ", *listed(late), " after this run's checkout. This may undo that."]
+        review = replace(review, warnings=[warning, *review.warnings])
     write_changes(project.folder, rendered, project.lock_path)
     tree, changes = _stage(plan, scratch, history) if plan.changes else ("", [])
     if not changes:

@@ -25,16 +25,16 @@ def propose_locally(checkout: Project, base_name: str | None, *, dry_run: bool, 
     with scratch_checkout(repository, base) as scratch:
         project = project_in(scratch.path, checkout)
         tip = repository.commit_of(ref := f"refs/heads/{project.branch}")
-        is_merged = tip is None or history.base_holds(tip)
-        earlier = history.proposal_at(tip, project) if tip and not is_merged else None
+        own = history.proposal_at(tip, project) if tip else None
+        earlier = own if own and not history.base_holds(own.commit) else None
         draft = make_draft(project, checkout, scratch, history, None if fresh else earlier, lambda: earlier)
     if draft.proposal is None:
         return Outcome("clean", draft, draft.review)
     if _is_checked_out(repository, ref):
         raise BotError(f"refusing to move {project.branch}, which is checked out", hint="Switch to another branch.")
-    if not (is_merged or earlier):
+    if tip and not own:
         raise BotError(
-            f"refusing to overwrite {project.branch}, which holds a person's work", hint="Merge or rename it."
+            f"refusing to overwrite {project.branch}, which holds a person's work", hint="Rename or delete it."
         )
     if dry_run:
         return Outcome("created", draft, draft.review)

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from bot.config.project import Project
-from bot.errors import BotError
+from bot.errors import BotError, RaceLost
+from bot.forge.api import Refused
 from bot.forge.client import Forge, PullRequest
 from bot.git.remote import Remote
 from bot.proposal.branch import History, Proposal
@@ -33,7 +34,13 @@ class Observed:
         self.base_name, self.tip = base_name, tip
         self.on_branch = history.proposal_at(tip, project) if tip else None
         self._heads: dict[int, str | None] = {}
-        pulls, self._has_all = forge.pull_requests(project.branch, lambda: remote.pull_requests_at(tip) if tip else [])
+        try:
+            pulls, self._has_all = forge.pull_requests(
+                project.branch, lambda: remote.pull_requests_at(tip) if tip else []
+            )
+        except Refused as error:
+            # For a moment after the first push, Gitea still takes the repository for empty.
+            raise RaceLost(error.cause, hint=error.hint) if error.status == 404 else error from None
         self._sort(pulls)
 
     def _sort(self, pulls: list[PullRequest]) -> None:

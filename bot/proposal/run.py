@@ -4,10 +4,12 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from bot.config.load import project_in
+from bot.config.load import project_in, repository_root
 from bot.config.project import Project
+from bot.config.schema import Config
 from bot.errors import BotError, RaceLost, ServiceError, UnresolvedError
 from bot.forge.client import Forge
 from bot.forge.connect import connect
@@ -44,11 +46,26 @@ def _reporting_errors(forge: Forge, project: Project, options: Options) -> Itera
         raise
 
 
+def _fetch_base(remote: Remote, name: str) -> str:
+    if (base := remote.fetch(f"refs/heads/{name}")) is None:
+        raise BotError(f"origin has no branch `{name}`", hint="Push it, or pass --base.")
+    return base
+
+
+def report_broken_config(config: Path, options: Options) -> None:
+    """The checkout's config does not load. If the base's does not either, that goes to the issue."""
+    checkout = Project(Config(), config, repository_root(config.parent))
+    with suppress(BotError):
+        forge, remote = connect(repository_at(checkout.root))
+        base = _fetch_base(remote, options.base or forge.default_branch())
+        with scratch_checkout(remote.repository, base) as scratch, _reporting_errors(forge, checkout, options):
+            project_in(scratch.path, checkout)
+
+
 def _attempt(checkout: Project, forge: Forge, remote: Remote, base_name: str, options: Options) -> Outcome:
     # The branch first: a newer run that pushes after this takes the lease, so an older base never wins.
     tip = remote.fetch(f"refs/heads/{checkout.branch}")
-    if (base := remote.fetch(f"refs/heads/{base_name}")) is None:
-        raise BotError(f"origin has no branch `{base_name}`", hint="Push it, or pass --base.")
+    base = _fetch_base(remote, base_name)
     history = History(remote.repository, base, remote.deepen)
     with scratch_checkout(remote.repository, base) as scratch:
         with _reporting_errors(forge, checkout, options):
@@ -65,8 +82,8 @@ def _attempt(checkout: Project, forge: Forge, remote: Remote, base_name: str, op
         return Outcome(status, draft, draft.review, seen.open and seen.open[:2])
     outcome = act(status, seen, draft, options.retry)
     needs = needs_after(outcome.review, edited=status == "edited", has_changes=draft.proposal is not None)
-    if any(needs) or not draft.failures:
-        keep_attention(forge, project, needs)
+    if (any(needs) or not draft.failures) and not keep_attention(forge, project, needs):
+        return outcome._replace(warnings=[*outcome.warnings, "something needs attention, but issues are turned off"])
     return outcome
 
 

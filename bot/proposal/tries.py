@@ -37,9 +37,9 @@ class Tries:
         return state.gates if state and state.gated == self.key else {}
 
     def block(self, state: State | None) -> bool:
-        """Whether the gates were started on this commit and have not let it through."""
+        """Whether today's gates have not let this commit through, or gates that are gone left it failed."""
         known = self.known(state)
-        return any_blocks(known) if known else bool(self.gates and self.spent)
+        return any_blocks(known) if known else bool(self.gates or (state and any_blocks(state.gates)))
 
     def settled(self, state: State | None, retry: bool) -> dict[str, GateResult] | None:
         """The results, where the gates are not to run again."""

@@ -26,12 +26,16 @@ def _is_string_literal(node: nodes.Node) -> bool:
     return isinstance(node, nodes.Const) and isinstance(node.value, str)
 
 
+def _is_blank_literal(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Const) and isinstance(node.value, str) and node.value.isspace()
+
+
 def _mark_literals(node: nodes.Expr) -> nodes.Expr:
-    """A string literal that is printed directly, or as a branch of an inline `if`, is template text."""
+    """A string literal that is printed directly or as a branch of an inline `if` is template text. So is `" " * n`."""
     if isinstance(node, nodes.CondExpr):
         otherwise = node.expr2 or nodes.Const("", lineno=node.lineno)
         node.expr1, node.expr2 = _mark_literals(node.expr1), _mark_literals(otherwise)
-    elif _is_string_literal(node):
+    elif _is_string_literal(node) or (isinstance(node, nodes.Mul) and _is_blank_literal(node.left)):
         return nodes.Call(nodes.EnvironmentAttribute("literal"), [node], [], None, None, lineno=node.lineno)
     return node
 
@@ -70,6 +74,7 @@ class PartsGenerator(CodeGenerator):
         inner = frame.inner()
         inner.symbols.analyze_node(node)
         self.enter_frame(inner)
+        inner.require_output_check = False
         self.buffer(inner)
         self.blockvisit(node.body, inner)
         if node.filter.name == _FILE_FILTER:

@@ -11,11 +11,12 @@ from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import asdict
 
 from bot.config.schema import JinjaOptions
+from bot.images.reference import Reference
 from bot.limits import MAX_OUTPUT_BYTES, too_much_output
 from bot.render import parts
 from bot.render.compiler import FileTag, PartsGenerator
 from bot.render.filters import filters_for
-from bot.render.layout_filters import safe
+from bot.render.layout_filters import joiner, safe
 from bot.render.parts import Fragment, Part, Printed, flatten, skeleton_of
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
@@ -39,6 +40,8 @@ class _Undefined(StrictUndefined):
 
     @property
     def _undefined_message(self) -> str:
+        if hasattr(str, str(self._undefined_name)) and isinstance(self._undefined_obj, int | float | Reference):
+            return f"`{self._undefined_name}` needs text: write `(value | string).{self._undefined_name}`"
         if type(owner := self._undefined_obj) is not dict or self._undefined_hint:
             return super()._undefined_message
         from difflib import get_close_matches
@@ -65,6 +68,8 @@ class Environment(SandboxedEnvironment):
         # `lipsum` is random. `namespace()` still works when called, and leaves the name to Kubernetes data.
         del self.globals["lipsum"], self.globals["namespace"]
         self.filters = filters_for(self.filters, escape=escape)
+        if escape:
+            self.globals["joiner"] = joiner
         self.binop_table |= {"-": _difference, "*": _product}
         # What compiled templates call.
         self.texts: list[Part] = []
@@ -75,10 +80,14 @@ class Environment(SandboxedEnvironment):
         self.concat = _fragment if escape else _stock_concat  # type: ignore[method-assign]
 
     def lookup(self, owner: Any, name: str) -> Any:
-        """`owner.name`. In data, a key comes before a method of the same name."""
-        if type(owner) is dict and name in owner:
-            return owner[name]
+        """`owner.name`. In data that is a key, never a method of the same name."""
+        if type(owner) is dict:
+            return owner[name] if name in owner else self.undefined(obj=owner, name=name)
         return self.getattr(owner, name)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        is_key = type(obj) is dict and type(argument) is str
+        return self.lookup(obj, argument) if is_key else super().getitem(obj, argument)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if type(obj) is dict and attribute in _DICT_READERS:

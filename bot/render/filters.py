@@ -26,7 +26,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys
 
 def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, **_ansible_layout: Any) -> str:
     value = plain(value)
-    mark = _MARKS.get(type(value), VALUE) if value else VALUE
+    mark = _MARKS.get(type(value), VALUE)
     return Encoded.of(dump.to_yaml(value, max(indent, 1), sort_keys), value, mark)
 
 

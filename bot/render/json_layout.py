@@ -7,7 +7,7 @@ from typing import Any
 from bot.data.json_reader import read_json
 from bot.errors import BotError
 from bot.render.dump import to_json
-from bot.render.parts import MARKS, Encoded, Hole, Part, as_text, filled, origin
+from bot.render.parts import MARKS, VALUE, Encoded, Hole, Listed, Part, as_text, filled, origin
 from bot.render.scalars import double_quoted
 
 _TOKEN = re.compile(r'(?P<quoted>"(?:[^"\\]|\\[^\0-\2])*+")|(?P<bare>[^\s"{}\[\],:]++)(?=(?P<key>\s*:)?)')
@@ -16,7 +16,7 @@ _LINE_BREAK = "\r"
 
 def _alone(value: Any) -> str:
     if type(value) is Encoded:
-        return to_json(value.value) if value.mark != "\0" or not value.startswith(("{", "[")) else value
+        return to_json(value.value) if value.mark != VALUE or not value.startswith(("{", "[")) else value
     return to_json(value)
 
 
@@ -29,6 +29,10 @@ def _write(token: re.Match[str], holes: Iterator[Hole]) -> str:
         return token[0]
     if len(token[0]) == 1 and not token["key"]:
         hole = next(holes)
+        if type(hole.value) is Listed and token.string[max(token.start() - 200, 0) : token.start()].rstrip().endswith(
+            ("[", ",")
+        ):
+            return filled(hole, lambda joined: to_json(joined.items)[1:-1])
         # Marked, so that only the skeleton's own line breaks count in an error.
         return filled(hole, _alone, indent=0).replace("\n", _LINE_BREAK)
     return MARKS.sub(lambda _: filled(next(holes), _in_string), token["quoted"] or f'"{token[0]}"')

@@ -1,19 +1,31 @@
 """Jinja's text filters, made to keep structure and data apart. In force only where values are escaped."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain, repeat
 from typing import Any
 
 from jinja2 import Environment, filters, pass_environment
 from msgspec.structs import replace
 
 from bot.render.dump import plain
-from bot.render.parts import VALUE, Encoded, Fragment, Hole, Part, Printed, as_text, joined, parts_of
+from bot.render.parts import VALUE, Encoded, Fragment, Hole, Listed, Part, Printed, as_text, joined, parts_of
 from bot.render.scalars import Unplaceable, indent_lines
+
+# Between the items of a list, or between indented lines.
+_STRUCTURAL_SEPARATOR = re.compile(r"""(["']), *\1|,?\n +(- )?|\n- """)
 
 
 def safe(value: Any) -> Fragment:
-    return Fragment.of(parts_of(value) if isinstance(value, Fragment | Encoded) else [Printed(string(value))])
+    has_parts = type(value) is Encoded or (type(value) is Fragment and not value.is_one_value)
+    return Fragment.of(parts_of(value) if has_parts else [Printed(string(value))])
+
+
+def _made_from(value: Any, parts: list[Part]) -> Fragment:
+    fragment = Fragment.of(parts)
+    fragment.is_one_value = value.is_one_value if type(value) is Fragment else type(value) is not Encoded
+    return fragment
 
 
 def string(value: Any) -> str:
@@ -38,11 +50,11 @@ def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = 
             # The next part's first character says whether a line that starts at this part's end is empty.
             text = indent_lines(part.text + (following.text[:1] or " "), width)[:-1]
             parts.append(type(part)(text, part.template, part.line))
-    return Fragment.of(parts)
+    return _made_from(value, parts)
 
 
 def nindent(value: Any, width: int) -> str:
-    return joined(["\n", indent(value, width, first=True)], literals=[0])
+    return _made_from(value, [Printed("\n"), *parts_of(indent(value, width, first=True))])
 
 
 def trim(value: Any, chars: str | None = None) -> str:
@@ -51,36 +63,45 @@ def trim(value: Any, chars: str | None = None) -> str:
         return value
     if type(value) is not Fragment:
         return string(value).strip(chars)
-    parts = list(value.parts)
+    parts, is_value = list(value.parts), not value.is_structure
     for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
-        while parts and type(part := parts[end]) is not Hole:
-            if text := strip(part.text, chars):
+        while parts:
+            part = parts[end]
+            if type(part) is Hole:
+                if not (is_value and type(part.value) is str):
+                    break
+                part = replace(part, value=strip(part.value, chars))
+            else:
+                text = strip(part.text, chars)
                 lines_cut = part.text.count("\n") - text.count("\n") if end == 0 and type(part) is Part else 0
-                parts[end] = replace(part, text=text, line=part.line + lines_cut)
+                part = replace(part, text=text, line=part.line + lines_cut)
+            # A value that is trimmed to nothing is still a value.
+            if (part.value or len(parts) == 1) if type(part) is Hole else part.text:
+                parts[end] = part
                 break
             del parts[end]
-    trimmed = Fragment.of(parts)
-    is_value = not value.is_structure and not any(type(part) is Hole and part.text != VALUE for part in parts)
-    return value.strip(chars) if is_value and trimmed != value.strip(chars) else trimmed
+    return _made_from(value, parts)
 
 
 def piecewise(change: Callable[..., str]) -> Callable[..., str]:
-    """Applies a text filter to structure part by part, so that it does not turn into one string."""
+    """Applies a text filter part by part, so that structure does not turn into one string, nor layout into data."""
 
     @wraps(change)
     def apply(value: Any, *args: Any, **options: Any) -> str:
-        whole = change(string(value), *args, **options)
-        if type(value) is not Fragment or not value.is_structure:
-            return whole
-        parts: list[Part] = []
-        for part in value.parts:
+        def changed(part: Part) -> Part:
             if type(part) is not Hole:
-                parts.append(replace(part, text=change(part.text, *args, **options)))
-            else:
-                parts.append(
-                    replace(part, value=change(part.value, *args, **options)) if type(part.value) is str else part
-                )
-        if (result := Fragment.of(parts)) != whole:
+                return replace(part, text=change(part.text, *args, **options))
+            if part.text != VALUE:
+                text = indent_lines(change(part.value, *args, **options), part.indent)
+                return Printed(text, part.template, part.line)
+            return replace(part, value=change(part.value, *args, **options)) if isinstance(part.value, str) else part
+
+        whole = change(string(value), *args, **options)
+        parts = parts_of(value) if isinstance(value, Fragment | Encoded) else []
+        has_layout = any(type(part) is Hole and (part.indent or part.text != VALUE) for part in parts)
+        if not has_layout and not (type(value) is Fragment and value.is_structure):
+            return whole
+        if (result := _made_from(value, [changed(part) for part in parts])) != whole:
             raise Unplaceable("this filter would mix template text with data", "Apply it to the values instead.")
         return result
 
@@ -98,9 +119,24 @@ def _replace(text: str, old: Any, new: Any, count: int | None = None) -> str:
 
 @pass_environment
 def join(environment: Environment, values: Any, d: str = "", attribute: str | int | None = None) -> str:
-    items = values if attribute is None else map(filters.make_attrgetter(environment, attribute), values)
-    pieces = [piece for item in items for piece in (string(d), item)][1:]
-    return joined(pieces, literals=range(1, len(pieces), 2))
+    items = list(values if attribute is None else map(filters.make_attrgetter(environment, attribute), values))
+    separator = safe(d) if _STRUCTURAL_SEPARATOR.fullmatch(d := string(d)) else d
+    pieces = [piece for item in items for piece in (separator, item)][1:]
+    text = joined(pieces, literals=range(1, len(pieces), 2))
+    return Listed.of(text, items) if type(text) is str and d.strip() == "," else text
+
+
+def format_text(text: Any, *args: Any, **options: Any) -> str:
+    def printed(value: Any) -> Any:
+        return value if isinstance(value, int | float) and not isinstance(value, bool) else string(value)
+
+    return filters.do_format(text, *map(printed, args), **{name: printed(value) for name, value in options.items()})
+
+
+def joiner(sep: str = ", ") -> Callable[[], str]:
+    """The separator is template text."""
+    separators = chain([""], repeat(sep))
+    return lambda: safe(next(separators))
 
 
 _lower = piecewise(str.lower)
@@ -115,4 +151,5 @@ LAYOUT_FILTERS: dict[str, Callable[..., Any]] = {
     "upper": piecewise(str.upper),
     "replace": piecewise(_replace),
     "join": join,
+    "format": format_text,
 }

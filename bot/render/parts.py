@@ -57,10 +57,24 @@ class Encoded(str):
         return encoded
 
 
+class Listed(str):
+    """The result of `join(", ")`: this text, except between brackets, where it is its items."""
+
+    items: list[Any]
+
+    @classmethod
+    def of(cls, text: str, items: list[Any]) -> Self:
+        listed = cls(text)
+        listed.items = [item.value if type(item) is Encoded else plain(item) for item in items]
+        return listed
+
+
 class Fragment(str):
     """What a macro or a `set` block gives: text to any filter, and its parts again when it is printed."""
 
     parts: list[Part]
+    # True where filters made it of one value, which `safe` may still vouch for.
+    is_one_value = False
 
     @classmethod
     def of(cls, parts: list[Part]) -> Self:
@@ -107,7 +121,7 @@ def parts_of(value: Any) -> list[Part]:
         return value.parts
     if type(value) is Encoded:
         return [Hole(value.mark, value=value)]
-    return [Hole(VALUE, value=plain(value))]
+    return [Hole(VALUE, value=value if type(value) is Listed else plain(value))]
 
 
 def hole(value: Any, template: str, line: int) -> Part | list[Part]:

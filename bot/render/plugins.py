@@ -4,13 +4,16 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
+from functools import partial
 from types import ModuleType
 from typing import Any
 
+import yaml
 from jinja2 import TemplateNotFound, TemplateSyntaxError, UndefinedError
 from msgspec import Struct
 
 from bot.data.inputs import Inputs
+from bot.data.values import SpelledFloat, SpelledInt, Switch
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES
 from bot.redact import MASK, is_secret_name
@@ -30,8 +33,21 @@ class Plugins(Struct):
         return data
 
 
+def _teach_pyyaml() -> None:
+    """So that a plugin's own `yaml.dump` takes values that were read as typed."""
+    for dumper in (yaml.Dumper, yaml.SafeDumper, yaml.CDumper, yaml.CSafeDumper):
+        for kind, ordinary in ((SpelledInt, int), (SpelledFloat, float), (Switch, str)):
+            dumper.add_representer(kind, partial(_represent, ordinary))
+
+
+def _represent(ordinary: type, dumper: Any, value: Any) -> Any:
+    return dumper.represent_data(ordinary(value))
+
+
 def load_plugins(names: Collection[str], inputs: Inputs) -> Plugins:
     plugins = Plugins()
+    if names:
+        _teach_pyyaml()
     for name in names:
         inputs.complete = False
         module = sys.modules[f"manifest-bot plugin {name}"] = ModuleType(f"manifest-bot plugin {name}")
@@ -56,7 +72,7 @@ def _secrets(value: Any, is_secret: bool = False) -> Iterator[str]:
         yield str(value)
 
 
-def _describe(error: BaseException, data: Any) -> str:
+def _describe(error: BaseException) -> str:
     if isinstance(error, TemplateNotFound):
         return f"no template is named `{error.name}`"
     if isinstance(error, MemoryError):
@@ -65,6 +81,10 @@ def _describe(error: BaseException, data: Any) -> str:
     if type(error) is ValueError:
         # Python quotes the value that it could not convert.
         text = re.sub(r": '.*'$", "", text, flags=re.DOTALL)
+    return text
+
+
+def _without_secrets(text: str, data: Any) -> str:
     for secret in _secrets(data):
         text = text.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
     return text
@@ -79,17 +99,18 @@ def running_user_code(inputs: Inputs, sources: Collection[str], data: Any) -> It
             yield
     except (TemplateSyntaxError, SyntaxError) as error:
         cause = error.message if isinstance(error, TemplateSyntaxError) else error.msg
-        raise BotError(f"syntax error: {cause}", error.filename, error.lineno) from None
+        hint = "A plugin can add it." if str(cause).startswith(("No filter", "No test")) else ""
+        raise BotError(f"syntax error: {cause}", error.filename, error.lineno, hint=hint) from None
     except (Exception, SystemExit) as error:
         if isinstance(error, BotError) and error.file:
-            raise
+            raise BotError(_without_secrets(error.cause, data), error.file, error.line, hint=error.hint) from None
         file, line, trace = None, None, error.__traceback__
         while trace:
             if (name := trace.tb_frame.f_code.co_filename) in sources:
                 template = trace.tb_frame.f_globals.get("__jinja_template__")
                 file, line = name, template.get_corresponding_lineno(trace.tb_lineno) if template else trace.tb_lineno
             trace = trace.tb_next
-        cause = error.cause if isinstance(error, BotError) else _describe(error, data)
+        cause = _without_secrets(error.cause if isinstance(error, BotError) else _describe(error), data)
         hint = "Define it in the data, or use `| default(...)`." if isinstance(error, UndefinedError) else ""
         raise BotError(cause, file, line, hint=getattr(error, "hint", hint)) from None
     finally:

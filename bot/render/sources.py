@@ -1,8 +1,8 @@
 """The template folders of a target, seen as one."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from jinja2 import BaseLoader, Environment, TemplateNotFound
@@ -11,14 +11,13 @@ from bot.data.globs import covers, is_within
 from bot.data.inputs import Inputs
 
 TEMPLATE_SUFFIXES = (".j2", ".jinja")
-# Litter that git ignores. Copying it would make two checkouts of one commit render differently.
-_LITTER = (".DS_Store", "Thumbs.db", "*.pyc", ".*.sw?", "*~", ".#*")
 
 
 class Sources(BaseLoader):
     """Of two files with one name, the earlier folder's wins. `bundled` is a pack's own folder, and comes last."""
 
     def __init__(self, inputs: Inputs, folders: str | Sequence[str], output: str, bundled: Path | None = None) -> None:
+        self._inputs = inputs
         self._files: dict[str, tuple[Inputs, str]] = {}
         self._beside_outputs: set[str] = set()
         # The paths of the templates that were read, which errors may name.
@@ -56,11 +55,30 @@ class Sources(BaseLoader):
         inputs, path = self._files[name]
         return inputs.is_executable(path)
 
-    def entries(self, exclude: Sequence[str]) -> Iterator[str]:
+    def entries(self, exclude: Sequence[str]) -> list[str]:
         """The files to render or copy, sorted. A pattern with no slash matches a name in any folder."""
         patterns = [pattern if "/" in pattern.rstrip("/") else f"**/{pattern}" for pattern in exclude]
-        for name in sorted(self._files):
-            leaf = posixpath.basename(name)
-            skipped = leaf.startswith("_") if name.endswith(TEMPLATE_SUFFIXES) else name in self._beside_outputs
-            if not (skipped or covers(name, patterns) or any(fnmatchcase(leaf, litter) for litter in _LITTER)):
-                yield name
+        names = [name for name in sorted(self._files) if not covers(name, patterns)]
+        templates = [name for name in names if name.endswith(TEMPLATE_SUFFIXES)]
+        copies = {*names} - {*templates} - self._beside_outputs
+        return sorted(
+            [*(n for n in templates if not posixpath.basename(n).startswith("_")), *self._not_ignored(copies)]
+        )
+
+    def _not_ignored(self, names: set[str]) -> set[str]:
+        """A copy of what git ignores, such as .env, could be a leak, and no other checkout would make it."""
+        inputs = self._inputs
+        own = [name for name in names if self._files[name][0] is inputs]
+        if not (own and (inputs.root / ".git").exists()):
+            return names
+        from bot.git.repository import Repository
+        from bot.git.worktree import untracked_below
+
+        paths = {inputs.real_name(self.path(name)): name for name in own}
+        untracked = partial(
+            untracked_below, Repository(inputs.folder), [inputs.real_name(top) for top, _ in inputs.walks]
+        )
+        if untracked().isdisjoint(paths):
+            return names
+        inputs.complete = False
+        return names - {paths[path] for path in untracked("--ignored", "--exclude-standard") & paths.keys()}

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Undefined
 from msgspec import Struct
 
 from bot.config.schema import TemplateTarget
@@ -54,11 +55,13 @@ class _Drafts:
         self.files.append(_Draft(checked_path(path, source), parts, source, self.executable))
 
     def add_file_tag(self, path: Any, pieces: Any, template: str, line: int) -> None:
+        if not isinstance(path, str | int | float | Undefined):
+            raise BotError("the path of a `file` must be text", template, line)
         self.add(string(path), self.counted(pieces, template), f"{template}:{line}")
 
-    def add_template(self, environment: Environment, name: str, source: str, variables: dict[str, Any]) -> None:
+    def add_template(self, environment: Environment, name: str, source: str) -> None:
         template = environment.get_template(name)
-        pieces = template.root_render_func(template.new_context(variables))
+        pieces = template.root_render_func(template.new_context())
         parts: list[Part] = []
         while some := list(islice(pieces, _PIECES_AT_ONCE)):
             parts += self.counted(some, source)
@@ -84,12 +87,11 @@ def render_templates(
         environment.tests |= plugins.tests
         # Globals, so that imported macros see the data too.
         environment.globals |= plugins.globals | plugins.prepare(data)
-        for name in progress(list(sources.entries(target.exclude)), "Rendering"):
-            source, drafts.executable = sources.path(name), sources.is_executable(name)
+        for name in progress(sources.entries(target.exclude), "Rendering"):
+            source, content, drafts.executable = sources.path(name), sources.read(name), sources.is_executable(name)
             if name.endswith(TEMPLATE_SUFFIXES):
-                drafts.add_template(environment, name, source, {})
+                drafts.add_template(environment, name, source)
             elif source not in skip:
-                content = sources.read(name)
                 if suffix_of(name) in (*YAML_SUFFIXES, ".json"):
                     placer.place([Part(decode(content, source), source, 1)], name)
                 add_output(outputs, checked_path(name, source), Output(content, source, drafts.executable))

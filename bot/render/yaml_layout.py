@@ -17,7 +17,7 @@ from bot.data.yaml_reader import syntax_error
 from bot.limits import MAX_DEPTH
 from bot.render.parts import BLOCK_MAPPING, MARKS, Hole
 from bot.render.scalars import Unplaceable, double_quoted, flow_string, inline_yaml, yaml_key, yaml_string
-from bot.render.yaml_slots import STRUCTURE_HINT, Alone, Block, Comment, Joined, Nested, Slot, single_quoted
+from bot.render.yaml_slots import STRUCTURE_HINT, Alone, Block, Comment, Joined, Leading, Nested, Slot, single_quoted
 
 # libyaml reads these private-use characters as ordinary letters.
 _HOLE, _KEY, _FILLER, _ITEM = "\uf8f0\uf8f1\uf8f2\uf8f3"
@@ -56,6 +56,12 @@ class _Collection(Struct):
     children: int = 0
     fixed_keys: dict[str, int] = {}
     key_slots: list[Slot] = []
+    # The holes that are `to_yaml` of some of its entries.
+    nested: list[int] = []
+
+    @property
+    def entries(self) -> int:
+        return self.children // 2 if self.is_mapping else self.children
 
 
 # A mapping that has keys from data: the offset of each fixed key, and the slots of the others.
@@ -181,7 +187,7 @@ class _Scanner:
         value = event.value
         if not value.isascii() and _RESERVED.search(value):
             if value != _FILLER:
-                slot = self.slot(event, parent.is_flow, is_key, is_document)
+                slot = self.slot(event, parent, is_key, is_document)
                 if is_key:
                     parent.key_slots.append(slot)
         elif is_key:
@@ -193,27 +199,36 @@ class _Scanner:
     def column(self, position: int) -> int:
         return position - self.text.rfind("\n", 0, position) - 1
 
-    def slot(self, event: Any, in_flow: bool, is_key: bool, is_document: bool) -> Slot:
+    def slot(self, event: Any, parent: _Collection, is_key: bool, is_document: bool) -> Slot:
         start, end, value = event.start_mark.index, event.end_mark.index, event.value
         if event.anchor or event.tag:
             start = _PROPERTIES.match(self.text, start).end()  # type: ignore[union-attr]
         first = bisect_left(self.ends, start)
         last = bisect_left(self.ends, end, first)
         template, count = _as_template(value)
+        in_flow = parent.is_flow
+        starts_line = is_document or not self.text[start - self.column(start) : start].strip()
         slot: Slot
         if not event.style and value in (_KEY, _ITEM) and not in_flow:
             start, end = self.spans[first]
             if value == _KEY and not is_key:
                 raise self.error("`to_yaml` does not line up with its surroundings", start)
             column = self.column(start)
-            slot = Nested(first, column, not re.compile(rf"\n+(?: {{0,{column}}}\S|\Z)").match(self.text, end))
+            slot = Nested(first, column, not re.compile(rf"\n+(?: {{0,{column}}}\S|\Z)").match(self.text, end), parent)
+            parent.nested.append(first)
         elif event.style in ("|", ">"):
             slot = self.block(value, start, end, last)
         elif count != last - first:
             raise self.error("`to_yaml` does not line up with its surroundings", start, "Indent it like its siblings.")
         elif not event.style and value == _HOLE:
-            starts_line = is_document or not self.text[start - self.column(start) : start].strip()
-            slot = Alone(first, in_flow, is_key, is_document, starts_line and not (is_key or in_flow))
+            slot = Alone(
+                first,
+                in_flow,
+                in_flow and not parent.is_mapping,
+                is_key,
+                is_document,
+                starts_line and not (is_key or in_flow),
+            )
         else:
             if not event.style and _CONTINUATION.search(self.text, start, end):
                 cause = "this value would continue the line above"
@@ -221,7 +236,8 @@ class _Scanner:
             if not event.style and is_document:
                 raise self.error("a value stands where structure belongs", self.spans[first][0], STRUCTURE_HINT)
             quote = _QUOTES.get(event.style) or (flow_string if in_flow else yaml_string)
-            slot = Joined(first, last, template, _bounded(quote) if is_key else quote)
+            kind = Leading if starts_line and not event.style and value[0] == _HOLE else Joined
+            slot = kind(first, last, template, _bounded(quote) if is_key else quote)
         self.add(start, end, slot)
         self.next_hole = max(last, first + 1)
         return slot

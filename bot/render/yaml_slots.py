@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from bot.render.dump import to_yaml
-from bot.render.parts import Encoded, Hole, as_text, filled
+from bot.render.parts import Encoded, Hole, Listed, as_text, filled
 from bot.render.scalars import (
     Unplaceable,
     double_quoted,
@@ -55,6 +55,8 @@ class Alone(Slot):
     """A value that is the whole scalar, and so keeps its type."""
 
     in_flow: bool
+    # Of a list in brackets.
+    is_item: bool
     is_key: bool
     is_document: bool
     has_own_line: bool
@@ -69,6 +71,8 @@ class Alone(Slot):
             return flow_string(value) if self.in_flow else yaml_string(value)
         if type(value) is Encoded:
             value = value.value
+        elif type(value) is Listed and self.is_item:
+            return inline_yaml(value.items)[1:-1]
         elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
             raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
         return yaml_key(value, in_flow=self.in_flow) if self.is_key else inline_yaml(value, in_flow=self.in_flow)
@@ -92,6 +96,15 @@ class Joined(Slot):
 
     def write(self, holes: list[Hole]) -> str:
         return self.quote(self.text(holes))
+
+
+class Leading(Joined):
+    """An unquoted string that starts its line with a value, which must not be the line's indentation."""
+
+    def write(self, holes: list[Hole]) -> str:
+        if (text := self.text(holes)).startswith((" ", "- ")):
+            raise Unplaceable("this value looks like indentation", "Mark it `| safe`, or put the string in quotes.")
+        return self.quote(text)
 
 
 class Block(Slot):
@@ -137,12 +150,19 @@ class Nested(Slot):
     column: int
     # Whether the text that follows would run on into a block scalar at its end.
     is_crowded: bool
+    # The collection that it is a part of, whose `entries` are all known only once the scan is over.
+    parent: Any
 
     def keys(self, holes: list[Hole]) -> list[Any]:
         return list(holes[self.first].value.value)
 
     def write(self, holes: list[Hole]) -> str:
         text = holes[self.first].value
+        if not text.value:
+            others = [holes[first].value.value for first in self.parent.nested]
+            is_all_there_is = len(others) == self.parent.entries and not any(others)
+            # A list may stand at its key's column, but `[]` may not.
+            return f"{' ' * (text == '[]')}{text}" if is_all_there_is and self.first == self.parent.nested[0] else ""
         if self.is_crowded and "|" in text:
             text = to_yaml(text.value, blocks=False)
         return indent_lines(text.removesuffix("\n"), self.column)

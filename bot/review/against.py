@@ -1,8 +1,11 @@
 """What a commit renders to, against what the checkout renders to."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from bot.config.load import project_in
+from bot.config.project import Project
 from bot.data.inputs import existing
 from bot.errors import BotError
 from bot.git.repository import Repository
@@ -15,41 +18,65 @@ from bot.render.output import Output
 from bot.review.build import build_review
 from bot.review.causes import find_causes
 from bot.review.model import Review
-from bot.text import Line
 
 Files = dict[str, tuple[str | None, Output]]
 
 
-def _rendered_at(plan: Plan, repository: Repository, commit: str) -> tuple[Files, Lock, list[Line]]:
+class _Earlier(NamedTuple):
+    files: Files
+    lock: Lock
+    masks: tuple[str, ...] = ()
+    renders: bool = True
+
+
+def _repinned(plan: Plan) -> Files:
+    inputs = plan.inputs
+    return {inputs.real_name(name): (None, Output(inputs.read(name), name)) for name in inputs.editable}
+
+
+def _as_committed(paths: Files, project: Project) -> Files:
+    inputs = project.inputs()
+    found = {path: (target, *existing(inputs.real_path(path))) for path, (target, _) in paths.items()}
+    return {path: (target, Output(content, "", mode)) for path, (target, content, mode) in found.items() if content}
+
+
+def _rendered_at(plan: Plan, now: Files, repository: Repository, commit: str) -> _Earlier:
     with scratch_checkout(repository, commit) as scratch:
-        config = scratch.path / plan.project.config_in_repo
-        if not config.exists():
-            return {}, Lock(), []
+        project = replace(plan.project, config_path=scratch.path / plan.project.config_in_repo, root=scratch.path)
+        by_hand = _as_committed(_repinned(plan), project)
+        if not project.config_path.exists():
+            return _Earlier(by_hand, Lock())
         try:
-            earlier = make_plan(
-                project_in(scratch.path, plan.project), cache_folder=plan.project.folder, allow_pending=True
-            )
+            project = project_in(scratch.path, plan.project)
+            earlier = make_plan(project, cache_folder=plan.project.folder, allow_pending=True)
         except BotError:
             # The change under review may be the very one that repairs it.
-            lock, now = read_lock(config.with_name(plan.project.lock_name)), plan.files()
-            inputs, files = replace(plan.project, config_path=config, root=scratch.path).inputs(), Files()
-            for path in lock.outputs:
-                content, executable = existing(inputs.real_path(path))
-                if content is not None:
-                    files[path] = now[path][0] if path in now else None, Output(content, "", executable)
-            return files, lock, [[f"{commit[:8]} does not render, so its committed outputs stand in for it."]]
-        return earlier.files(), earlier.lock, []
+            lock = read_lock(project.lock_path)
+            listed: Files = {path: now.get(path, (None, Output(b"", ""))) for path in lock.outputs}
+            return _Earlier(by_hand | _as_committed(listed, project), lock, project.config.diff.mask, renders=False)
+        repinned = {path: file for path, file in _repinned(earlier).items() if path in now}
+        return _Earlier(by_hand | repinned | earlier.files(), earlier.lock, project.config.diff.mask)
 
 
 def review_against(plan: Plan, repository: Repository, commit: str) -> tuple[Review, list[Change]]:
-    before, lock, warnings = _rendered_at(plan, repository, commit)
-    after, changes = plan.files(), []
-    for path in sorted(before.keys() | after.keys()):
-        (old_target, old), (target, new) = (side.get(path, (None, None)) for side in (before, after))
-        if not (old and new and (old.content, old.executable) == (new.content, new.executable)):
+    after, changes = _repinned(plan) | plan.files(), []
+    before = _rendered_at(plan, after, repository, commit)
+    for path in sorted(before.files.keys() | after.keys()):
+        (old_target, old), (target, new) = (side.get(path, (None, None)) for side in (before.files, after))
+        mode_changes = bool(target and old and new and old.executable != new.executable)
+        if mode_changes or not (old and new and old.content == new.content):
             change = Change(path=path, old=old.content if old else None, new=None, target=target or old_target)
-            changes.append(replace(change, new=new.content, executable=new.executable) if new else change)
-    shifted = replace(plan, changes=changes, old_lock=lock)
+            changes.append(
+                replace(change, new=new.content, executable=new.executable, mode_changes=mode_changes)
+                if new
+                else change
+            )
+    # What either side masks stays masked.
+    config = plan.project.config
+    config = replace(config, diff=replace(config.diff, mask=config.diff.mask + before.masks))
+    shifted = replace(plan, project=replace(plan.project, config=config), changes=changes, old_lock=before.lock)
     causes = find_causes(shifted, repository, since=commit) if changes else []
     review = build_review(shifted, causes=causes, ledgers=ledger_reports(plan.project))
-    return replace(review, warnings=warnings + review.warnings), changes
+    if not before.renders:
+        review.warnings.insert(0, [f"{commit[:8]} does not render, so its committed outputs stand in for it."])
+    return review, changes

@@ -13,7 +13,7 @@ from bot.text import Code, counted
 
 BODY_LIMIT = 65_536
 SUMMARY_LIMIT = 1_000_000
-_MOST_ROWS, _MOST_FILES = 256, 50
+_MOST_ITEMS, _FEWEST_ROWS, _MOST_FILES = 256, 8, 50
 
 
 @cache
@@ -48,22 +48,27 @@ def size(text: str) -> int:
 
 def fitted(template: str, room: int, **values: Any) -> Markdown:
     """A text whose lists are cut to `most` items each, as many as fit."""
-    most = _MOST_ROWS
-    while size(text := write(template, most=most, **values)) > room and most:
+    most = _MOST_ITEMS
+    while size(text := write(template, most=most, most_rows=min(most, _FEWEST_ROWS), **values)) > room and most:
         most //= 2
     return text
 
 
 def review_markdown(review: Review, limit: int = BODY_LIMIT, *, in_pull_request: bool = False) -> Markdown:
-    """Cut from the bottom up: line diffs go first, a whole file at a time, and then the tails of the lists."""
+    """Cut from the bottom up: line diffs go first, a whole file at a time, then rows, then the tails of the lists."""
     values = {"review": review, "in_pull_request": in_pull_request}
     room = limit - size(write("line-diffs.md", diffs=[""], **values)) - 100
-    text = fitted("review.md", room, **values)
+    scale = max(limit // BODY_LIMIT, 1)
+    rows = _MOST_ITEMS * scale
+    while size(text := write("review.md", most=_MOST_ITEMS, most_rows=rows, **values)) > room and rows > _FEWEST_ROWS:
+        rows //= 2
+    if size(text) > room:
+        text = fitted("review.md", room, **values)
     room -= size(text)
     diffs: list[Markdown] = []
     for diff in review.line_diffs():
         room -= size(written := write("line-diff.md", diff=diff)) + 2
-        if room < 0 or len(diffs) == _MOST_FILES:
+        if room < 0 or len(diffs) == _MOST_FILES * scale:
             break
         diffs.append(written)
     return Markdown(f"{text}\n\n{write('line-diffs.md', diffs=diffs, **values)}".strip())

@@ -24,10 +24,14 @@ def bundled_files(folder: str) -> dict[str, bytes]:
 
 
 def _default_branch(root: Path) -> str:
-    for ref in ("refs/remotes/origin/HEAD", "HEAD") if (root / ".git").exists() else ():
-        if name := Repository(root).ask("symbolic-ref", "--quiet", "--short", ref):
-            return name.removeprefix("origin/")
-    return "main"
+    if not (root / ".git").exists():
+        return "main"
+    repository = Repository(root)
+    origins, current = (
+        repository.ask("symbolic-ref", "--quiet", "--short", ref) for ref in ("refs/remotes/origin/HEAD", "HEAD")
+    )
+    usual = next(filter(repository.commit_of, ("origin/main", "origin/master", "main", "master")), None)
+    return (origins or usual or current or "main").removeprefix("origin/")
 
 
 def install(starter: str, config: Path, action: str) -> tuple[list[str], list[str]]:

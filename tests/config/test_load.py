@@ -23,6 +23,8 @@ TARGET = "targets:\n  t:\n    templates: t\n    output: out\n"
         (TARGET + "images: {a: {track: x, file: y}}", ["images.a: give either"]),
         ("targets: {t: {output: out}}", ["targets.t: missing key `templates`"]),
         ("targets: {t: {pack: jet}}", ["targets.t.pack", "jet"]),
+        (TARGET + "    ouptut:", ["unknown key"]),
+        (TARGET + "  other:", ["targets.other"]),
         ("", ["no targets"]),
         ("[]", ["expected a mapping"]),
     ],

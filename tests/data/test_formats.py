@@ -74,8 +74,11 @@ def test_tables_as_people_save_them(name, text):
         ("d.csv", "a,a\n1,2", "d.csv:1: duplicate column `a`"),
         ("d.csv", "a,b\n1,2\n1,2,3", "d.csv:3: the cells"),
         ("d.csv", "a,b\n1,2\n1", "d.csv:3: the cells"),
-        ("d.csv", "cpu\n0,5\n1,5", "d.csv:1: this line has one cell"),
+        ("d.csv", "cpu\n0,5\n1,5", "d.csv:2: the cells"),
         ("d.csv", 'a,b\n"1,2\n', "invalid table"),
+        ("d.csv", "name,\nweb,\napi,\ndb,legacy\nx,y", "d.csv:4: the cells"),
+        ("d.csv", ",team\nweb,red\napi,blue", "d.csv:2: the cells"),
+        ("d.json", '{"a": "\\ud83d\\ude00",\n"a": 2}', "d.json:2: duplicate key"),
         ("d.csv", "", "empty"),
         ("d.csv", "a,b\nx,1\ny,2\nTotal,3", "d.csv:4: this row is the total"),
         ("d.yaml", "a:\u00a0b\nc: d", "no-break space"),
@@ -86,6 +89,10 @@ def test_tables_as_people_save_them(name, text):
 def test_errors_name_the_place(name, text, message):
     with pytest.raises(BotError, match=message):
         read(name, text)
+
+
+def test_a_stray_separator_does_not_turn_rows_into_a_title():
+    assert [row["allowed hosts"] for row in read("d.csv", "allowed hosts\na\nb\nc;d")] == ["a", "b", "c;d"]
 
 
 def test_other_encodings_are_refused():

@@ -49,3 +49,17 @@ def test_a_glob_that_matches_nothing_is_not_taken_for_a_removal(layered):
 
 def test_a_list_needs_a_name(layered):
     layered.write({"base.yaml": "[1]"}).refuses("render", says=["base.yaml", "Bind it to a name"])
+
+
+def test_keys_that_are_one_number_do_not_merge_in_silence(layered):
+    layered.write({"base.yaml": "teams: {a: {3.10: x}}", "teams/a.yaml": "{size: 1, 3.1: y}"})
+    layered.refuses("render", says="teams/a.yaml: the keys `3.10` and `3.1`")
+
+
+def test_a_schema_with_an_id_and_data_with_numeric_keys(layered):
+    schema = {
+        "$id": "https://example.test/s/main.json",
+        "properties": {"teams": {"patternProperties": {"": {"$ref": "team.json"}}}},
+    }
+    layered.write({"schema.json": json.dumps(schema)}).bot("render")
+    layered.write({"base.yaml": "teams:\n  80:\n    size: x"}).refuses("render", says="base.yaml:3")

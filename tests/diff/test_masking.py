@@ -21,6 +21,9 @@ PLACES = {
         "spec: {clientSecret: @, privateKey: @, token: [@], credentials: {user: a, pass: @}}",
         "spec: {dsn: @}",
         "spec: {url: 'postgres://user:@§host/db'}",
+        "spec: {url: 'amqp://me§corp.test:a/@§host'}",
+        "spec: {api_keys: [@], tokens: [@]}",
+        "run: login --password=@ --token '@ @' && go",
         "shared: &x @\npassword: *x",
         "args: [--password=@, --api-key, @]",
         'config: |\n  {"db": {"password": "@"}}',
@@ -33,6 +36,7 @@ PLACES = {
     ],
     "a.json": ['{"password": "@"}', '{"kind": "Secret", "data": {"a": "@"},}'],
     "a.env": ["A=1\nAPI_KEY=@\n", 'TOKEN="one\n@"\nB=1', "URL=https://u:@§host"],
+    "a.csv": ["user,password\na,@\n"],
     "a.txt": [SECRET + "data: {a: @}"],
 }
 
@@ -70,11 +74,23 @@ def test_a_secret_is_hidden_where_else_it_turns_up():
         "imagePullSecrets: [{name: @}]",
         "env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db, key: @}}}]",
         "public: {token: @}",
+        "image: ghcr.io/external-secrets/external-secrets:@",
+        "run: docker -v /run/secrets:/s --token x --@",
+        "valuesFrom: [{kind: Secret, name: a, valuesKey: @}]",
+        "a: {kind: Secret, stringData: {user: before}}\nimage: @",
     ],
 )
 def test_what_is_no_secret_is_shown(place):
     made = review(place.replace("@", "before"), place.replace("@", "after"), unmask=("public.token",))
-    assert "after" in json.dumps(rows(made))
+    assert all(word in json.dumps(rows(made)) for word in ("before", "after"))
+
+
+def test_a_count_of_tokens_is_shown():
+    assert rows(review("max_tokens: 1", "max_tokens: 2"))[0][2] == "1 → 2"
+
+
+def test_half_a_surrogate_pair_is_shown_escaped():
+    assert "ud800" in everything_written(review({"a.json": "{}"}, {"a.json": '{"a": ["\\ud800"], "password": "x"}'}))
 
 
 def test_a_switch_is_shown_whatever_its_name():

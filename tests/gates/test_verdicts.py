@@ -45,10 +45,14 @@ def test_verdicts(project, tmp_path, command, run, settings, verdict, status):
     assert result.json["gates"] == {"g": verdict}
 
 
-def test_a_failure_that_the_checkout_itself_brings_is_not_inherited(project):
+def test_on_a_pull_request_only_its_base_can_excuse_a_failure(project, tmp_path):
     gated(project, "grep -q 'replicas: 1' out/web.yaml", allow_inherited=True).bot("render")
+    base = project.git("rev-parse", "HEAD^")
     project.commit()
-    assert project.bot("check", "--gates", "--json", status=1).json["gates"] == {"g": "failed"}
+    assert project.bot("check", "--gates", "--json").json["gates"] == {"g": "inherited"}
+    (event := tmp_path / "event.json").write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
+    result = project.bot("check", "--gates", "--json", status=1, env={"GITHUB_EVENT_PATH": str(event)})
+    assert result.json["gates"] == {"g": "failed"}
 
 
 def test_a_gate_that_hangs_is_killed_with_its_children(project, tmp_path):
@@ -78,15 +82,10 @@ def test_a_gate_gets_no_token(project, tmp_path):
 
 def test_the_end_of_the_log_is_shown_masked(project):
     project.write({"templates/s.yaml": "kind: Secret\nstringData:\n  any: hunter22\n"})
-    output = (
-        gated(project, "seq 1000; cat out/s.yaml; echo token=abc; exit 1").bot("propose", "--local", status=1).stdout
-    )
-    assert (
-        "\n1000\n" in output,
-        "\n900\n" in output,
-        "hunter22" in output,
-        "abc" in output.partition("<details>")[0].partition("Gates")[2],
-    ) == (True, False, False, False)
+    gated(project, "seq 1000; cat out/s.yaml; echo token=$((6 * 7))x; echo -p $DB_PASSWORD; exit 1")
+    output = project.bot("propose", "--local", status=1, env={"DB_PASSWORD": "from-the-job"}).stdout
+    assert "\n1000\n" in output
+    assert not any(text in output for text in ("\n900\n", "hunter22", "42x", "from-the-job"))
 
 
 def test_tries_are_spent_then_parked_then_resumed(world, tmp_path):
@@ -109,6 +108,17 @@ def test_blocked_gates_follow_the_base(on_github):
     on_github.propose(status=1)
     on_github.push({"fixed": ""})
     assert on_github.propose(expect="updated").json["gates"] == {"g": "passed"}
+
+
+def test_a_gate_that_the_base_adds_or_drops_rebuilds_the_proposal(on_github):
+    on_github.start().push(services(web=99))
+    on_github.propose()
+    gates = "gates: {g: {run: sh lint.sh, allow_inherited: true}}"
+    on_github.push({"manifest-bot.yml": CONFIG + gates, "lint.sh": "! grep 99 out/web.yaml"})
+    assert on_github.propose(expect="updated", status=1).json["gates"] == {"g": "failed"}
+    on_github.push({"manifest-bot.yml": CONFIG})
+    on_github.propose(expect="updated")
+    assert on_github.statuses() == []
 
 
 def test_a_bot_killed_during_its_gates_has_spent_the_try(on_github, tmp_path):

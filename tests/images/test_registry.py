@@ -142,6 +142,13 @@ def test_a_helpers_credentials_go_only_to_the_token_service(repo, registry):
     assert [request.headers["Authorization"] for request in elsewhere.requests] == [None, None]
 
 
+def test_a_missing_helper_does_not_stop_a_public_image(repo, registry):
+    log_in(repo, {"credsStore": "not-installed"})
+    with Loopback(lambda _: (200, {"token": "granted"})) as tokens:
+        registry.images, registry.before = {"a:latest": digest(1)}, challenging(tokens.url)
+        assert update(tracking(repo, a={"track": f"{registry.host}/a"})) == {"a": f"latest {digest(1)}"}
+
+
 def test_another_registrys_credentials_are_not_offered(repo, registry):
     log_in(repo, as_user("127.0.0.1:1"))
     registry.before = lambda _: (401, {}, {"WWW-Authenticate": "Basic"})

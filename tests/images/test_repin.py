@@ -71,3 +71,26 @@ def test_generated_files_are_not_edited(project):
     project.write({"manifest-bot.yml": project.read("manifest-bot.yml").replace("jobs/*.yaml", "'*/*.yaml'")})
     project.write({"runner-image": f"registry.example.test/runner@{digest(2)}"}).bot("render")
     project.bot("check")
+
+
+def test_a_range_takes_no_newer_release_down_and_two_ranges_share_a_file(repo, registry):
+    registry.images, pg = {"pg:15.1": digest(1), "pg:16.1": digest(2)}, f"{registry.host}/pg"
+    image = "{{track: '{}', semver: '=={}.*', repin: [job.yaml]}}".format
+    repo.write(
+        {"manifest-bot.yml": f"images: {{a: {image(pg, 15)}}}", "job.yaml": f"- image: {pg}:14.0\n- image: {pg}:16.0\n"}
+    )
+    repo.bot("render", "--update")
+    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.0\n"
+    repo.write({"manifest-bot.yml": f"images: {{a: {image(pg, 15)}, b: {image(pg, 16)}}}"}).bot("render", "--update")
+    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.1@{digest(2)}\n"
+
+
+def test_a_skipped_digest_is_not_written_back(repo, registry):
+    registry.images, old = {"a:latest": digest(2)}, f"image: {registry.host}/a@{digest(1)}"
+    config = f"images:\n  a:\n    track: {registry.host}/a\n    repin: [job.yaml]\n"
+    repo.write({"manifest-bot.yml": config, "job.yaml": old}).bot("render", "--update")
+    repo.write({"manifest-bot.yml": f"{config}    skip: ['{digest(2)}']", "job.yaml": old}).bot("render", "--update")
+    assert repo.read("job.yaml") == old
+    repo.write({"manifest-bot.yml": config.replace("job.yaml", "job.yaml, typo.yaml")}).refuses(
+        "render", says="typo.yaml"
+    )

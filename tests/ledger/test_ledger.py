@@ -109,6 +109,23 @@ def test_from_a_verdict_to_a_maintainers_commit(world):
     assert world.issues() == []
 
 
+def test_a_verdict_is_never_paired_with_another_runs_candidate(on_github):
+    on_github.start({LEDGER: policy(a="x"), CANDIDATE: policy(a="good")}, LEDGERS)
+    on_github.checkout.write({CANDIDATE: policy(a="bad"), VERDICT: '{"accepted": false}'})
+    on_github.propose(expect="created")
+    on_github.checkout = on_github.clone().write({VERDICT: '{"accepted": true}'})
+    on_github.propose(expect="updated")
+    assert on_github.switch(BRANCH).read(CANDIDATE) == policy(a="good")
+    on_github.push({CANDIDATE: None})
+    on_github.checkout = on_github.clone()
+    on_github.propose(expect="superseded")
+
+
+def test_a_rule_about_secrets_is_not_masked(awaiting):
+    sides = {LEDGER: policy(hardcoded_secret="enabled"), CANDIDATE: policy(hardcoded_secret="disabled")}
+    assert "enabled → disabled" in awaiting.write({**sides, VERDICT: '{"accepted": true}'}).bot("diff").stdout
+
+
 def test_a_repin_glob_cannot_reach_a_ledger_even_by_a_symlink(awaiting):
     awaiting.commit({LEDGER: json.dumps({"image": pinned(1)}), "runner-image": pinned(2)})
     (awaiting.path / "jobs/link.yaml").symlink_to(f"../{LEDGER}")

@@ -28,6 +28,7 @@ def test_only_the_locks_own_files_are_pruned(project):
 
 
 def test_a_moved_output_folder_leaves_nothing_behind(project):
+    project.write({"templates/a.json": "{}"}).bot("render")
     project.write({"manifest-bot.yml": CONFIG.replace("output: out", "output: deploy")}).bot("render")
     assert not (project.path / "out").exists()
 
@@ -134,7 +135,10 @@ def test_render_repairs_a_conflicted_lock(by_file, style):
     branch_with(by_file, "two", {"d/d.yaml": "1", "d/a.yaml": "3"})
     assert by_file.run("git", "-c", f"merge.conflictStyle={style}", "merge", "one").returncode
     assert "<<<<<<<" in by_file.read("manifest-bot.lock")
-    by_file.write({"d/a.yaml": "4", "d/c.yaml": None}).bot("render")
+    conflicted = by_file.read("out/a.yaml")
+    by_file.write({"d/a.yaml": "4", "d/c.yaml": None, "out/a.yaml": conflicted + "mine: true\n"})
+    by_file.refuses("render", says="--force")
+    by_file.write({"out/a.yaml": conflicted}).bot("render")
     by_file.bot("check")
     assert by_file.read("out/a.yaml") == f"{HEADER}n: 4\n"
     assert sorted(path.name for path in (by_file.path / "out").iterdir()) == ["a.yaml", "b.yaml", "d.yaml"]

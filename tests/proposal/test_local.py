@@ -28,6 +28,11 @@ def test_a_branch_that_is_checked_out_or_edited_is_not_moved(stale, tmp_path):
     stale.refuses("propose", "--local", says="a person's work")
 
 
+def test_a_persons_branch_is_not_moved_even_forward(stale):
+    stale.git("branch", BRANCH, "HEAD^")
+    stale.refuses("propose", "--local", says="a person's work")
+
+
 def test_an_ignored_output_is_refused(stale):
     stale.commit({".gitignore": "\ndb.*\n", **services(db=1)})
     stale.refuses("propose", "--local", says=["out/db.yaml", "`db.*` in .gitignore"])

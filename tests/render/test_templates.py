@@ -26,6 +26,21 @@ cell: "yes"
     ("template", "parsed"),
     [
         ("k: {{ flag | string | lower }}", {"k": True}),
+        ("k: |\n  {{ pem | indent(2) | trim }}\n", {"k": "a\nb\n"}),
+        ("k: |\n  {{ pem | indent(2) | replace('a', 'c') }}", {"k": "c\nb\n"}),
+        ("k: |\n  {{ args | join('\n  ') }}\n", {"k": "--x\non\n"}),
+        ("k:\n  - {{ args | join('\n  - ') }}", {"k": ["--x", "on"]}),
+        ("k: [{{ [port, 'on'] | join(', ') }}]\nl: [{{ [] | join(',') }}]", {"k": [80, "on"], "l": []}),
+        ("k: [{{ args | map('tojson') | join(', ') }}]", {"k": ["--x", "on"]}),
+        ("""k: ["{{ args | join('", "') }}"]""", {"k": ["--x", "on"]}),
+        ("{% set s = joiner() %}k: [{% for a in args %}{{ s() }}{{ a }}{% endfor %}]", {"k": ["--x", "on"]}),
+        ("k:\n{{ ' ' * 2 }}l: 1", {"k": {"l": 1}}),
+        ("k: {{ labels.values | default(1) }}\nl: {{ [labels] | selectattr('keys', 'defined') }}", {"k": 1, "l": []}),
+        ("k: {{ '%s-%03d' | format(flag, port) }}", {"k": "true-080"}),
+        ("k:\n  a: 1\n  {{ {} | to_yaml }}\nl:\n- 1\n{{ [] | to_yaml }}", {"k": {"a": 1}, "l": [1]}),
+        ("k:\n  {{ {} | to_yaml }}\n  {{ {} | to_yaml }}\nl:\n{{ [] | to_yaml }}", {"k": {}, "l": []}),
+        ("k:\n  {{ raw | indent(2) | safe }}", {"k": {"a": 1, "b": 2}}),
+        ("k:\n  {{ labels | to_yaml | replace('two', 'x') | indent(2) }}", {"k": {"a": "1", "b": "x"}}),
         ("k:\n  {{ cell }}", {"k": "yes"}),
         ("k: {{ port | string }}", {"k": "80"}),
         ("k: {{ 'is-' ~ flag }}", {"k": "is-true"}),
@@ -88,6 +103,9 @@ def test_idioms(tmp_path, template, parsed):
         ("a: {{ '{0.__class__}'.format(name) }}", ["j2:1", "unsafe"]),
         ("\n\na: {{ [missing] | to_yaml }}", ["j2:3", "missing"]),
         ("a: {{ labels.B }}", ["j2:1", "no key `B` here, but `b`"]),
+        ("{% set pad = '  ' %}a:\n{{ pad }}b: 1", ["j2:2", "indentation"]),
+        ("a: {{ port.split('.') }}", ["j2:1", "| string"]),
+        ("{% file labels %}{% endfile %}", ["j2:1", "must be text"]),
         ("a: {{ 1 / 0 }}", ["j2:1", "ZeroDivisionError"]),
         ("{% include '../data.yaml' %}", ["j2:1", "no template"]),
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", ["j2:1", "Recursion"]),
@@ -111,9 +129,32 @@ def test_an_error_does_not_quote_a_secret(tmp_path):
         render(tmp_path, "a: {{ db.password | check }}", "db: {password: hunter22}", files=plugin, plugins=("p.py",))
 
 
+@pytest.mark.parametrize(
+    "template",
+    ["{{ password }}: 1\n{{ password }}: 2", "{% file '../' ~ password %}{% endfile %}", "{% include password %}"],
+)
+def test_nor_does_a_refusal(tmp_path, template):
+    with pytest.raises(BotError) as raised:
+        render(tmp_path, template, "password: hunter22")
+    assert "hunter22" not in str(raised.value)
+
+
+def test_a_file_tag_works_in_a_template_that_extends(tmp_path):
+    template = "{% extends '_base.j2' %}{% file 'out.yaml' %}a: 1{% endfile %}"
+    assert render(tmp_path, template, files={"templates/_base.j2": ""}) == "a: 1"
+
+
+def test_a_plugin_can_dump_values_that_were_read_as_typed(tmp_path):
+    files = {"p.py": "import yaml\nFILTERS = {'dump': yaml.dump}"}
+    assert (
+        render(tmp_path, "{{ v | dump | safe }}", "v: [no, 1.10]", files=files, plugins=("p.py",)) == "- 'no'\n- 1.1\n"
+    )
+
+
 def test_json_outputs(tmp_path):
     text = render(tmp_path, '{"a": {{ a }}, "b": {{ b }}, "c": {{ c }}}', "{a: 1.10, b: 0755, c: no}", name="o.json")
     assert (text, json.loads(text)["b"]) == ('{"a": 1.10, "b": 493, "c": "no"}', 0o755)
+    assert render(tmp_path, "[{{ l | join(', ') }}]", "l: [1, a]", name="o.json") == '[1, "a"]'
     for broken in ('{"a": 1,\n"a": {{ a }}}', '{"a": 1,\n}', '[\n"\\{{ a }}"]', "[\n{{ inf }}]"):
         with pytest.raises(BotError, match=r"o\.json\.j2:2"):
             render(tmp_path, broken, "{a: 1, inf: .inf}", name="o.json")

@@ -24,7 +24,8 @@ def test_the_folders_are_mirrored(repo):
             "t/deep/x.partial.j2": "{{ unused }}",
             "t/drafts/x.j2": "{{ unused }}",
             "t/logo.bin": b"\0\xff\r\n",
-            "t/.DS_Store": b"\0",
+            "t/.env": "private",
+            ".gitignore": ".env",
         }
     )
     (repo.path / "base/deep/run.sh.jinja").chmod(0o755)

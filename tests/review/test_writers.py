@@ -14,7 +14,7 @@ from bot.review.markdown import review_markdown, write
 from bot.review.terminal import terminal
 from tests.support.reviews import review
 from tests.support.tools import ROOT
-from tests.support.world import services
+from tests.support.world import pinned, services
 
 HOSTILE = [
     "`a`` ``` b\n```\n# c",
@@ -118,6 +118,7 @@ def test_against_compares_renders_not_committed_outputs(project):
     project.commit(services(web=6, api=1), "Scale to six")
     output = project.refuses("diff", "--against", "HEAD^", status=0, says=["5 → 6", "Scale to six"]).stdout
     assert "Not rendered" not in output
+    project.write({"runner-image": pinned(2)}).refuses("diff", "--against", "HEAD", status=0, says="jobs/nightly.yaml")
     project.commit({"data.yaml": "["})
     project.commit(services(web=7, api=1))
     project.refuses("diff", "--against", "HEAD^", status=0, says=["1 → 7", "does not render"])

@@ -38,3 +38,19 @@ def test_an_ignored_or_linked_one_is_refused(project, tmp_path):
     (tmp_path / "private").write_text("private")
     (project.write({"up/a.log": None}).path / "up/link").symlink_to(tmp_path / "private")
     project.refuses("propose", "--local", says="up/link")
+
+
+def test_an_old_job_that_is_rerun_is_pointed_out(on_github):
+    on_github.start().push({"runner-image": pinned(3)})
+    on_github.checkout.write({"runner-image": pinned(2)})
+    on_github.propose(expect="created")
+    assert "The base changed `runner-image` after this run" in on_github.pull["body"]
+
+
+def test_the_data_behind_an_unchanged_secret_stays_masked(project):
+    config = project.read("manifest-bot.yml").replace("[data.yaml]", "[data.yaml, up.yaml]") + "carry: [up.yaml]"
+    secret = {"templates/s.yaml.j2": "kind: Secret\nstringData:\n  a: {{ dsn }}", "up.yaml": "dsn: sup3rs3cret\nn: 1"}
+    project.write({"manifest-bot.yml": config, **secret}).bot("render")
+    project.commit()
+    output = project.write({"up.yaml": "dsn: sup3rs3cret\nn: 2"}).bot("propose", "--local").stdout
+    assert ("+n: 2" in output, "sup3rs3cret" in output) == (True, False)

@@ -129,5 +129,18 @@ def test_a_detached_feature_checkout_proposes_the_base(stale):
     assert "replicas: 2\n" in stale.switch(BRANCH).read("out/web.yaml")
 
 
+def test_a_config_that_does_not_load_goes_to_the_issue(stale):
+    stale.push({"manifest-bot.yml": "gatez: {}"})
+    stale.checkout = stale.clone()
+    stale.propose(status=2)
+    assert "gatez" in stale.issues()[0]["body"]
+
+
+def test_with_issues_turned_off_it_warns(stale):
+    stale.push({"mine.txt": "mine"}, BRANCH, start="main")
+    stale.fault = lambda request: request.path.endswith("/issues") and (410, {"message": "Issues are disabled"})
+    assert "issues are turned off" in stale.propose(expect="edited").stderr
+
+
 def test_pull_request_target_is_refused(project):
     project.refuses("check", env={"GITHUB_EVENT_NAME": "pull_request_target"}, says="pull_request_target")

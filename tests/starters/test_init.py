@@ -45,6 +45,13 @@ def test_a_monorepo_gets_a_matrix(repo):
     assert workflow[True]["push"]["branches"] == ["trunk"]
 
 
+def test_on_a_feature_branch_the_workflow_still_follows_main(repo):
+    repo.commit()
+    repo.git("switch", "--create", "add-bot")
+    repo.bot("init")
+    assert "branches: [main]" in repo.read(".github/workflows/manifest-bot.yml")
+
+
 def test_this_repositorys_workflows_are_those_of_init_and_lint():
     configs = sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("templates/starters/*/manifest-bot.yml"))
     for path, content in workflows(ROOT, configs, "./", "main").items():
