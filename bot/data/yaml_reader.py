@@ -1,6 +1,7 @@
 """YAML to values, straight from libyaml's events: as typed, with no duplicate key and within the limits."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import yaml
@@ -27,11 +28,14 @@ class _Scalars(dict[str, Any]):
         return value
 
 
+_scalars = cache(_Scalars)
+
+
 class _Reader:
     def __init__(self, text: str, name: str, resolve: Callable[[str], Any]) -> None:
         self.name = name
         self.next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
-        self.scalars = _Scalars(resolve)
+        self.scalars = _scalars(resolve)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.written_nodes = self.aliased_nodes = self.deepest = 0
 

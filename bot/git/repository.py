@@ -40,7 +40,7 @@ class Repository:
 
     def run_bytes(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         variables = {**self.env, **(env or {})}
-        with tempfile.TemporaryFile() as source:
+        with tempfile.TemporaryFile() if stdin else open(os.devnull, "r+b") as source:
             source.write(stdin)
             source.seek(0)
             try:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import tempfile
-import time
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -143,9 +143,7 @@ def plane(top):
             jobs[f"{work}, ranges in the lock"] = Job([BOT, "render"], partial(discard, folder, *generated))
         figures = in_turn(folder, **jobs)
         parsed = documents(path for path in folder.path.glob("plane/*/*.yaml") if path.read_text().startswith("# gen"))
-        start = time.perf_counter()
-        yaml.safe_dump_all(parsed, sort_keys=False, width=1000)
-        dump = time.perf_counter() - start
+        dump = min(timeit.repeat(partial(yaml.safe_dump_all, parsed, sort_keys=False, width=1000), number=1, repeat=3))
         for name, figure in figures.items():
             print(
                 f"| {name} | {figure} | `yaml.safe_dump_all` {dump:.2f} s: {dump / figure.seconds:.1f}x |", flush=True
