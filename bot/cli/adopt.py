@@ -8,7 +8,7 @@ from bot.cli.project import config_option, open_project
 from bot.data.shapes import nearest
 from bot.errors import BotError
 from bot.ledger.adopt import adopt, check_ready
-from bot.ledger.state import ledger_report, ledger_states
+from bot.ledger.report import ledger_report, ledger_states
 from bot.review import markdown
 from bot.review.terminal import ledger_lines
 

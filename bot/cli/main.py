@@ -1,5 +1,6 @@
 """The entry point: finds a command's module, and turns every failure into a message and an exit status."""
 
+import atexit
 import gc
 import os
 from importlib import import_module
@@ -48,6 +49,7 @@ def main() -> None:
     """Regenerate Jinja-templated manifests, and propose them as one pull request."""
     # A run is short and builds large trees with no cycles: collecting would cost a quarter of its time.
     gc.disable()
+    atexit.register(gc.freeze)
     if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
         raise BotError(
             "refusing to run under pull_request_target: plugins and gates are the checkout's own code",

@@ -3,7 +3,7 @@
 from bot import actions
 from bot.cli.console import show
 from bot.gates.verdict import verdicts
-from bot.ledger.state import ledger_reports, ledger_states
+from bot.ledger.report import ledger_reports, ledger_states
 from bot.plan.model import Change, Plan, file_lists
 from bot.review.build import build_review
 from bot.review.model import Review

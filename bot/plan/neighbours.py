@@ -17,7 +17,8 @@ from bot.render.output import HEADER
 def find_configs(root: Path) -> Iterator[Path]:
     """Each manifest-bot.yml, and each config of another name that has a lock."""
     for folder, folders, files in os.walk(root):
-        if folder != str(root) and (".git" in folders or ".git" in files or is_tooling(folder)):
+        is_repository = ".git" in folders or ".git" in files or ("HEAD" in files and "objects" in folders)
+        if folder != str(root) and (is_repository or is_tooling(folder)):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if name != ".git")

@@ -8,7 +8,7 @@ from bot.config.project import Project
 from bot.forge.api import Refused
 from bot.forge.client import Forge
 from bot.forge.posts import keep_issue
-from bot.ledger.state import LedgerReport
+from bot.ledger.report import LedgerReport
 from bot.review import markdown
 from bot.review.model import Review
 from bot.text import Line

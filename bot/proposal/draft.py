@@ -14,7 +14,7 @@ from bot.git.scratch import view_of
 from bot.git.worktree import refuse_ignored, submodules
 from bot.images.pins import Pin
 from bot.images.resolve import resolve
-from bot.ledger.state import ledger_reports
+from bot.ledger.report import ledger_reports
 from bot.plan.build import make_plan
 from bot.plan.lock import read_lock
 from bot.plan.model import Change, Plan

@@ -3,7 +3,8 @@
 from bot.data.formats import YAML_SUFFIXES, suffix_of
 from bot.render.json_layout import fill_json
 from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
-from bot.render.yaml_layout import Layout, LayoutError, scan
+from bot.render.yaml_layout import Layout, LayoutError
+from bot.render.yaml_scan import scan
 
 
 class Placer:

@@ -10,7 +10,7 @@ from bot.data.inputs import existing
 from bot.errors import BotError
 from bot.git.repository import Repository
 from bot.git.scratch import scratch_checkout
-from bot.ledger.state import ledger_reports
+from bot.ledger.report import ledger_reports
 from bot.plan.build import make_plan
 from bot.plan.lock import Lock, read_lock
 from bot.plan.model import Change, Plan

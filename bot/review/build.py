@@ -8,7 +8,7 @@ from bot.config.schema import TemplateTarget
 from bot.diff.files import Comparison
 from bot.diff.rows import Row, group
 from bot.images.pins import Pin
-from bot.ledger.state import LedgerReport
+from bot.ledger.report import LedgerReport
 from bot.packs import PackReview, load_pack
 from bot.plan.model import Change, Plan, count_files
 from bot.review.model import Review

@@ -8,7 +8,7 @@ from bot.diff.lines import LineDiff, line_diff
 from bot.diff.masking import Masker
 from bot.diff.rows import Row
 from bot.gates.verdict import GateResult
-from bot.ledger.state import LedgerReport
+from bot.ledger.report import LedgerReport
 from bot.plan.model import Change
 from bot.text import Code, Line
 

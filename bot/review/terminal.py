@@ -6,7 +6,7 @@ from itertools import islice
 from click import style
 
 from bot.gates.verdict import GateResult
-from bot.ledger.state import LedgerReport
+from bot.ledger.report import LedgerReport
 from bot.review.model import Review
 from bot.text import Code, Line, counted, visible
 
