@@ -8,7 +8,7 @@ from urllib.parse import quote
 MASK = "***"
 TOKEN_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN")
 # Not a port, and not the tag before a digest.
-URL_PASSWORD = re.compile(r"""(://[^/\s:\["']*:)(?!\d+[/?#])[^\s"'`<>]{1,500}(?=@(?!sha256:))""")
+URL_PASSWORD = re.compile(r"""(://[^/\s:\["']*:)(?!\d{2,5}[/?])[^\s"`<>]{1,500}(?=@(?!sha256:))""")
 SECRET_WORD = r"(?:passw(?:or)?ds?|secrets?|tokens?|credentials?|(?:api|private|secret|access)[-_. ]?keys?)"
 _SECRET_NAME = re.compile(rf"{SECRET_WORD}$", re.IGNORECASE)
 

@@ -3,10 +3,12 @@ import json
 import click
 import msgspec
 
+from bot.cli.console import json_option
 from bot.config.schema import Config
 
 
 @click.command("schema")
+@json_option
 def command() -> None:
     """Print the JSON Schema of the config, for editors."""
     schema = msgspec.json.schema(Config)

@@ -14,6 +14,7 @@ from bot.limits import MAX_INPUT_BYTES
 Row = tuple[int, list[str]]
 _SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 4
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 csv.field_size_limit(MAX_INPUT_BYTES)
 
@@ -29,12 +30,13 @@ def _rows(text: str, delimiter: str, name: str, limit: int | None = None) -> lis
 
 
 def _delimiter(text: str, usual: str, name: str) -> str:
-    """The one that splits the most rows alike, if that is at least half of them."""
+    """The one that splits the most rows alike: half of them at least, or all below a title."""
     scores = {usual: (0, 0)}
     for delimiter in dict.fromkeys(usual + ",;\t|"):
         with suppress(BotError):
             widths = Counter(len(cells) for _, cells in _rows(text, delimiter, name, _SAMPLE_ROWS))
-            alike = ((rows, width) for width, rows in widths.items() if width > 1 and 2 * rows >= widths.total())
+            fewest = min(widths.total() / 2, max(widths.total() - _MOST_TITLE_ROWS, 2))
+            alike = ((rows, width) for width, rows in widths.items() if width > 1 and rows >= fewest)
             scores[delimiter] = max(alike, default=(0, 0))
     return max(scores, key=scores.__getitem__)
 
@@ -48,10 +50,12 @@ def _without_title(rows: list[Row]) -> list[Row]:
     start = next((index for index, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
     if not 0 < start <= min(_MOST_TITLE_ROWS, len(rows) - 2):
         return rows
-    (first_line, (title, *_)), (header_line, header) = rows[0], rows[start]
-    stands_apart = header_line > first_line + start or " " in title
-    is_header = all(header[: _filled(header)]) and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in header)
-    return rows[start:] if title and stands_apart and is_header else rows
+    (first_line, (title, *padding)), (header_line, header) = rows[0], rows[start]
+    is_header = all(header[: _filled(header)]) and not any(map(_NUMBER.fullmatch, header))
+    columns = zip(*(cells for _, cells in rows[start + 1 :]), strict=False)
+    is_plainly_a_table = _filled(header) > 2 or any(all(map(_NUMBER.fullmatch, column)) for column in columns)
+    stands_apart = header_line > first_line + start or (padding and " " in title)
+    return rows[start:] if title and is_header and (stands_apart or is_plainly_a_table) else rows
 
 
 def _unpadded(text: str, delimiter: str) -> str:
@@ -92,7 +96,7 @@ def read_table(text: str, name: str) -> list[dict[str, str]]:
                 f"the cells of this row do not line up with the header on line {header_line}",
                 name,
                 line,
-                hint="Name every column, quote a cell that holds the separator, and remove notes around the table.",
+                hint="Name every column, quote a cell that holds the separator, and remove a title or notes.",
             )
         table.append(row)
     return table

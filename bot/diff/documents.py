@@ -12,7 +12,8 @@ from bot.errors import BotError
 from bot.render.scalars import OTHER_TYPE
 
 _LOOKS_STRUCTURED = re.compile(r"\A\s*[{\[]|^ *[^\s#][^\n]*:(?: |$)|^- ", re.MULTILINE)
-_TABLE_SUFFIXES = (".csv", ".tsv")
+_ANY_KIND = re.compile(r"""(?:^\s*|[{,]\s*)["']?kind["']?\s*:""", re.MULTILINE)
+_TABLE_SUFFIXES, _PROSE_SUFFIXES = (".csv", ".tsv"), (".md", ".rst")
 
 
 class Bare(str):
@@ -37,7 +38,8 @@ def is_structured(path: str, text: str) -> bool:
     """Also any other file whose secrets only its structure can tell."""
     if suffix_of(path) in _TABLE_SUFFIXES:
         return may_hold_secrets(text)
-    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or SECRET_KIND.search(text) is not None
+    kind = SECRET_KIND if suffix_of(path) in _PROSE_SUFFIXES else _ANY_KIND
+    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or kind.search(text) is not None
 
 
 def split_documents(text: str) -> list[str]:

@@ -20,6 +20,8 @@ _PUBLIC_IN_A_SECRET = ("apiVersion", "kind", "metadata", "type", "immutable")
 _REFERENCE_KEYS = ("name", "namespace", "path", "audience", "expirationSeconds", "defaultMode")
 # A shorter value cannot be told from ordinary text, so it is hidden only where it stands as a secret.
 _SHORTEST_SCRUBBED = 6
+# A Secret also holds settings, whose everyday words would otherwise vanish from the whole review.
+_SETTING = re.compile(r"(?:.*[-_.])?(?:user(?:name)?|host|db|database|name|namespace|env(?:ironment)?|region)", re.I)
 _ORDINARY_WORD = re.compile(r"[a-z]{1,11}")
 _ALL, _BY_NAME = 2, 1
 
@@ -84,15 +86,14 @@ class Masker:
                 text = text.replace(secret, MASK)
         return text
 
-    def hide(self, value: Any, *, is_named_secret: bool = True) -> Masked:
-        """A Secret also holds ordinary words, such as a user's name, which are hidden only there."""
+    def hide(self, value: Any, *, is_setting: bool = False) -> Masked:
         self.count += 1
         forms = [label_of(value)]
         with suppress(ValueError):
             forms.append(base64.b64decode(forms[0], validate=True).decode())
         forms.append(base64.b64encode(forms[0].encode(errors="replace")).decode())
         for line in (line.strip() for form in forms for line in form.split("\n")):
-            if not is_named_secret and _ORDINARY_WORD.fullmatch(line):
+            if is_setting and _ORDINARY_WORD.fullmatch(line):
                 continue
             self._found |= {line, line.replace("\\", "\\\\").replace('"', '\\"'), line.replace("'", "''")}
         return Masked(value)
@@ -113,9 +114,8 @@ class Masker:
             return value
         # `automountServiceAccountToken: true` is a switch that a reviewer must see.
         if secrecy == _ALL or (secrecy and not isinstance(value, bool)):
-            return self.hide(
-                value, is_named_secret=any(map(is_secret_name, path)) or secrecy == _BY_NAME or self._mask.cover(path)
-            )
+            is_setting = bool(path and _SETTING.fullmatch(str(path[-1]))) and not self._mask.cover(path)
+            return self.hide(value, is_setting=is_setting)
         return self._inside(value, path) if isinstance(value, str) and self.concerns(value) else value
 
     def _inside(self, text: str, path: Path) -> Any:

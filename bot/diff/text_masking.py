@@ -10,10 +10,10 @@ _HINT_WORDS = ("passw", "secret", "token", "credential", "key", "authorization")
 _FLAG = re.compile(
     rf"""(?P<name>(?<!\S)--?[\w.-]*{SECRET_WORD}(?:=|[ \t]+(?!-)))(?P<value>"[^"]*"|'[^']*'|\S+)""", re.IGNORECASE
 )
-# A colon with no space after it is an image's tag, a port or a mount. `tokens: 100` is a count.
+# After a path, a colon with no space is an image's tag, a port or a mount. `tokens: 100` is a count.
 _ASSIGNMENT = re.compile(
-    rf"""(?:{SECRET_WORD}|authorization)(?!(?<=tokens)["']?\s*[:=]\s*\d+\b)"""
-    rf"""(?:\\?["']\s*:|\s*:(?!\S)|["']?\s*=>?|>)[ \t]*+(?!\*\*\*(?:\s|$))(?P<value>.*)""",
+    rf"""(?:(?P<whole>(?<![^\s"'])[\w.-]*?)|)(?:{SECRET_WORD}|authorization)(?!(?<=tokens)["']?\s*[:=]\s*\d+\b)"""
+    rf"""(?:\\?["']\s*:|\s*:(?(whole)|(?!\S))|["']?\s*=>?|>)[ \t]*+(?!\*\*\*(?:\s|$))(?P<value>.*)""",
     re.IGNORECASE,
 )
 _NAMES_A_SECRET = re.compile(rf"""\bname["']?\s*[:=]\s*\S*{SECRET_WORD}["']?(?:,|\s*$)""", re.IGNORECASE)

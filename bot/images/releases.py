@@ -18,4 +18,7 @@ def releases(tags: Iterable[str], wanted: str) -> list[str]:
 
 
 def is_newer_than(tag: str, other: str) -> bool:
-    return len(both := releases([tag, other], "")) == 2 and both[0] == tag
+    """By the numbers that each starts with, as `2.1-alpine` does."""
+    starts = (re.match(r"v?((?:[0-9]+\.?)*)", name) for name in (tag, other))
+    first, second = ([int(number) for number in re.findall("[0-9]+", start[1])] if start else [] for start in starts)
+    return first > second

@@ -102,9 +102,9 @@ def repin_listed(
         repin_file(name, inputs, choose)
     for image, pin in pins.items():
         if (patterns := project.config.images[image].repin) and image not in matched:
-            wanted = pin.track or pin.reference.repository
+            wanted = " ".join(filter(None, (pin.track or pin.reference.repository, pin.semver)))
             raise BotError(
-                f"images.{image}.repin: no `image:` in {', '.join(patterns)} names {wanted}",
+                f"images.{image}.repin: no `image:` in {', '.join(patterns)} follows {wanted}",
                 project.config_path.name,
                 hint="List hand-written files that use this image. Generated files are never edited.",
             )

@@ -95,5 +95,6 @@ def overtaken(carried: list[Change], project: Project, repository: Repository, b
     """The files that this run brings, and that the base has changed since its checkout. It may be an old job, rerun."""
     if not carried:
         return []
-    changed = {*changed_between(repository, repository.head(), base)} & {*uncommitted_paths(repository)}
-    return [change.path for change in carried if project.in_repo(change.path) in changed]
+    brought = _with_whole_evidence(map(project.from_repo, uncommitted_paths(repository)), project)
+    changed = brought.intersection(map(project.from_repo, changed_between(repository, repository.head(), base)))
+    return [change.path for change in carried if change.path in changed]

@@ -32,7 +32,8 @@ def propose_locally(checkout: Project, base_name: str | None, *, dry_run: bool, 
         return Outcome("clean", draft, draft.review)
     if _is_checked_out(repository, ref):
         raise BotError(f"refusing to move {project.branch}, which is checked out", hint="Switch to another branch.")
-    if tip and not own:
+    # A branch by a name that the config chose may be a long-lived one, such as main.
+    if tip and not own and (project.config.pull_request.branch or not history.base_holds(tip)):
         raise BotError(
             f"refusing to overwrite {project.branch}, which holds a person's work", hint="Rename or delete it."
         )

@@ -30,13 +30,21 @@ def _is_blank_literal(node: nodes.Node) -> bool:
     return isinstance(node, nodes.Const) and isinstance(node.value, str) and node.value.isspace()
 
 
+def _through(function: str, node: nodes.Expr) -> nodes.Expr:
+    return nodes.Call(nodes.EnvironmentAttribute(function), [node], [], None, None, lineno=node.lineno)
+
+
+def _spelled_out(node: nodes.Expr) -> nodes.Expr:
+    return _through("literal", node) if _is_string_literal(node) else node
+
+
 def _mark_literals(node: nodes.Expr) -> nodes.Expr:
     """A string literal that is printed directly or as a branch of an inline `if` is template text. So is `" " * n`."""
     if isinstance(node, nodes.CondExpr):
         otherwise = node.expr2 or nodes.Const("", lineno=node.lineno)
         node.expr1, node.expr2 = _mark_literals(node.expr1), _mark_literals(otherwise)
     elif _is_string_literal(node) or (isinstance(node, nodes.Mul) and _is_blank_literal(node.left)):
-        return nodes.Call(nodes.EnvironmentAttribute("literal"), [node], [], None, None, lineno=node.lineno)
+        return _through("as_structure", node)
     return node
 
 
@@ -91,12 +99,14 @@ class PartsGenerator(CodeGenerator):
         # `flag | string | lower` prints a boolean, just as `flag | lower` does.
         if node.name == "lower" and isinstance(node.node, nodes.Filter) and node.node.name == "string":
             node.node = node.node.node
+        if node.name in ("join", "replace", "regex_replace"):
+            node.args = list(map(_spelled_out, node.args))
         super().visit_Filter(node, frame)
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
         self.write("environment.joined(")
-        self.visit(nodes.Tuple(node.nodes, "load"), frame)
-        self.write(f", {[index for index, child in enumerate(node.nodes) if _is_string_literal(child)]})")
+        self.visit(nodes.Tuple([_spelled_out(n) if _is_blank_literal(n) else n for n in node.nodes], "load"), frame)
+        self.write(")")
 
     def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
         self._write_access("lookup", node, frame)
@@ -104,6 +114,8 @@ class PartsGenerator(CodeGenerator):
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
         # `s.items()` is the method even where the data has a key `items`, which `s.items` is.
         self.write("environment.call(context, ")
+        if isinstance(node.node, nodes.Name) and node.node.name == "joiner":
+            node.args = list(map(_spelled_out, node.args))
         if isinstance(node.node, nodes.Getattr):
             self._write_access("environment.getattr", node.node, frame)
         elif isinstance(node.node, nodes.Name) and node.node.name == "namespace":

@@ -17,7 +17,7 @@ from bot.render import parts
 from bot.render.compiler import FileTag, PartsGenerator
 from bot.render.filters import filters_for
 from bot.render.layout_filters import joiner, safe
-from bot.render.parts import Fragment, Part, Printed, flatten, skeleton_of
+from bot.render.parts import Fragment, Literal, Part, Printed, flatten, skeleton_of
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
 
@@ -75,7 +75,8 @@ class Environment(SandboxedEnvironment):
         self.texts: list[Part] = []
         self.add_file = add_file
         self.hole: Callable[[Any, str, int], object] = parts.hole if escape else _stock_print
-        self.literal: Callable[[str], str] = safe if escape else str
+        self.as_structure: Callable[[str], str] = safe if escape else str
+        self.literal = Literal if escape else str
         self.joined: Callable[..., str] = parts.joined if escape else _stock_join
         self.concat = _fragment if escape else _stock_concat  # type: ignore[method-assign]
 
@@ -111,7 +112,7 @@ def _stock_print(value: Any, template: str, line: int) -> Part:
     return Printed(str(value), template, line)
 
 
-def _stock_join(values: Iterable[Any], literals: object) -> str:
+def _stock_join(values: Iterable[Any]) -> str:
     return "".join(map(str, values))
 
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from jinja2.filters import do_indent
@@ -27,7 +28,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys
 def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, **_ansible_layout: Any) -> str:
     value = plain(value)
     mark = _MARKS.get(type(value), VALUE)
-    return Encoded.of(dump.to_yaml(value, max(indent, 1), sort_keys), value, mark)
+    return Encoded.of(value, partial(dump.to_yaml, indent=max(indent, 1), sort_keys=sort_keys), mark)
 
 
 def to_nice_yaml(value: Any, indent: int = 4, **options: Any) -> str:
@@ -37,8 +38,7 @@ def to_nice_yaml(value: Any, indent: int = 4, **options: Any) -> str:
 
 
 def to_json(value: Any, indent: int | None = None, sort_keys: bool = False) -> str:
-    value = plain(value)
-    return Encoded.of(dump.to_json(value, indent, sort_keys), value)
+    return Encoded.of(plain(value), partial(dump.to_json, indent=indent, sort_keys=sort_keys))
 
 
 def _reader(name: str) -> Callable[[Any], Any]:

@@ -29,10 +29,10 @@ def _write(token: re.Match[str], holes: Iterator[Hole]) -> str:
         return token[0]
     if len(token[0]) == 1 and not token["key"]:
         hole = next(holes)
-        if type(hole.value) is Listed and token.string[max(token.start() - 200, 0) : token.start()].rstrip().endswith(
-            ("[", ",")
-        ):
-            return filled(hole, lambda joined: to_json(joined.items)[1:-1])
+        before = token.string[max(token.start() - 200, 0) : token.start()].rstrip()
+        if type(hole.value) is Listed and before.endswith(("[", ",")):
+            is_alone = before.endswith("[") and token.string[token.end() : token.end() + 200].lstrip().startswith("]")
+            return filled(hole, lambda listed: listed.in_brackets(to_json, is_alone=is_alone))
         # Marked, so that only the skeleton's own line breaks count in an error.
         return filled(hole, _alone, indent=0).replace("\n", _LINE_BREAK)
     return MARKS.sub(lambda _: filled(next(holes), _in_string), token["quoted"] or f'"{token[0]}"')

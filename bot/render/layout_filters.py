@@ -10,11 +10,12 @@ from jinja2 import Environment, filters, pass_environment
 from msgspec.structs import replace
 
 from bot.render.dump import plain
-from bot.render.parts import VALUE, Encoded, Fragment, Hole, Listed, Part, Printed, as_text, joined, parts_of
+from bot.render.parts import VALUE, Encoded, Fragment, Hole, Listed, Literal, Part, Printed, as_text, joined, parts_of
 from bot.render.scalars import Unplaceable, indent_lines
 
 # Between the items of a list, or between indented lines.
-_STRUCTURAL_SEPARATOR = re.compile(r"""(["']), *\1|,?\n +(- )?|\n- """)
+_STRUCTURAL_SEPARATOR = re.compile(r"""(["']), *\1|.*\n +(- )?|\n- """, re.DOTALL)
+_COMMA = Literal(", ")
 
 
 def safe(value: Any) -> Fragment:
@@ -59,7 +60,7 @@ def nindent(value: Any, width: int) -> str:
 
 def trim(value: Any, chars: str | None = None) -> str:
     """Around structure, only template text is trimmed: the data at its ends keeps its spaces."""
-    if type(value) is Encoded and chars is None:
+    if (type(value) is Encoded and chars is None) or (type(value) is Listed and value == value.strip(chars)):
         return value
     if type(value) is not Fragment:
         return string(value).strip(chars)
@@ -83,25 +84,45 @@ def trim(value: Any, chars: str | None = None) -> str:
     return _made_from(value, parts)
 
 
-def piecewise(change: Callable[..., str]) -> Callable[..., str]:
-    """Applies a text filter part by part, so that structure does not turn into one string, nor layout into data."""
+def _with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:
+    if type(value) is Encoded:
+        return Encoded.of(_with_strings_changed(value.value, change), value.write, value.mark)
+    if type(value) is dict:
+        return {_with_strings_changed(k, change): _with_strings_changed(item, change) for k, item in value.items()}
+    if type(value) is list:
+        return [_with_strings_changed(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
-    @wraps(change)
+
+def piecewise(text_filter: Callable[..., str]) -> Callable[..., str]:
+    """Applies a text filter part by part, so that structure does not turn into one string, nor data into structure."""
+
+    @wraps(text_filter)
     def apply(value: Any, *args: Any, **options: Any) -> str:
-        def changed(part: Part) -> Part:
-            if type(part) is not Hole:
-                return replace(part, text=change(part.text, *args, **options))
-            if part.text != VALUE:
-                text = indent_lines(change(part.value, *args, **options), part.indent)
-                return Printed(text, part.template, part.line)
-            return replace(part, value=change(part.value, *args, **options)) if isinstance(part.value, str) else part
+        def change(text: str) -> str:
+            return text_filter(text, *args, **options)
 
-        whole = change(string(value), *args, **options)
+        whole = change(string(value))
+        if type(value) is Listed:
+            items = _with_strings_changed(value.items, change)
+            return (
+                Listed.of(whole, items, value.separator) if value.separator.join(map(string, items)) == whole else whole
+            )
+        if type(value) is Encoded and (encoded := _with_strings_changed(value, change)) == whole:
+            return encoded  # type: ignore[no-any-return]
         parts = parts_of(value) if isinstance(value, Fragment | Encoded) else []
         has_layout = any(type(part) is Hole and (part.indent or part.text != VALUE) for part in parts)
         if not has_layout and not (type(value) is Fragment and value.is_structure):
             return whole
-        if (result := _made_from(value, [changed(part) for part in parts])) != whole:
+        # Template text may change only into what the template itself spelled.
+        is_spelled = all(type(new) is Literal for new in args[1:2]) and not {"new", "replacement"} & options.keys()
+        changed = [
+            replace(part, value=_with_strings_changed(part.value, change))
+            if type(part) is Hole
+            else replace(part, text=change(part.text) if is_spelled else part.text)
+            for part in parts
+        ]
+        if (result := _made_from(value, changed)) != whole:
             raise Unplaceable("this filter would mix template text with data", "Apply it to the values instead.")
         return result
 
@@ -110,7 +131,7 @@ def piecewise(change: Callable[..., str]) -> Callable[..., str]:
 
 def lower(value: Any) -> str:
     """`flag | lower` is the usual way to print a boolean."""
-    return Encoded.of(as_text(value), value) if isinstance(value, bool) else _lower(value)
+    return Encoded.of(value, as_text) if isinstance(value, bool) else _lower(value)
 
 
 def _replace(text: str, old: Any, new: Any, count: int | None = None) -> str:
@@ -120,10 +141,9 @@ def _replace(text: str, old: Any, new: Any, count: int | None = None) -> str:
 @pass_environment
 def join(environment: Environment, values: Any, d: str = "", attribute: str | int | None = None) -> str:
     items = list(values if attribute is None else map(filters.make_attrgetter(environment, attribute), values))
-    separator = safe(d) if _STRUCTURAL_SEPARATOR.fullmatch(d := string(d)) else d
-    pieces = [piece for item in items for piece in (separator, item)][1:]
-    text = joined(pieces, literals=range(1, len(pieces), 2))
-    return Listed.of(text, items) if type(text) is str and d.strip() == "," else text
+    separator = safe(d) if type(d) is Literal and _STRUCTURAL_SEPARATOR.fullmatch(d) else d
+    text = joined([piece for item in items for piece in (separator, item)][1:])
+    return Listed.of(text, items, d) if type(text) is str and type(d) is Literal and d.strip() == "," else text
 
 
 def format_text(text: Any, *args: Any, **options: Any) -> str:
@@ -133,10 +153,10 @@ def format_text(text: Any, *args: Any, **options: Any) -> str:
     return filters.do_format(text, *map(printed, args), **{name: printed(value) for name, value in options.items()})
 
 
-def joiner(sep: str = ", ") -> Callable[[], str]:
-    """The separator is template text."""
-    separators = chain([""], repeat(sep))
-    return lambda: safe(next(separators))
+def joiner(sep: str = _COMMA) -> Callable[[], str]:
+    """A separator that the template spelled is template text."""
+    separators = chain([safe("")], repeat(safe(sep) if type(sep) is Literal else sep))
+    return lambda: next(separators)
 
 
 _lower = piecewise(str.lower)

@@ -4,7 +4,7 @@ Holes are filled only when the whole output is known, because only then is it kn
 """
 
 import re
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 from msgspec import Struct
@@ -44,29 +44,47 @@ class Hole(Part):
 _PART_TYPES = frozenset({Part, Printed, Hole})
 
 
+class Literal(str):
+    """A string that a template spelled out, as against one from data. Only this may add to template text."""
+
+    __slots__ = ()
+
+
 class Encoded(str):
     """The result of `to_json` or `to_yaml`: this text inside a string, and `value` where it stands alone."""
 
     value: Any
+    write: Callable[[Any], str]
     mark: str
 
     @classmethod
-    def of(cls, text: str, value: Any, mark: str = VALUE) -> Self:
-        encoded = cls(text)
-        encoded.value, encoded.mark = value, mark
+    def of(cls, value: Any, write: Callable[[Any], str], mark: str = VALUE) -> Self:
+        encoded = cls(write(value))
+        encoded.value, encoded.write, encoded.mark = value, write, mark
         return encoded
 
 
 class Listed(str):
-    """The result of `join(", ")`: this text, except between brackets, where it is its items."""
+    """The result of joining with commas: this text, except where it is all that stands between brackets."""
 
     items: list[Any]
+    separator: str
 
     @classmethod
-    def of(cls, text: str, items: list[Any]) -> Self:
+    def of(cls, text: str, items: list[Any], separator: str) -> Self:
         listed = cls(text)
         listed.items = [item.value if type(item) is Encoded else plain(item) for item in items]
+        listed.separator = separator
         return listed
+
+    def in_brackets(self, write: Callable[[Any], str], *, is_alone: bool) -> str:
+        if is_alone:
+            return write(self.items)[1:-1]
+        if self.separator != ",":
+            raise Unplaceable(
+                "is this one item, or several?", "Put it in quotes, or print one list: `{{ ['a'] + more }}`."
+            )
+        return write([str.__str__(self)])[1:-1]
 
 
 class Fragment(str):
@@ -147,12 +165,11 @@ def flatten(pieces: Iterable[Any]) -> list[Part]:
     return parts
 
 
-def joined(values: Sequence[Any], literals: Container[int] = ()) -> str:
-    """The `~` operator. Structure stays structure, and so does white space that `literals` says a template spelled."""
+def joined(values: Sequence[Any]) -> str:
+    """The `~` operator. Structure stays structure, and so does white space that a template spelled beside it."""
     if not any(type(value) is Fragment for value in values):
-        return "".join([value if type(value) is str else as_text(plain(value)) for value in values])
-    pieces = (Printed(v) if index in literals and v.isspace() else parts_of(v) for index, v in enumerate(values))
-    return Fragment.of(flatten(pieces))
+        return "".join([value if isinstance(value, str) else as_text(plain(value)) for value in values])
+    return Fragment.of(flatten(Printed(v) if type(v) is Literal and v.isspace() else parts_of(v) for v in values))
 
 
 def plain_text(parts: Iterable[Part]) -> str:

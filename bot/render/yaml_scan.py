@@ -177,7 +177,7 @@ class _Scanner:
             slot = Alone(
                 first,
                 in_flow,
-                in_flow and not parent.is_mapping,
+                parent if in_flow and not parent.is_mapping else None,
                 is_key,
                 is_document,
                 starts_line and not (is_key or in_flow),

@@ -55,8 +55,8 @@ class Alone(Slot):
     """A value that is the whole scalar, and so keeps its type."""
 
     in_flow: bool
-    # Of a list in brackets.
-    is_item: bool
+    # The list in brackets that it is an item of, whose `entries` are known once the scan is over.
+    brackets: Any
     is_key: bool
     is_document: bool
     has_own_line: bool
@@ -71,8 +71,8 @@ class Alone(Slot):
             return flow_string(value) if self.in_flow else yaml_string(value)
         if type(value) is Encoded:
             value = value.value
-        elif type(value) is Listed and self.is_item:
-            return inline_yaml(value.items)[1:-1]
+        elif type(value) is Listed and self.brackets:
+            return value.in_brackets(inline_yaml, is_alone=self.brackets.entries == 1)
         elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
             raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
         return yaml_key(value, in_flow=self.in_flow) if self.is_key else inline_yaml(value, in_flow=self.in_flow)

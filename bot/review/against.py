@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.config.load import project_in
 from bot.config.project import Project
+from bot.config.schema import DiffOptions
 from bot.data.inputs import existing
 from bot.errors import BotError
 from bot.git.repository import Repository
@@ -25,7 +26,7 @@ Files = dict[str, tuple[str | None, Output]]
 class _Earlier(NamedTuple):
     files: Files
     lock: Lock
-    masks: tuple[str, ...] = ()
+    options: DiffOptions
     renders: bool = True
 
 
@@ -37,7 +38,11 @@ def _repinned(plan: Plan) -> Files:
 def _as_committed(paths: Files, project: Project) -> Files:
     inputs = project.inputs()
     found = {path: (target, *existing(inputs.real_path(path))) for path, (target, _) in paths.items()}
-    return {path: (target, Output(content, "", mode)) for path, (target, content, mode) in found.items() if content}
+    return {
+        path: (target, Output(content, "", mode))
+        for path, (target, content, mode) in found.items()
+        if content is not None
+    }
 
 
 def _rendered_at(plan: Plan, now: Files, repository: Repository, commit: str) -> _Earlier:
@@ -45,7 +50,7 @@ def _rendered_at(plan: Plan, now: Files, repository: Repository, commit: str) ->
         project = replace(plan.project, config_path=scratch.path / plan.project.config_in_repo, root=scratch.path)
         by_hand = _as_committed(_repinned(plan), project)
         if not project.config_path.exists():
-            return _Earlier(by_hand, Lock())
+            return _Earlier(by_hand, Lock(), project.config.diff)
         try:
             project = project_in(scratch.path, plan.project)
             earlier = make_plan(project, cache_folder=plan.project.folder, allow_pending=True)
@@ -53,9 +58,21 @@ def _rendered_at(plan: Plan, now: Files, repository: Repository, commit: str) ->
             # The change under review may be the very one that repairs it.
             lock = read_lock(project.lock_path)
             listed: Files = {path: now.get(path, (None, Output(b"", ""))) for path in lock.outputs}
-            return _Earlier(by_hand | _as_committed(listed, project), lock, project.config.diff.mask, renders=False)
-        repinned = {path: file for path, file in _repinned(earlier).items() if path in now}
-        return _Earlier(by_hand | repinned | earlier.files(), earlier.lock, project.config.diff.mask)
+            return _Earlier(by_hand | _as_committed(listed, project), lock, project.config.diff, renders=False)
+        # A file that is only no longer listed for re-pinning has not gone.
+        repinned = {
+            p: file for p, file in _repinned(earlier).items() if p in now or not (plan.project.folder / p).exists()
+        }
+        return _Earlier(by_hand | repinned | earlier.files(), earlier.lock, project.config.diff)
+
+
+def _strictest(old: DiffOptions, new: DiffOptions) -> DiffOptions:
+    """A change to the options can neither unmask nor hide the rest of that change."""
+    return DiffOptions(
+        ignore=tuple(pattern for pattern in new.ignore if pattern in old.ignore),
+        mask=old.mask + new.mask,
+        unmask=tuple(pattern for pattern in new.unmask if pattern in old.unmask),
+    )
 
 
 def review_against(plan: Plan, repository: Repository, commit: str) -> tuple[Review, list[Change]]:
@@ -71,9 +88,7 @@ def review_against(plan: Plan, repository: Repository, commit: str) -> tuple[Rev
                 if new
                 else change
             )
-    # What either side masks stays masked.
-    config = plan.project.config
-    config = replace(config, diff=replace(config.diff, mask=config.diff.mask + before.masks))
+    config = replace(plan.project.config, diff=_strictest(before.options, plan.project.config.diff))
     shifted = replace(plan, project=replace(plan.project, config=config), changes=changes, old_lock=before.lock)
     causes = find_causes(shifted, repository, since=commit) if changes else []
     review = build_review(shifted, causes=causes, ledgers=ledger_reports(plan.project))

@@ -24,6 +24,8 @@ PLACES = {
         "spec: {url: 'amqp://me§corp.test:a/@§host'}",
         "spec: {api_keys: [@], tokens: [@]}",
         "run: login --password=@ --token '@ @' && go",
+        "run: curl -H 'X-Api-Key:@' && curl -H 'Authorization:Bearer @'",
+        "url: mysql://u:it's#@§host",
         "shared: &x @\npassword: *x",
         "args: [--password=@, --api-key, @]",
         'config: |\n  {"db": {"password": "@"}}',
@@ -37,6 +39,7 @@ PLACES = {
     "a.json": ['{"password": "@"}', '{"kind": "Secret", "data": {"a": "@"},}'],
     "a.env": ["A=1\nAPI_KEY=@\n", 'TOKEN="one\n@"\nB=1', "URL=https://u:@§host"],
     "a.csv": ["user,password\na,@\n"],
+    "a.tpl": ["kind: Pod\nenv:\n- value: @\n  name: DB_PASSWORD"],
     "a.txt": [SECRET + "data: {a: @}"],
 }
 
@@ -63,6 +66,8 @@ def test_a_secret_is_hidden_where_else_it_turns_up():
     encoded = base64.b64encode(b"hunter22").decode()
     made = review({}, {"s.yaml": SECRET + f"data: {{a: {encoded}}}", "b.yaml": "command: [login, -p, hunter22]"})
     assert "hunter22" not in everything_written(made)
+    made = review({}, {"s.yaml": SECRET + "stringData: {DB_PASS: swordfish}", "b.yaml": "run: mysql -pswordfish"})
+    assert "swordfish" not in everything_written(made)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,8 @@ def test_a_branch_that_is_checked_out_or_edited_is_not_moved(stale, tmp_path):
 
 
 def test_a_persons_branch_is_not_moved_even_forward(stale):
-    stale.git("branch", BRANCH, "HEAD^")
+    stale.git("branch", "release")
+    stale.commit({"manifest-bot.yml": stale.read("manifest-bot.yml") + "pull_request: {branch: release}"})
     stale.refuses("propose", "--local", says="a person's work")
 
 

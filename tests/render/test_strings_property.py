@@ -55,6 +55,8 @@ YAML_POSITIONS = {
     MACRO + "k: {{ (m(v) | from_yaml).a }}\n": lambda v: {"k": v},
     "k:\n{% filter indent(2, true) %}\na: {{ v }}\n{% endfilter %}\n": lambda v: {"k": {"a": v}},
     "{% macro w() %}k:\n  {{ caller() }}{% endmacro %}{% call w() %}a: {{ v }}{% endcall %}": lambda v: {"k": {"a": v}},
+    "k: [{{ [v, v] | join(', ') }}]\nl: {{ ['a', 'b'] | join(v) }}": lambda v: {"k": [v, v], "l": f"a{v}b"},
+    "k:\n  - {{ [v, v] | join('\\n  - ') }}\nl: {{ 'X' | replace('X', v) }}": lambda v: {"k": [v, v], "l": v},
     "{% include '_part.j2' %}": lambda v: {"part": v},
     "{% extends '_base.j2' %}{% block b %}{{ super() }}l: {{ v }}\n{% endblock %}": lambda v: {"k": v, "l": v},
 }

@@ -123,3 +123,10 @@ def test_against_compares_renders_not_committed_outputs(project):
     project.commit(services(web=7, api=1))
     project.refuses("diff", "--against", "HEAD^", status=0, says=["1 → 7", "does not render"])
     project.refuses("diff", "--against", "nowhere", says="no `nowhere`")
+
+
+def test_a_change_cannot_unmask_itself(project):
+    project.commit({"templates/a.yaml": "password: Hunter2222"})
+    project.write({"templates/a.yaml": "password: Hunter3333"})
+    project.write({"manifest-bot.yml": project.read("manifest-bot.yml") + "diff: {unmask: [password], ignore: ['*']}"})
+    assert "Hunter" not in project.refuses("diff", "--against", "HEAD", status=0, says="password: changed").output
