@@ -9,13 +9,17 @@ metadata:
     openultrasast.io/memory-key: '{"candidates":"9b0b0f147b8af391","image":"sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b","pin":"d0aa4386ac533dd6e80dad1831f6b841b04ff931","repo":"git.example.com/samples/shop"}'
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [repo-facts]
+  command:
+    - repo-facts
   env:
     - name: OUSAST_WORKSPACE_DIR
       value: /workspace/case/repo
     - name: OUSAST_INPUT_CANDIDATES
       value: /workspace/inputs/functions.json
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-vulnerable
       path: /workspace/case
@@ -29,7 +33,8 @@ metadata:
   atespace: default
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [verify]
+  command:
+    - verify
   env:
     - name: OUSAST_WORKSPACE_DIR
       value: /workspace/case/repo
@@ -37,7 +42,10 @@ spec:
       value: /workspace/inputs/candidates.json
     - name: OUSAST_PASS
       value: a
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-vulnerable
       path: /workspace/case
@@ -51,7 +59,8 @@ metadata:
   atespace: default
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [verify]
+  command:
+    - verify
   env:
     - name: OUSAST_WORKSPACE_DIR
       value: /workspace/case/repo
@@ -59,7 +68,10 @@ spec:
       value: /workspace/inputs/candidates.json
     - name: OUSAST_PASS
       value: b
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-vulnerable
       path: /workspace/case
@@ -73,7 +85,8 @@ metadata:
   atespace: default
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [agree]
+  command:
+    - agree
   env:
     - name: OUSAST_INPUT_CANDIDATES
       value: /workspace/inputs/candidates.json
@@ -81,7 +94,10 @@ spec:
       value: /workspace/inputs/case.json
     - name: OUSAST_CASE_ID
       value: shop-sqli
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-inputs
       path: /workspace/inputs
@@ -93,7 +109,8 @@ metadata:
   atespace: default
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [verify]
+  command:
+    - verify
   env:
     - name: OUSAST_WORKSPACE_DIR
       value: /workspace/case/repo
@@ -101,7 +118,10 @@ spec:
       value: /workspace/inputs/candidates.json
     - name: OUSAST_PASS
       value: c
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-vulnerable
       path: /workspace/case
@@ -115,13 +135,17 @@ metadata:
   atespace: default
 spec:
   image: registry.example.com/plane/runner@sha256:a6d26cc4bbc0e524c35f42eb4d4dcfa99c6b7cc35598870559bedd1e5778cf8b
-  command: [remember]
+  command:
+    - remember
   env:
     - name: OUSAST_POPULATION
       value: population-v1
     - name: OUSAST_SPLIT
       value: validation
-  resources: {requests: {cpu: 250m, memory: 512Mi}}
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
   workspaces:
     - name: shop-sqli-vulnerable
       path: /workspace/case
