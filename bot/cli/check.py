@@ -4,7 +4,7 @@ import click
 from msgspec.structs import replace
 
 from bot import actions
-from bot.cli.console import finish, json_option, say
+from bot.cli.console import finish, json_option, report_error, say
 from bot.cli.project import config_option, open_project
 from bot.cli.reviews import present, result_of, review_of
 from bot.gates.verdict import any_blocks
@@ -33,7 +33,6 @@ def command(allow_stale: bool, gates: bool, config_path: Path | None) -> None:
         actions.annotate("error", message, project.in_repo(path))
     is_stale = bool(plan.changes) and not allow_stale
     if is_stale:
-        say(f"error: {(message := 'the outputs are out of date. Run `manifest-bot render`.')}", err=True)
-        actions.annotate("error", message)
+        report_error("the outputs are out of date. Run `manifest-bot render`.")
     status = "stale" if plan.changes or plan.pending else "clean"
     finish(result_of(status, plan.changes, review), int(is_stale or bool(edited) or any_blocks(review.gates)))

@@ -38,11 +38,14 @@ def say(text: str, *, err: bool = False) -> None:
     show(visible(text), err=err)
 
 
+def report_error(message: str) -> None:
+    say(f"error: {message}", err=True)
+    actions.annotate("error", message)
+
+
 def report_failures(failures: Mapping[str, str]) -> None:
     for image, reason in failures.items():
-        message = f"image `{image}` keeps its pin, because its look-up failed: {reason}"
-        say(f"error: {message}", err=True)
-        actions.annotate("error", message)
+        report_error(f"image `{image}` keeps its pin, because its look-up failed: {reason}")
 
 
 def finish(result: Mapping[str, object], exit_status: int = 0) -> None:

@@ -21,7 +21,7 @@ def review_of(plan: Plan) -> Review:
     return build_review(plan, causes=causes, ledgers=ledger_reports(plan.project))
 
 
-def present(review: Review, form: str | None = "text", *, summary: bool = False) -> None:
+def present(review: Review, form: str = "text", *, summary: bool = False) -> None:
     """Print it as `text` or `markdown`. With `summary`, it also goes to the job summary under Actions."""
     if form == "text":
         show(terminal(review))

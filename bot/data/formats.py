@@ -8,6 +8,7 @@ from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
 
 YAML_SUFFIXES = (".yaml", ".yml")
+DOCUMENT_SUFFIXES = (*YAML_SUFFIXES, ".json")
 
 
 def suffix_of(name: str) -> str:

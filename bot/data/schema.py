@@ -11,7 +11,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from bot.data.formats import YAML_SUFFIXES, read_data, suffix_of
+from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.data.inputs import Inputs
 from bot.data.layers import Layer
 from bot.data.yaml_reader import line_of
@@ -72,6 +72,6 @@ def check_schema(data: Any, layers: Sequence[Layer], schema_name: str, inputs: I
     if layers:
         layer = max(reversed(layers), key=lambda layer: _reach(layer, path))
         file = layer.file
-        if suffix_of(file) in (*YAML_SUFFIXES, ".json"):
+        if suffix_of(file) in DOCUMENT_SUFFIXES:
             line = line_of(inputs.text(file), path[len(layer.prefix) :])
     raise BotError(f"{error.json_path.removeprefix('$.')}: {_cause(error)}", file, line, hint=hint)

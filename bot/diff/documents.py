@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bot.data.formats import YAML_SUFFIXES, read_data, suffix_of
+from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.data.json_reader import read_json
 from bot.data.values import read_scalar
 from bot.data.yaml_reader import read_yaml
@@ -39,7 +39,7 @@ def is_structured(path: str, text: str) -> bool:
     if suffix_of(path) in _TABLE_SUFFIXES:
         return may_hold_secrets(text)
     kind = SECRET_KIND if suffix_of(path) in _PROSE_SUFFIXES else _ANY_KIND
-    return suffix_of(path) in (*YAML_SUFFIXES, ".json") or kind.search(text) is not None
+    return suffix_of(path) in DOCUMENT_SUFFIXES or kind.search(text) is not None
 
 
 def split_documents(text: str) -> list[str]:

@@ -76,7 +76,7 @@ class Masker:
         """Hide every value that was masked anywhere so far."""
         if self._scrubber[0] != len(self._found):
             by_start: dict[str, list[str]] = {}
-            for secret in sorted(self._found, key=len, reverse=True):
+            for secret in self._found:
                 if len(secret) >= _SHORTEST_SCRUBBED:
                     by_start.setdefault(secret[:_SHORTEST_SCRUBBED], []).append(secret)
             self._scrubber = len(self._found), by_start

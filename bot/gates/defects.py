@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
 from bot.data.values import read_scalar
 from bot.diff.documents import as_text
 
@@ -62,7 +62,7 @@ def _edits(kind: str, text: str) -> Iterator[tuple[str, int, int, str]]:
 def _plantings(kind: str, path: str, content: bytes, rng: random.Random) -> Iterator[Defect]:
     if kind == "lost file":
         yield Defect(kind, path, "", None)
-    elif suffix_of(path) in (*YAML_SUFFIXES, ".json") and (text := as_text(content)):
+    elif suffix_of(path) in DOCUMENT_SUFFIXES and (text := as_text(content)):
         with suppress(yaml.YAMLError):
             edits = list(_edits(kind, text))
             for field, start, end, replacement in rng.sample(edits, min(len(edits), _OF_EACH_KIND)):

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bot.git.commits import commit_tree
-from bot.git.repository import Repository, nul_joined, repository_at
+from bot.git.commits import commit_tree, staged_tree
+from bot.git.repository import Repository, repository_at
 from bot.git.scratch import scratch_checkout
 from bot.git.worktree import uncommitted_paths
 from bot.plan.model import Plan
@@ -13,8 +13,7 @@ from bot.plan.write import write_changes
 
 
 def commit_files(scratch: Repository, paths: list[str], parent: str) -> str:
-    scratch.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
-    return commit_tree(scratch, scratch.run("write-tree"), parent, "Rendered by manifest-bot", sign=False)
+    return commit_tree(scratch, staged_tree(scratch, paths), parent, "Rendered by manifest-bot", sign=False)
 
 
 @contextmanager

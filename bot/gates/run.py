@@ -13,6 +13,7 @@ from bot.git.repository import GitError, Repository
 from bot.git.scratch import scratch_checkout
 from bot.plan.model import Plan
 from bot.redact import is_secret_name, redact
+from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.text import clipped
 
 _LOG_LINES, _LOG_WIDTH, _LOG_CHARACTERS = 20, 200, 2000
@@ -53,11 +54,10 @@ def _masked_tail(log: str, plan: Plan) -> str:
         if is_secret_name(name):
             masker.hide(value)
     for path, content in plan.inputs.contents.items():
-        if not path.endswith((".j2", ".jinja", ".py")):
+        if not path.endswith((*TEMPLATE_SUFFIXES, ".py")):
             masker.learn(path, content)
-    for files in plan.outputs.values():
-        for path, output in files.items():
-            masker.learn(path, output.content)
+    for path, (_, output) in plan.files().items():
+        masker.learn(path, output.content)
     lines = masker.text(redact(_COLOUR.sub("", log))).strip("\n").splitlines()[-_LOG_LINES:]
     lines = [clipped(masker.scrub(line), _LOG_WIDTH) for line in lines]
     while sum(map(len, lines)) > min(_LOG_CHARACTERS, _ALL_LOGS_CHARACTERS // len(plan.project.config.gates)):

@@ -23,7 +23,7 @@ class GateFails(BotError):
 
 def witness(plan: Plan) -> list[Trial]:
     project, gates = plan.project, plan.project.config.gates
-    defects = choose_defects({path: file.content for files in plan.outputs.values() for path, file in files.items()})
+    defects = choose_defects({path: file.content for path, (_, file) in plan.files().items()})
     if not (gates and defects):
         raise BotError("there are no gates, or no outputs to try them on", project.config_path.name)
     trials = []

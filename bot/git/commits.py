@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from bot.errors import BotError
-from bot.git.repository import GitError, Repository, nul_split
+from bot.git.repository import GitError, Repository, nul_joined, nul_split
 
 BOT_NAME, BOT_EMAIL = "github-actions[bot]", "41898282+github-actions[bot]@users.noreply.github.com"
 
@@ -30,6 +30,12 @@ def private_index(repository: Repository, commit: str) -> Iterator[Repository]:
         staging = Repository(repository.path, {**repository.env, "GIT_INDEX_FILE": f"{folder}/index"})
         staging.run("read-tree", commit)
         yield staging
+
+
+def staged_tree(repository: Repository, paths: list[str]) -> str:
+    """The tree of the index, once `paths` are staged as they stand on disk."""
+    repository.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+    return repository.run("write-tree")
 
 
 def commit_tree(

@@ -13,7 +13,7 @@ from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.images.pins import Pin, current_pins
 from bot.images.repin import repin_listed
-from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_much_output
+from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.packs import Built, Job, load_pack
 from bot.plan.compare import changes_to
 from bot.plan.lock import Lock, digest_of, format_lock, read_lock
@@ -35,7 +35,7 @@ def _merge(outputs: Mapping[str, Mapping[str, Output]]) -> dict[str, Output]:
         for path, output in files.items():
             add_output(merged, path, output)
     if len(merged) > MAX_OUTPUTS:
-        raise BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}")
+        raise too_many_outputs()
     if sum(len(output.content) for output in merged.values()) > MAX_OUTPUT_BYTES:
         raise too_much_output()
     return merged

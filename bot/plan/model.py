@@ -60,5 +60,5 @@ def file_lists(changes: list[Change]) -> dict[str, list[str]]:
 
 def count_files(changes: list[Change]) -> str:
     """Such as "2 files added, 1 changed"."""
-    counts = [(len(paths), verb) for verb, paths in file_lists(changes).items() if paths]
+    counts = [(len(paths), verb) for verb, paths in file_lists(changes).items()]
     return tally(counts, "file")

@@ -63,12 +63,13 @@ def is_up_to_date(project: Project) -> bool:
 def remember(plan: Plan) -> None:
     """From the bytes that the plan had, since a file may have been saved again while it was made."""
     project, inputs = plan.project, plan.inputs
+    if not inputs.complete:
+        return
     with suppress(OSError, UnicodeError):
         files = {name: (inputs.read(name), inputs.is_executable(name)) for name in inputs.contents}
         files |= {path: (file.content, file.executable) for path, (_, file) in plan.files().items()}
         files[project.lock_name] = plan.lock_content, False
         note = _Note(list(files), list(inputs.contents), list(inputs.globs), list(inputs.walks))
         note.fingerprint = _fingerprint(note, files.values(), inputs)
-        if inputs.complete:
-            _note_path(project).parent.mkdir(parents=True, exist_ok=True)
-            _note_path(project).write_bytes(msgspec.json.encode(note))
+        _note_path(project).parent.mkdir(parents=True, exist_ok=True)
+        _note_path(project).write_bytes(msgspec.json.encode(note))

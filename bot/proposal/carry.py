@@ -56,13 +56,14 @@ def _from_working_tree(checkout: Project, repository: Repository, patterns: list
     return {name: existing(guard.absolute(name)) for name in changed}
 
 
-def _from_proposal(previous: Proposal, project: Project, repository: Repository, base: str) -> Files:
+def _from_proposal(
+    previous: Proposal, project: Project, repository: Repository, base: str, patterns: list[str]
+) -> Files:
     """What the proposal carried, unless the base has changed it since."""
     superseded = _with_whole_evidence(
         map(project.from_repo, changed_between(repository, previous.parent, base)), project
     )
     generated = previous.locks(repository, project)
-    patterns = _patterns(project)
     return {
         name: (repository.file_at(previous.commit, change.path), change.new_mode == "100755")
         for change in previous.changes
@@ -79,7 +80,7 @@ def carried_changes(
     if not (patterns := _patterns(project)):
         return []
     never = _never_carried(project)
-    files = _from_proposal(previous, project, repository, base) if previous else {}
+    files = _from_proposal(previous, project, repository, base, patterns) if previous else {}
     files |= _from_working_tree(checkout, repository, patterns, never | _never_carried(checkout))
     guard, changes = Guard(project, project.inputs()), []
     for name, (content, executable) in sorted(files.items()):

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from bot.config.project import Project
 from bot.data.globs import is_within
 from bot.errors import BotError
-from bot.git.commits import TreeChange, commit_tree, tree_changes
-from bot.git.repository import Repository, nul_joined
+from bot.git.commits import TreeChange, commit_tree, staged_tree, tree_changes
+from bot.git.repository import Repository
 from bot.git.scratch import view_of
 from bot.git.worktree import refuse_ignored, submodules
 from bot.images.pins import Pin
@@ -69,8 +69,7 @@ def _stage(plan: Plan, scratch: Repository, history: History) -> tuple[str, list
             raise BotError("refusing to write inside a submodule", project.from_repo(submodule))
     refuse_ignored(scratch, [project.in_repo(change.path) for change in plan.changes if change.new is not None])
     paths = [project.in_repo(change.path) for change in sorted(plan.changes, key=lambda change: change.new is not None)]
-    view.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
-    tree = view.run("write-tree")
+    tree = staged_tree(view, paths)
     return tree, tree_changes(history.repository, history.base, tree)
 
 

@@ -1,6 +1,6 @@
 """Parts to the text of an output, in which data stays data. YAML and JSON are validated on the way."""
 
-from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
 from bot.render.json_layout import fill_json
 from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
 from bot.render.yaml_layout import Layout, LayoutError
@@ -15,7 +15,7 @@ class Placer:
 
     def place(self, parts: list[Part], name: str) -> str:
         suffix = suffix_of(name)
-        if suffix not in (*YAML_SUFFIXES, ".json"):
+        if suffix not in DOCUMENT_SUFFIXES:
             return plain_text(parts)
         skeleton = skeleton_of(parts)
         holes = [part for part in parts if type(part) is Hole]

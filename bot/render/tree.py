@@ -10,11 +10,11 @@ from jinja2 import Undefined
 from msgspec import Struct
 
 from bot.config.schema import TemplateTarget
-from bot.data.formats import YAML_SUFFIXES, suffix_of
+from bot.data.formats import DOCUMENT_SUFFIXES, YAML_SUFFIXES, suffix_of
 from bot.data.inputs import Inputs, decode
 from bot.data.layers import merge_layers, read_layers
 from bot.errors import BotError
-from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_much_output
+from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.progress import progress
 from bot.render.environment import Environment
 from bot.render.layout_filters import string
@@ -51,7 +51,7 @@ class _Drafts:
 
     def add(self, path: str, parts: list[Part], source: str) -> None:
         if len(self.files) >= MAX_OUTPUTS:
-            raise BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}", source)
+            raise too_many_outputs(source)
         self.files.append(_Draft(checked_path(path, source), parts, source, self.executable))
 
     def add_file_tag(self, path: Any, pieces: Any, template: str, line: int) -> None:
@@ -92,7 +92,7 @@ def render_templates(
             if name.endswith(TEMPLATE_SUFFIXES):
                 drafts.add_template(environment, name, source)
             elif source not in skip:
-                if suffix_of(name) in (*YAML_SUFFIXES, ".json"):
+                if suffix_of(name) in DOCUMENT_SUFFIXES:
                     placer.place([Part(decode(content, source), source, 1)], name)
                 add_output(outputs, checked_path(name, source), Output(content, source, drafts.executable))
         for draft in progress(drafts.files, "Checking"):
