@@ -32,7 +32,7 @@ def command(name: str, evidence_id: str | None, config_path: Path | None) -> Non
     project = open_project(config_path)
     if name not in project.config.ledgers:
         hint = nearest(name, list(project.config.ledgers))
-        raise BotError(f"no ledger is named `{name}`", project.config_path.name, hint=hint)
+        raise BotError(f"no ledger is named `{name}`", project.config_name, hint=hint)
     check_ready(project, name)
     report = ledger_report(project, name, inputs := project.inputs())
     if report.state != "awaiting":

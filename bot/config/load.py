@@ -5,13 +5,18 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from bot.config.images import Image
+from bot.config.plane import PlaneTarget
 from bot.config.project import CONFIG_NAME, Project
-from bot.config.schema import Config, Gate, Image, Ledger, PlaneTarget, Section, TemplateTarget
+from bot.config.schema import Config, Gate, Ledger
+from bot.config.section import Section
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.data.shapes import ShapeError, convert, nearest
-from bot.data.values import Switch, read_scalar
-from bot.data.yaml_reader import line_of, read_yaml
 from bot.errors import BotError
+from bot.yaml.nodes import line_of
+from bot.yaml.reader import read_yaml
+from bot.yaml.values import Switch, read_scalar
 
 T = TypeVar("T")
 _BOOLEAN_KEYS = {

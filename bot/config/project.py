@@ -29,6 +29,10 @@ class Project(Struct, frozen=True):
         return self.config_path.parent
 
     @property
+    def config_name(self) -> str:
+        return self.config_path.name
+
+    @property
     def lock_name(self) -> str:
         return f"{self.config_path.stem}.lock"
 

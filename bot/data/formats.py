@@ -4,8 +4,8 @@ import posixpath
 from typing import Any
 
 from bot.data.json_reader import read_json, read_json_lines
-from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
+from bot.yaml.reader import read_yaml
 
 YAML_SUFFIXES = (".yaml", ".yml")
 DOCUMENT_SUFFIXES = (*YAML_SUFFIXES, ".json")

@@ -6,32 +6,9 @@ from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
 
+from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_INPUT_BYTES
-
-
-def decode(content: bytes, name: str) -> str:
-    """UTF-8 text with no byte-order mark and with LF line ends."""
-    try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BotError("not UTF-8 text", name, line, hint="Save the file as UTF-8.") from None
-
-
-def typing_hint(text: str, line: int) -> str:
-    """For a syntax error: what an editor does not show, or what came along with a paste."""
-    near = text.split("\n", line)[max(line - 2, 0) : line]
-    if any("\u00a0" in part for part in near):
-        return "There is a no-break space here or on the line above: replace it with a space."
-    if any(part.startswith("```") for part in near):
-        return "Remove the Markdown fence."
-    return "Indent with spaces, not tabs." if near and near[-1].lstrip(" ").startswith("\t") else ""
-
-
-def with_lf(content: bytes) -> bytes:
-    """Text as it is compared and hashed, so that a CRLF checkout is no change. Binary files stay as they are."""
-    return content.replace(b"\r\n", b"\n") if b"\r" in content and b"\0" not in content else content
 
 
 def existing(path: str) -> tuple[bytes | None, bool]:

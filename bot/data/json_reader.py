@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any, NoReturn
 
-from bot.data.inputs import typing_hint
-from bot.data.values import spelled_float
-from bot.data.yaml_reader import read_yaml
+from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import MAX_DEPTH, check_depth, too_deep
+from bot.yaml.reader import read_yaml
+from bot.yaml.values import spelled_float
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

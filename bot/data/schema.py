@@ -14,8 +14,8 @@ from referencing.jsonschema import DRAFT202012
 from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.data.inputs import Inputs
 from bot.data.layers import Layer
-from bot.data.yaml_reader import line_of
 from bot.errors import BotError
+from bot.yaml.nodes import line_of
 
 
 def _reach(layer: Layer, path: Sequence[Any]) -> int:

@@ -5,10 +5,10 @@ import tomllib
 from datetime import date, time
 from typing import Any
 
-from bot.data.inputs import typing_hint
-from bot.data.values import spelled, spelled_float
+from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import check_depth, too_deep
+from bot.yaml.values import spelled, spelled_float
 
 # tomllib forgets how these were typed. tomlkit remembers, but is too slow to read every file.
 _ODD_INTEGER = re.compile(r"[=\[,]\s*(?:\+\d|0[xob]|-?\d+_\d)|^\s*(?:\+\d|0[xob]|-?\d+_\d)", re.MULTILINE)

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from bot.data.values import Tagged
 from bot.diff.documents import embedded
 from bot.diff.masking import Masked
-from bot.diff.paths import Item, Path, label_of
+from bot.yaml.paths import Item, Path, label_of
+from bot.yaml.values import Tagged
 
 _IDENTITY_KEYS = ("name", "id", "key", "path", "mountPath", "containerPort", "port", "host", "type")
 # Past this, matching lines would take minutes, and the stretch that differs is shown as replaced.

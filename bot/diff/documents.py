@@ -5,11 +5,11 @@ from typing import Any
 
 from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.data.json_reader import read_json
-from bot.data.values import read_scalar
-from bot.data.yaml_reader import read_yaml
 from bot.diff.text_masking import SECRET_KIND, may_hold_secrets
 from bot.errors import BotError
-from bot.render.scalars import OTHER_TYPE
+from bot.yaml.reader import read_yaml
+from bot.yaml.scalars import OTHER_TYPE
+from bot.yaml.values import read_scalar
 
 _LOOKS_STRUCTURED = re.compile(r"\A\s*[{\[]|^ *[^\s#][^\n]*:(?: |$)|^- ", re.MULTILINE)
 _ANY_KIND = re.compile(r"""(?:^\s*|[{,]\s*)["']?kind["']?\s*:""", re.MULTILINE)
@@ -40,14 +40,6 @@ def is_structured(path: str, text: str) -> bool:
         return may_hold_secrets(text)
     kind = SECRET_KIND if suffix_of(path) in _PROSE_SUFFIXES else _ANY_KIND
     return suffix_of(path) in DOCUMENT_SUFFIXES or kind.search(text) is not None
-
-
-def split_documents(text: str) -> list[str]:
-    """Pieces that each parse alone, so that those that did not change need not be parsed."""
-    if text.startswith("%") or "\n%" in text:
-        return [text]
-    *closed, last = text.split("\n---\n")
-    return [*(f"{piece}\n" for piece in closed), last]
 
 
 def parse(text: str, *, as_json: bool = False) -> list[Any] | None:

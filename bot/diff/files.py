@@ -6,14 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.config.schema import DiffOptions
+from bot.config.diff import DiffOptions
 from bot.diff.compare import Difference, compare
-from bot.diff.documents import as_text, is_structured, parse_file, split_documents
+from bot.diff.documents import as_text, is_structured, parse_file
 from bot.diff.masking import Masked, Masker
-from bot.diff.paths import Patterns
 from bot.diff.resources import NAMELESS, Pair, Resource, identity_of, pair_across_files, pair_within_file
 from bot.plan.model import Change
 from bot.progress import progress
+from bot.yaml.paths import Patterns
+from bot.yaml.split import split_documents
 
 
 class Finding(Struct, frozen=True, gc=False):

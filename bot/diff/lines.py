@@ -9,8 +9,8 @@ from bot.diff.compare import edits
 from bot.diff.documents import as_text, is_structured, parse_file
 from bot.diff.masking import Masker, shown
 from bot.plan.model import Change
-from bot.render.dump import to_yaml
 from bot.text import clipped
+from bot.yaml.dump import to_yaml
 
 _CONTEXT = 3
 _MOST_LINES, _WIDEST_LINE = 150, 240

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.config.schema import DiffOptions
-from bot.data.values import Tagged
+from bot.config.diff import DiffOptions
 from bot.diff.documents import as_text, embedded, is_structured, parse_file
-from bot.diff.paths import Item, Path, Patterns, label_of
 from bot.diff.text_masking import SECRET_KIND, mask_text, may_hold_secrets
 from bot.redact import MASK, is_secret_name
-from bot.render.dump import to_yaml
+from bot.yaml.dump import to_yaml
+from bot.yaml.paths import Item, Path, Patterns, label_of
+from bot.yaml.values import Tagged
 
 _PUBLIC_IN_A_SECRET = ("apiVersion", "kind", "metadata", "type", "immutable")
 # Under a key such as `secret` or `imagePullSecrets`, these say where a secret is, not what it is.

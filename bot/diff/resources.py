@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bot.diff.documents import as_text, parse
 from bot.diff.masking import shown
-from bot.diff.paths import label_of
+from bot.yaml.paths import label_of
 
 
 class Identity(NamedTuple):

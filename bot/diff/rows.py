@@ -11,11 +11,11 @@ from bot.diff.compare import Difference
 from bot.diff.documents import Bare
 from bot.diff.files import Finding
 from bot.diff.masking import shown
-from bot.diff.paths import any_item, format_path
 from bot.diff.resources import Resource
 from bot.redact import MASK
-from bot.render.scalars import inline_yaml
 from bot.text import Code, Line, clipped, counted, listed, short_digests
+from bot.yaml.paths import any_item, format_path
+from bot.yaml.scalars import inline_yaml
 
 _WIDTH = 100
 _LINES_SHOWN = 6

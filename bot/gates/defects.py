@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
-from bot.data.values import read_scalar
 from bot.diff.documents import as_text
+from bot.yaml.values import read_scalar
 
 KINDS = ("broken syntax", "lost field", "wrong type", "unpinned image", "lost file")
 _OF_EACH_KIND = 2

@@ -25,7 +25,7 @@ def witness(plan: Plan) -> list[Trial]:
     project, gates = plan.project, plan.project.config.gates
     defects = choose_defects({path: file.content for path, (_, file) in plan.files().items()})
     if not (gates and defects):
-        raise BotError("there are no gates, or no outputs to try them on", project.config_path.name)
+        raise BotError("there are no gates, or no outputs to try them on", project.config_name)
     trials = []
     with rendered_commit(plan) as (scratch, sound):
         for name, gate in gates.items():

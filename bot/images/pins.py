@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from bot.config.images import Image
 from bot.config.project import Project
-from bot.config.schema import Image
 from bot.data.inputs import Inputs
-from bot.data.yaml_reader import line_of
 from bot.errors import BotError
 from bot.images.reference import Reference, parse_reference
+from bot.yaml.nodes import line_of
 
 PENDING_DIGEST = "sha256:" + "0" * 64
 
@@ -49,7 +49,7 @@ def tracked_reference(name: str, project: Project) -> Reference:
     reference = parse_reference(image.track or "")
 
     def error(key: str, cause: str) -> BotError:
-        config = project.config_path.name
+        config = project.config_name
         line = line_of(project.inputs().text(config), ["images", name, key])
         return BotError(f"images.{name}.{key}: {cause}", config, line)
 

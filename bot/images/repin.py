@@ -7,12 +7,13 @@ import yaml
 
 from bot.config.project import Project
 from bot.data.globs import is_glob
-from bot.data.inputs import Inputs, decode
-from bot.data.yaml_reader import read_yaml
+from bot.data.inputs import Inputs
+from bot.encoding import decode
 from bot.errors import BotError
 from bot.images.pins import Pin
 from bot.images.reference import Reference, parse_reference
 from bot.images.releases import is_newer_than, releases
+from bot.yaml.reader import read_yaml
 
 _BOM = "\ufeff"
 
@@ -105,6 +106,6 @@ def repin_listed(
             wanted = " ".join(filter(None, (pin.track or pin.reference.repository, pin.semver)))
             raise BotError(
                 f"images.{image}.repin: no `image:` in {', '.join(patterns)} follows {wanted}",
-                project.config_path.name,
+                project.config_name,
                 hint="List hand-written files that use this image. Generated files are never edited.",
             )

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
+from bot.config.images import Image
 from bot.config.project import Project
-from bot.config.schema import Image
 from bot.data.shapes import nearest
 from bot.errors import BotError, UnresolvedError
 from bot.images.credentials import LookupFailed
@@ -55,7 +55,7 @@ def resolve(project: Project, locked: Mapping[str, Pin], only: Collection[str] =
     images = project.config.images
     for name in only:
         if name not in images:
-            raise BotError(f"no image is named `{name}`", project.config_path.name, hint=nearest(name, list(images)))
+            raise BotError(f"no image is named `{name}`", project.config_name, hint=nearest(name, list(images)))
     with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
         lookups = {}
         for name, image in images.items():

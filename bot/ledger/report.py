@@ -10,16 +10,17 @@ from msgspec import Struct
 from bot.config.project import CONFIG_NAME, Project
 from bot.config.schema import Ledger
 from bot.data.formats import read_data
-from bot.data.inputs import Inputs, with_lf
+from bot.data.inputs import Inputs
 from bot.data.json_reader import read_json
 from bot.data.shapes import ShapeError, convert
 from bot.diff.compare import compare
 from bot.diff.masking import Masker
-from bot.diff.paths import format_path, label_of
 from bot.diff.rows import describe
+from bot.encoding import with_lf
 from bot.errors import BotError
 from bot.ledger.state import State, Verdict, decide
 from bot.text import Code, Line
+from bot.yaml.paths import format_path, label_of
 
 
 class LedgerReport(Struct, frozen=True, kw_only=True):

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from bot.diff.compare import compare
-from bot.diff.paths import format_path, label_of
 from bot.text import Code, Line, listed
+from bot.yaml.paths import format_path, label_of
 
 State = Literal["none", "rejected", "adopted", "stale", "awaiting"]
 

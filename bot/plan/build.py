@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.config.schema import TemplateTarget
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.images.pins import Pin, current_pins
@@ -25,7 +25,7 @@ from bot.render.tree import render_target
 def _build(project: Project, name: str, job: Job) -> Built:
     target = project.config.targets[name]
     if isinstance(target, TemplateTarget):
-        return Built(render_target(target, job.inputs, job.pins, (project.config_path.name, project.lock_name)))
+        return Built(render_target(target, job.inputs, job.pins, (project.config_name, project.lock_name)))
     return load_pack(target.pack).build(target, replace(job, name=name))
 
 
@@ -57,7 +57,7 @@ def make_plan(
 ) -> Plan:
     """`resolved` holds the pins that this run looked up. Passing it also lets packs use the network."""
     inputs, old_lock = project.inputs(), read_lock(project.lock_path)
-    inputs.read(project.config_path.name)
+    inputs.read(project.config_name)
     pins, unresolved = current_pins(project, inputs, {**old_lock.images, **(resolved or {})})
     if unresolved and not allow_pending:
         cause = f"no pin yet for image {', '.join(f'`{name}`' for name in unresolved)}"

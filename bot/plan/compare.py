@@ -5,7 +5,8 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 
 from bot.data.globs import is_within
-from bot.data.inputs import existing, with_lf
+from bot.data.inputs import existing
+from bot.encoding import with_lf
 from bot.errors import BotError
 from bot.plan.guard import Guard, folded, refusal
 from bot.plan.lock import digest_of

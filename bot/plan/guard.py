@@ -38,7 +38,7 @@ class Guard:
         self._sound_folders: set[str] = set()
         config = project.config
         self._protected = list(self._spellings([pattern.lstrip("/") for pattern in config.protected], ""))
-        self._reserved = self._spellings([project.config_path.name], "it is the config")
+        self._reserved = self._spellings([project.config_name], "it is the config")
         self._reserved |= self._spellings([project.lock_name, staging_folder(project.lock_path).name], _LOCK)
         self._reserved |= self._spellings([ledger.path for ledger in config.ledgers.values()], "it is a ledger")
 

@@ -10,14 +10,14 @@ import msgspec
 from msgspec import Struct
 
 from bot.config.project import staging_folder
-from bot.data.inputs import decode, with_lf
 from bot.data.shapes import ShapeError, convert
-from bot.data.yaml_reader import read_yaml
+from bot.encoding import decode, with_lf
 from bot.errors import BotError
 from bot.images.pins import Pin
-from bot.render.dump import to_json
 from bot.render.output import HEADER
-from bot.render.scalars import double_quoted
+from bot.yaml.dump import to_json
+from bot.yaml.reader import read_yaml
+from bot.yaml.scalars import double_quoted
 
 VERSION = 1
 _CONFLICT = re.compile(r"^<{7}.*\n((?:.*\n)*?)(?:\|{7}.*\n(?:.*\n)*?)?={7}\n((?:.*\n)*?)>{7}.*\n?", re.MULTILINE)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bot.config.project import CONFIG_NAME, Project
 from bot.data.inputs import Inputs, is_tooling
-from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
 from bot.plan.lock import read_lock
 from bot.render.output import HEADER
+from bot.yaml.reader import read_yaml
 
 
 def find_configs(root: Path) -> Iterator[Path]:

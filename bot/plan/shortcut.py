@@ -14,7 +14,8 @@ import msgspec
 
 import bot
 from bot.config.project import Project, staging_folder
-from bot.data.inputs import Inputs, existing, with_lf
+from bot.data.inputs import Inputs, existing
+from bot.encoding import with_lf
 from bot.errors import BotError
 from bot.plan.model import Plan
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import add
 
-from bot.config.schema import PlaneTarget, Prices
+from bot.config.plane import PlaneTarget, Prices
 from bot.plane.measurement import Candidate, Row, Usage
 
 _CANDIDATES_PER_HUNT = 6

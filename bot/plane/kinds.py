@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 import yaml
 from msgspec import Meta, Struct
 
-from bot.config.schema import Text
+from bot.config.section import Text
 from bot.data.shapes import ShapeError, convert
-from bot.data.yaml_reader import read_yaml
 from bot.errors import BotError
-from bot.render.scalars import OTHER_TYPE
+from bot.yaml.reader import read_yaml
+from bot.yaml.scalars import OTHER_TYPE
 
 
 class _Fields(Struct, forbid_unknown_fields=True, omit_defaults=True, rename="camel", gc=False):

@@ -5,7 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, Struct
 
-from bot.config.schema import Amount, PlaneTarget, Text
+from bot.config.plane import Amount, PlaneTarget
+from bot.config.section import Text
 from bot.data.inputs import Inputs
 from bot.data.json_reader import read_json, read_json_lines
 from bot.data.shapes import ShapeError, convert

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from bot import TEMPLATES
-from bot.config.schema import PlaneTarget, TemplateTarget
+from bot.config.plane import PlaneTarget
+from bot.config.templates import TemplateTarget
 from bot.data.formats import YAML_SUFFIXES
-from bot.data.inputs import decode
+from bot.encoding import decode
 from bot.errors import BotError
 from bot.packs import Built, Job, PackReview
 from bot.plane.kinds import read_manifests

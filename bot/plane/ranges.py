@@ -12,7 +12,7 @@ from bot.packs import Job
 from bot.plane.measurement import Case
 from bot.plane.names import repository_key
 from bot.progress import progress
-from bot.render.dump import plain
+from bot.yaml.dump import plain
 
 if TYPE_CHECKING:
     from bot.git.hunks import Side

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bot.config.schema import PlaneTarget
-from bot.data.inputs import Inputs, existing, with_lf
+from bot.config.plane import PlaneTarget
+from bot.data.inputs import Inputs, existing
 from bot.data.shapes import ShapeError, convert
+from bot.encoding import with_lf
 from bot.errors import BotError
 from bot.images.pins import read_pin_file
 from bot.packs import Job

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from bot.config.schema import Loop, PlaneTarget
+from bot.config.plane import Loop, PlaneTarget
 from bot.plane import costs
 from bot.plane.measurement import Measured
 from bot.plane.names import ax_name, repository_key

@@ -40,7 +40,7 @@ def _never_carried(project: Project) -> set[str]:
         *map(project.inputs().real_name, ledgers),
         *read_lock(project.lock_path).outputs,
         project.lock_name,
-        project.config_path.name,
+        project.config_name,
     }
 
 

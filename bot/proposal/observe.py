@@ -29,7 +29,7 @@ class Observed:
         self, project: Project, forge: Forge, remote: Remote, history: History, base_name: str, tip: str | None
     ) -> None:
         if project.branch == base_name:
-            raise BotError("`pull_request.branch` is the base itself", project.config_path.name)
+            raise BotError("`pull_request.branch` is the base itself", project.config_name)
         self.project, self.forge, self.remote, self.history = project, forge, remote, history
         self.base_name, self.tip = base_name, tip
         self.on_branch = history.proposal_at(tip, project) if tip else None

@@ -10,7 +10,7 @@ from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import asdict
 
-from bot.config.schema import JinjaOptions
+from bot.config.templates import JinjaOptions
 from bot.images.reference import Reference
 from bot.limits import MAX_OUTPUT_BYTES, too_much_output
 from bot.render import parts

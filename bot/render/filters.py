@@ -12,12 +12,12 @@ from jinja2.filters import do_indent
 from bot.data.formats import read_data
 from bot.data.layers import deep_merge
 from bot.errors import BotError
-from bot.render import dump
-from bot.render.dump import plain
 from bot.render.layout_filters import LAYOUT_FILTERS, piecewise, string
 from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Encoded, Fragment, Printed, parts_of
 from bot.render.placing import Placer
-from bot.render.scalars import Unplaceable
+from bot.yaml import dump
+from bot.yaml.dump import plain
+from bot.yaml.scalars import Unplaceable
 
 _MARKS: dict[type, str] = {dict: BLOCK_MAPPING, list: BLOCK_LIST}
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(

@@ -6,9 +6,9 @@ from typing import Any
 
 from bot.data.json_reader import read_json
 from bot.errors import BotError
-from bot.render.dump import to_json
 from bot.render.parts import MARKS, VALUE, Encoded, Hole, Listed, Part, as_text, filled, origin
-from bot.render.scalars import double_quoted
+from bot.yaml.dump import to_json
+from bot.yaml.scalars import double_quoted
 
 _TOKEN = re.compile(r'(?P<quoted>"(?:[^"\\]|\\[^\0-\2])*+")|(?P<bare>[^\s"{}\[\],:]++)(?=(?P<key>\s*:)?)')
 _LINE_BREAK = "\r"

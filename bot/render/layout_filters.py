@@ -9,9 +9,9 @@ from typing import Any
 from jinja2 import Environment, filters, pass_environment
 from msgspec.structs import replace
 
-from bot.render.dump import plain
 from bot.render.parts import VALUE, Encoded, Fragment, Hole, Listed, Literal, Part, Printed, as_text, joined, parts_of
-from bot.render.scalars import Unplaceable, indent_lines
+from bot.yaml.dump import plain
+from bot.yaml.scalars import Unplaceable, indent_lines
 
 # Between the items of a list, or between indented lines.
 _STRUCTURAL_SEPARATOR = re.compile(r"""(["']), *\1|.*\n +(- )?|\n- """, re.DOTALL)

@@ -11,8 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.errors import BotError
-from bot.render.dump import SCALAR_TYPES, plain, to_json
-from bot.render.scalars import Unplaceable, indent_lines, inline_yaml
+from bot.yaml.dump import SCALAR_TYPES, plain, to_json
+from bot.yaml.scalars import Unplaceable, indent_lines, inline_yaml
 
 # A hole's `text`: its place in the skeleton. The last two are `to_yaml` of a mapping and of a list.
 VALUE, BLOCK_MAPPING, BLOCK_LIST = "\0", "\1", "\2"

@@ -5,6 +5,7 @@ from bot.render.json_layout import fill_json
 from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
 from bot.render.yaml_layout import Layout, LayoutError
 from bot.render.yaml_scan import scan
+from bot.yaml.split import split_documents
 
 
 class Placer:
@@ -29,11 +30,8 @@ class Placer:
         return self._fill_yaml(parts, skeleton, holes, name)
 
     def _fill_yaml(self, parts: list[Part], skeleton: str, holes: list[Hole], name: str) -> str:
-        # Documents repeat far more often than files do. A directive belongs to the document after it.
-        whole = skeleton.startswith("%") or "\n%" in skeleton
-        first, *rest = [skeleton] if whole else skeleton.split("\n---\n")
-        documents = [f"{first}\n", *(f"---\n{document}\n" for document in rest)]
-        documents[-1] = documents[-1][:-1]
+        # Documents repeat far more often than files do.
+        documents = split_documents(skeleton)
         texts, offset, used = [], 0, 0
         try:
             for document in documents:

@@ -13,11 +13,11 @@ from jinja2 import TemplateNotFound, TemplateSyntaxError, UndefinedError
 from msgspec import Struct
 
 from bot.data.inputs import Inputs
-from bot.data.values import SpelledFloat, SpelledInt, Switch
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES
 from bot.redact import MASK, is_secret_name
-from bot.render.scalars import Unplaceable
+from bot.yaml.scalars import Unplaceable
+from bot.yaml.values import SpelledFloat, SpelledInt, Switch
 
 
 class Plugins(Struct):

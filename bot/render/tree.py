@@ -9,10 +9,11 @@ from typing import Any
 from jinja2 import Undefined
 from msgspec import Struct
 
-from bot.config.schema import TemplateTarget
+from bot.config.templates import TemplateTarget
 from bot.data.formats import DOCUMENT_SUFFIXES, YAML_SUFFIXES, suffix_of
-from bot.data.inputs import Inputs, decode
+from bot.data.inputs import Inputs
 from bot.data.layers import merge_layers, read_layers
+from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.progress import progress

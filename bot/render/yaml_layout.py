@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from bot.render.parts import Hole
-from bot.render.scalars import Unplaceable, inline_yaml
 from bot.render.yaml_slots import Slot
+from bot.yaml.scalars import Unplaceable, inline_yaml
 
 
 class LayoutError(Exception):

@@ -12,13 +12,13 @@ import yaml
 from msgspec import Struct
 from yaml import events
 
-from bot.data.values import read_scalar
-from bot.data.yaml_reader import syntax_error
 from bot.limits import MAX_DEPTH
 from bot.render.parts import BLOCK_MAPPING, MARKS
-from bot.render.scalars import double_quoted, flow_string, yaml_key, yaml_string
 from bot.render.yaml_layout import Layout, LayoutError, OpenMapping, duplicate_key, key_identity
 from bot.render.yaml_slots import STRUCTURE_HINT, Alone, Block, Comment, Joined, Leading, Nested, Slot, single_quoted
+from bot.yaml.reader import syntax_error
+from bot.yaml.scalars import double_quoted, flow_string, yaml_key, yaml_string
+from bot.yaml.values import read_scalar
 
 # libyaml reads these private-use characters as ordinary letters.
 _HOLE, _KEY, _FILLER, _ITEM = "\uf8f0\uf8f1\uf8f2\uf8f3"

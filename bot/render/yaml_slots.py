@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.render.dump import to_yaml
 from bot.render.parts import Encoded, Hole, Listed, as_text, filled
-from bot.render.scalars import (
+from bot.yaml.dump import to_yaml
+from bot.yaml.scalars import (
     Unplaceable,
     double_quoted,
     flow_string,

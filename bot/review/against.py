@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.config.diff import DiffOptions
 from bot.config.load import project_in
 from bot.config.project import Project
-from bot.config.schema import DiffOptions
 from bot.data.inputs import existing
 from bot.errors import BotError
 from bot.git.repository import Repository

@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from bot.config.schema import TemplateTarget
+from bot.config.templates import TemplateTarget
 from bot.diff.files import Comparison
 from bot.diff.rows import Row, group
 from bot.images.pins import Pin

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot import TEMPLATES
-from bot.config.schema import JinjaOptions, TemplateTarget
+from bot.config.templates import JinjaOptions, TemplateTarget
 from bot.data.inputs import Inputs
 from bot.git.repository import GitError, Repository
 from bot.render.tree import render_templates

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.data.formats import read_data
-from bot.data.inputs import decode
+from bot.encoding import decode
 from bot.errors import BotError
 
 ROWS = [{"name": "web", "cpu": "0,5"}, {"name": "api", "cpu": "010"}]

@@ -6,10 +6,10 @@ import random
 import pytest
 import yaml
 
-from bot.config.schema import TemplateTarget
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
-from bot.data.yaml_reader import read_yaml
 from bot.render.tree import render_templates
+from bot.yaml.reader import read_yaml
 from tests.support.sandbox import Sandbox
 
 PIECES = [

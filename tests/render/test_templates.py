@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from bot.config.schema import JinjaOptions
+from bot.config.templates import JinjaOptions
 from bot.errors import BotError
 from tests.support.rendering import render
 

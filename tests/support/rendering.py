@@ -1,6 +1,6 @@
 """Rendering one template in this process, for tests that try many."""
 
-from bot.config.schema import TemplateTarget
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.render.output import HEADER
 from bot.render.tree import render_target, render_templates

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from bot.config.diff import DiffOptions
 from bot.config.project import Project
-from bot.config.schema import Config, DiffOptions
+from bot.config.schema import Config
 from bot.plan.lock import Lock
 from bot.plan.model import Change, Plan
 from bot.render.output import Output

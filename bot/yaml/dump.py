@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from bot.data.values import Spelled, Tagged
-from bot.render.scalars import (
+from bot.yaml.scalars import (
     Unplaceable,
     double_quoted,
     inline_yaml,
@@ -14,6 +13,7 @@ from bot.render.scalars import (
     yaml_key,
     yaml_string,
 )
+from bot.yaml.values import Spelled, Tagged
 
 SCALAR_TYPES = frozenset({str, int, float, bool, type(None)})
 

@@ -1,16 +1,16 @@
 """YAML to values, straight from libyaml's events: as typed, with no duplicate key and within the limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import yaml
 from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
 
-from bot.data.inputs import typing_hint
-from bot.data.values import Tagged, read_scalar
+from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH, too_deep
+from bot.yaml.values import Tagged, read_scalar
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _MERGE = Tagged(_STANDARD_TAG + "merge", "<<")
@@ -169,22 +169,3 @@ def read_yaml(text: str, name: str, resolve: Callable[[str], Any] = read_scalar)
         return _Reader(text, name, resolve).documents()
     except yaml.YAMLError as error:
         raise syntax_error(error, text, name) from None
-
-
-def line_of(text: str, path: Sequence[object]) -> int | None:
-    """The line of the deepest part of `path` that a YAML or JSON text holds."""
-    try:
-        node, line = next(iter(yaml.compose_all(text, yaml.CBaseLoader)), None), None
-    except yaml.YAMLError:  # Some JSON is not YAML, such as an escaped surrogate pair.
-        return None
-    for step in path:
-        children: dict[str, Any] = {}
-        if isinstance(node, yaml.MappingNode):
-            children = {key.value: (key, value) for key, value in node.value}
-        elif isinstance(node, yaml.SequenceNode):
-            children = {str(index): (item, item) for index, item in enumerate(node.value)}
-        if str(step) not in children:
-            break
-        marked, node = children[str(step)]
-        line = marked.start_mark.line + 1
-    return line

@@ -7,7 +7,7 @@ from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
 
-from bot.data.values import Spelled, Tagged
+from bot.yaml.values import Spelled, Tagged
 
 # Line breaks of any YAML version, and what YAML forbids. Spelled out, since str.isprintable varies by Python version.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")

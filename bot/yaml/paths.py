@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from bot.render.scalars import inline_yaml
+from bot.yaml.scalars import inline_yaml
 
 
 class Item(NamedTuple):

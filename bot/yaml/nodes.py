@@ -1,0 +1,62 @@
+"""Walking YAML as it is written, for code that needs the place of a value in its text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import yaml
+
+
+class Visit(NamedTuple):
+    """One node, and the way to it. An alias is the node at its anchor, and is entered only once."""
+
+    # Keys as they are written, and positions in lists.
+    path: tuple[str | int, ...]
+    node: Any
+    # The mapping or list that holds the node. None for a document.
+    parent: Any = None
+    # The node of its key, in a mapping.
+    key: Any = None
+
+
+def compose(text: str) -> list[Any]:
+    """The top node of each document. Raises `yaml.YAMLError`."""
+    return list(yaml.compose_all(text, yaml.CBaseLoader))
+
+
+def children(visit: Visit) -> Iterator[Visit]:
+    parent = visit.node
+    if isinstance(parent, yaml.SequenceNode):
+        for index, item in enumerate(parent.value):
+            yield Visit((*visit.path, index), item, parent)
+    elif isinstance(parent, yaml.MappingNode):
+        for key, value in parent.value:
+            yield Visit((*visit.path, str(key.value)), value, parent, key)
+
+
+def walk(document: Any) -> Iterator[Visit]:
+    """Every node of a document, in the order of its text."""
+    entered: set[int] = set()
+    waiting = [Visit((), document)]
+    while waiting:
+        visit = waiting.pop()
+        yield visit
+        if id(visit.node) not in entered:
+            entered.add(id(visit.node))
+            waiting += reversed(list(children(visit)))
+
+
+def line_of(text: str, path: Sequence[object]) -> int | None:
+    """The line of the deepest part of `path` that a YAML or JSON text holds."""
+    try:
+        documents = compose(text)
+    except yaml.YAMLError:  # Some JSON is not YAML, such as an escaped surrogate pair.
+        return None
+    visit = Visit((), next(iter(documents), None))
+    line = None
+    for step in path:
+        by_step = {str(child.path[-1]): child for child in children(visit)}
+        if str(step) not in by_step:
+            break
+        visit = by_step[str(step)]
+        line = (visit.key or visit.node).start_mark.line + 1
+    return line
