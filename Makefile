@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
 
-.PHONY: demo test lint benchmark lock
+.PHONY: demo test test-fast coverage lint benchmark lock
 
 demo: .venv/ready
 	@"$(BIN)/manifest-bot" demo
@@ -11,6 +11,18 @@ demo: .venv/ready
 test: .venv/ready
 	bash .ci/install-tools
 	"$(BIN)/pytest" --numprocesses auto -ra
+
+test-fast: .venv/ready
+	"$(BIN)/pytest" --numprocesses auto -ra -m "not server"
+
+coverage: export COVERAGE_RCFILE := $(CURDIR)/.ci/coverage.ini
+coverage: export COVERAGE_FILE := $(CURDIR)/.coverage_cache/data
+coverage: .venv/ready
+	bash .ci/install-tools
+	"$(BIN)/coverage" erase
+	"$(BIN)/coverage" run -m pytest --numprocesses auto -ra $(ONLY)
+	"$(BIN)/coverage" combine --quiet
+	"$(BIN)/coverage" report
 
 lint: .venv/ready
 	"$(BIN)/ruff" check .

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -17,7 +18,22 @@ email = maintainer@example.test
 defaultBranch = main
 [gc]
 auto = 0
+[maintenance]
+auto = false
 """
+# A test that uses one of these gets the marker `server`.
+SERVER_FIXTURES = {"gitea", "on_gitea", "on_github", "world", "distribution"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "server: needs a forge, a real registry or an install; not in `make test-fast`")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "scenarios":
+            item.add_marker("server")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -44,11 +60,20 @@ def repo(tmp_path):
     return sandbox
 
 
+@pytest.fixture(scope="session")
+def _first_project(tmp_path_factory, private_environment):
+    sandbox = Sandbox(tmp_path_factory.mktemp("project"))
+    sandbox.git("init", "--quiet", "--template=")
+    sandbox.write(PROJECT).bot("render")
+    sandbox.commit(message="Start")
+    return sandbox
+
+
 @pytest.fixture
-def project(repo):
+def project(repo, _first_project):
     """A small project, rendered and committed."""
-    repo.write(PROJECT).bot("render")
-    repo.commit(message="Start")
+    shutil.copytree(_first_project.path, repo.path, dirs_exist_ok=True)
+    repo.git("update-index", "--refresh")
     return repo
 
 

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
+from tests.support.forks import run_forked
+
 BOT = str(Path(sys.executable).with_name("manifest-bot"))
 
 
@@ -74,9 +76,20 @@ class Sandbox:
         assert self.snapshot() == before
         return result
 
-    def bot(self, *args, status=0, **options):
-        """Run manifest-bot and require this exit status, or any with None."""
-        result = self.run(BOT, *args, **options)
-        assert "Traceback" not in result.output, result.output
+    def fork(self, *command, env=None, cwd=".", stdin=""):
+        variables = self.variables() | (env or {})
+        return Result(command, *run_forked(command, self.path / cwd, variables, stdin))
+
+    def bot(self, *args, status=0, fresh=False, **options):
+        """Run manifest-bot and require this exit status, or any with None.
+
+        The run is a fork of a process that has the bot imported. It starts a new Python with `fresh`, for a test of
+        what happens at start-up, and with any option that only `subprocess.run` knows, such as `timeout`.
+        """
+        if fresh or options.keys() - {"env", "cwd", "stdin"}:
+            result = self.run(BOT, *args, **options)
+        else:
+            result = self.fork(BOT, *args, **options)
+        assert "--verbose" in args or "Traceback" not in result.output, result.output
         assert status in (None, result.returncode), f"exit {result.returncode}\n{result.output}"
         return result

@@ -1,0 +1,100 @@
+"""Runs manifest-bot in a fork of a process that has already imported it, since imports are most of a short run.
+
+Each run is a process of its own, with its own folder, environment, streams, exit status and exit handlers. Runs share
+what Python settles as it starts, such as the seed of `hash`. This file is also the program of the forking process.
+"""
+
+import atexit
+import gc
+import os
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+# Python reads these as it starts, so each set of values needs a process of its own to fork from.
+READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "COVERAGE_")
+# The bot imports these only when it needs them.
+LATE_IMPORTS = ("git", "github", "jsonschema", "requests", "tomlkit")
+STREAMS = ("stdin", "stdout", "stderr")
+
+_idle = defaultdict(list)
+
+
+class Forker:
+    """A single-threaded process that runs one command at a time."""
+
+    def __init__(self, env):
+        self.connection, theirs = Pipe()
+        with theirs:
+            command = [sys.executable, "-P", __file__, str(theirs.fileno())]
+            self.process = subprocess.Popen(
+                command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
+            )
+        atexit.register(self.close)
+
+    def close(self):
+        self.connection.close()
+        self.process.wait()
+
+
+def run_forked(command, cwd, env, stdin):
+    """The exit status, standard output and standard error of a manifest-bot command line."""
+    settings = frozenset((name, value) for name, value in env.items() if name.startswith(READ_AT_START))
+    try:
+        forker = _idle[settings].pop()
+    except IndexError:
+        forker = Forker(env)
+    with tempfile.TemporaryDirectory(prefix="streams-") as streams:
+        Path(streams, "stdin").write_text(stdin)
+        forker.connection.send(([os.fspath(word) for word in command], cwd, env, streams))
+        status = forker.connection.recv()
+        _idle[settings].append(forker)
+        return status, Path(streams, "stdout").read_text(), Path(streams, "stderr").read_text()
+
+
+def _import_everything():
+    modules = [module.name for module in pkgutil.walk_packages(import_module("bot").__path__, "bot.")]
+    modules.remove("bot.__main__")
+    for name in (*modules, *LATE_IMPORTS):
+        # The run that needs a broken module imports it again, and shows the error to its test.
+        with suppress(Exception):
+            import_module(name)
+    gc.freeze()
+
+
+def _become(command, cwd, env, streams):
+    for descriptor, name in enumerate(STREAMS):
+        with open(Path(streams, name), "rb" if name == "stdin" else "ab") as stream:
+            os.dup2(stream.fileno(), descriptor)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    tempfile.tempdir = None
+    sys.argv = command
+
+
+def _fork_for_each_request(connection):
+    """Returns only in a child, with that child's request."""
+    while True:
+        try:
+            request = connection.recv()
+        except EOFError:
+            sys.exit()
+        child = os.fork()
+        if child == 0:
+            connection.close()
+            return request
+        _, status = os.waitpid(child, 0)
+        connection.send(os.waitstatus_to_exitcode(status))
+
+
+if __name__ == "__main__":
+    _import_everything()
+    _become(*_fork_for_each_request(Connection(int(sys.argv[1]))))
+    sys.exit(import_module("bot.cli.main").main())
