@@ -42,6 +42,13 @@ class Inputs:
         self._real_folders: dict[str, str] = {}
         self._root_prefix = os.path.join(root, "")
 
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Inputs":
+        return cls(folder, folder)
+
+    def exists(self, name: str) -> bool:
+        return os.path.exists(self.real_path(name))
+
     def real_path(self, name: str) -> str:
         """The absolute path of a name, symlinks resolved."""
         return self._real_paths.get(name) or self._real_paths.setdefault(name, self._resolve(name))
