@@ -21,11 +21,11 @@ def _render(
 
     resolved, failures = None, {}
     if update:
-        from bot.images.resolve import resolve
+        from bot.images.resolve import images_named, resolve
 
         locked = read_lock(project.lock_path).images
-        resolution = resolve(project, locked, images)
-        resolved, failures = resolution.with_fallbacks(project, locked), resolution.failures
+        resolution = resolve(images_named(images, project.config.images, project.config_name), locked)
+        resolved, failures = resolution.with_fallbacks(project.config.images, locked), resolution.failures
     plan = make_plan(project, resolved=resolved)
     if not force:
         refuse_to_lose_work(plan)

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bot.images.reference import DOCKER_HUB, canonical_host
+from bot.reference import DOCKER_HUB, canonical_host
 
 # Docker's name for a user whose secret is an OAuth refresh token.
 TOKEN_USER = "<token>"

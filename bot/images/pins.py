@@ -1,83 +1,153 @@
 """Which pin each image has, without asking a registry."""
 
 from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
 from msgspec import Struct
 
 from bot.config.images import Image
-from bot.config.project import Project
+from bot.data.formats import suffix_of
 from bot.data.inputs import Inputs
+from bot.data.json_reader import read_json
+from bot.data.shapes import nearest
 from bot.errors import BotError
-from bot.images.reference import Reference, parse_reference
+from bot.images.origin import is_revision, is_source
+from bot.reference import CHART_PREFIX, Reference, parse_reference
+from bot.versions.tags import TagRule, tag_rule
 from bot.yaml.nodes import line_of
+from bot.yaml.reader import read_yaml
 
 PENDING_DIGEST = "sha256:" + "0" * 64
+_PINNED_FORM = "repository@sha256:<64 hex digits>"
+
+
+@cache
+def _pinned_reference(text: str) -> Reference:
+    reference = parse_reference(text)
+    if reference is None or not reference.is_pinned:
+        raise ValueError("not a reference pinned by a sha256 digest")
+    return reference
 
 
 class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A pinned reference, and the config that it answers."""
+    """A pinned reference, the config that it answers, and where the image says that it was built from."""
 
     pin: str
     track: str | None = None
     semver: str | None = None
+    tags: str | None = None
+    source: str | None = None
+    revision: str | None = None
 
     def __post_init__(self) -> None:
-        if not ((reference := parse_reference(self.pin)) and reference.is_pinned):
-            raise ValueError("not a reference pinned by a sha256 digest")
+        _pinned_reference(self.pin)
+        if self.source is not None and not is_source(self.source):
+            raise ValueError("`source` is not the web address of a repository")
+        if self.revision is not None and not is_revision(self.revision):
+            raise ValueError("`revision` is not the name of a commit")
 
     @property
     def reference(self) -> Reference:
-        return parse_reference(self.pin)  # type: ignore[return-value]
+        return _pinned_reference(self.pin)
+
+    @property
+    def needs_format_2(self) -> bool:
+        """Whether it has a field that version 1 of the lock lacks."""
+        return any((self.tags, self.source, self.revision))
 
     def answers(self, image: Image) -> bool:
-        return self.track == image.track and (self.semver == image.semver or image.hold)
+        """Whether it was made for this config. A held pin outlasts a change of range."""
+        if self.track != image.track:
+            return False
+        return bool(image.hold) or (self.semver == image.semver and self.tags == image.tags)
+
+
+def rule_of(image: Image) -> TagRule | None:
+    return tag_rule(image.track, image.semver, image.tags)
+
+
+def config_error(cause: str, path: list[str], inputs: Inputs, config_name: str | None, hint: str) -> BotError:
+    """An error at a key of the config, for a fault that shows only once other files are read."""
+    line = line_of(inputs.text(config_name), path) if config_name else None
+    return BotError(f"{'.'.join(path)}: {cause}", config_name, line, hint=hint)
 
 
 def read_pin_file(name: str, inputs: Inputs) -> Pin:
-    lines = [line for line in map(str.strip, inputs.text(name).splitlines()) if line and not line.startswith("#")]
+    """A file of one reference. Blank lines and comments do not count."""
+    lines = [line.strip() for line in inputs.text(name).splitlines()]
+    references = [line for line in lines if line and not line.startswith("#")]
     try:
-        (line,) = lines
-        return Pin(line)
-    except ValueError:
-        hint = "Write one line: repository@sha256:<64 hex digits>."
-        raise BotError("not one image reference pinned by a sha256 digest", name, 1, hint=hint) from None
+        (reference,) = references
+        return Pin(reference.removeprefix(CHART_PREFIX))
+    except ValueError as error:
+        hint = f"Write one line: {_PINNED_FORM}. For a file that maps names to images, give the image a `key`."
+        raise BotError("not one image reference pinned by a sha256 digest", name, 1, hint=hint) from error
 
 
-def tracked_reference(name: str, project: Project) -> Reference:
-    """What `track` names, once it and `semver` are known to be sound."""
-    image = project.config.images[name]
-    reference = parse_reference(image.track or "")
+class _BuildFiles:
+    """The files that builds wrote. A map is parsed once, however many images it holds."""
 
-    def error(key: str, cause: str) -> BotError:
-        config = project.config_name
-        line = line_of(project.inputs().text(config), ["images", name, key])
-        return BotError(f"images.{name}.{key}: {cause}", config, line)
+    def __init__(self, inputs: Inputs, config_name: str | None) -> None:
+        self._inputs = inputs
+        self._config_name = config_name
+        self._map_in = cache(self._read_map)
 
-    if reference is None or reference.digest:
-        raise error("track", "expected a repository and perhaps a tag, such as ghcr.io/acme/runner:main")
-    if not image.semver:
-        return Reference(reference.repository, reference.tag or "latest")
-    if reference.tag:
-        raise error("track", "with `semver`, give the repository without a tag")
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+    def pin(self, name: str, file: str, key: str | None) -> Pin:
+        if key is None:
+            return read_pin_file(file, self._inputs)
+        entries = self._map_in(file)
+        if key not in entries:
+            hint = nearest(key, list(map(str, entries)))
+            cause = f"{file} has no key `{key}`"
+            raise config_error(cause, ["images", name, "key"], self._inputs, self._config_name, hint)
+        try:
+            return Pin(str(entries[key]).strip().removeprefix(CHART_PREFIX))
+        except ValueError as error:
+            cause = f"`{key}` is not an image reference pinned by a sha256 digest"
+            line = line_of(self._inputs.text(file), [key])
+            raise BotError(cause, file, line, hint=f"Write {_PINNED_FORM}.") from error
 
-    try:
-        SpecifierSet(image.semver)
-    except InvalidSpecifier:
-        raise error("semver", 'expected comparisons such as ">=1.2,<2" or "~=1.2"') from None
-    return reference
-
-
-def current_pins(project: Project, inputs: Inputs, known: Mapping[str, Pin]) -> tuple[dict[str, Pin], dict[str, Pin]]:
-    """The pins, and a stand-in for each tracked image that `known` does not answer."""
-    pins, pending = {}, {}
-    for name, image in project.config.images.items():
-        if image.file:
-            pins[name] = read_pin_file(image.file, inputs)
-            continue
-        tracked = tracked_reference(name, project)
-        if name in known and known[name].answers(image):
-            pins[name] = known[name]
+    def _read_map(self, file: str) -> dict[str, Any]:
+        text = self._inputs.text(file)
+        if suffix_of(file) == ".json":
+            documents = [read_json(text, file)]
         else:
-            pending[name] = Pin(str(Reference(tracked.repository, tracked.tag or "pending", PENDING_DIGEST)))
+            documents = [document for document in read_yaml(text, file, str) if document]
+        if len(documents) != 1 or not isinstance(documents[0], dict):
+            hint = "Write one JSON or YAML mapping, or remove the image's `key`."
+            raise BotError("not a map of names to images", file, 1, hint=hint)
+        return documents[0]
+
+
+def _pin_from_file(image: Image, written: Pin, known: Pin | None) -> Pin:
+    if known is None:
+        return written
+    if written.reference.digest in image.skip or written.pin == known.pin:
+        return known
+    return written
+
+
+def _stand_in(image: Image) -> Pin:
+    tracked = image.tracked_reference()
+    return Pin(str(Reference(tracked.repository, tracked.tag or "pending", PENDING_DIGEST)))
+
+
+def current_pins(
+    images: Mapping[str, Image], inputs: Inputs, known: Mapping[str, Pin], config_name: str | None = None
+) -> tuple[dict[str, Pin], dict[str, Pin]]:
+    """The pins, and a stand-in for each tracked image that `known` does not answer."""
+    files = _BuildFiles(inputs, config_name)
+    pins = {}
+    pending = {}
+    for name, image in images.items():
+        pin = known.get(name)
+        if pin and not pin.answers(image):
+            pin = None
+        if image.file and not (image.hold and pin):
+            pins[name] = _pin_from_file(image, files.pin(name, image.file, image.key), pin)
+        elif pin:
+            pins[name] = pin
+        else:
+            pending[name] = _stand_in(image)
     return pins, pending

@@ -13,7 +13,7 @@ from urllib3.util import Retry
 from bot import __version__
 from bot.hosts import is_loopback, server_of
 from bot.images.credentials import TOKEN_USER, Credentials, LookupFailed, credentials_for
-from bot.images.reference import DOCKER_HUB, SHA256, Reference
+from bot.reference import DOCKER_HUB, SHA256, Reference
 
 # With any of these missing, a registry answers with one platform's digest instead of the index's.
 _MANIFEST_TYPES = (

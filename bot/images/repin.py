@@ -1,18 +1,18 @@
 """Re-pinning `image:` values in hand-written files. Only the bytes of the values change."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
-from bot.config.project import Project
+from bot.config.images import Image
 from bot.data.globs import is_glob
 from bot.data.inputs import Inputs
 from bot.encoding import decode
 from bot.errors import BotError
-from bot.images.pins import Pin
-from bot.images.reference import Reference, parse_reference
-from bot.images.releases import is_newer_than, releases
+from bot.images.pins import Pin, rule_of
+from bot.reference import Reference, parse_reference
+from bot.text import Code, Line, short_digests
 from bot.yaml.reader import read_yaml
 
 _BOM = "\ufeff"
@@ -58,54 +58,76 @@ def repin_file(name: str, inputs: Inputs, choose: Callable[[str], Reference | No
     return matched
 
 
-def _follows(value: Reference, pin: Pin, old: Pin | None) -> bool:
+class RepinReport(NamedTuple):
+    """What a person should know after re-pinning, by the image's name."""
+
+    # Mentions of an image in its `repin` files that could not be re-pinned.
+    unpinned: dict[str, list[Line]]
+    # Images whose pin has a digest that is in `skip`.
+    refused: dict[str, Line]
+
+    @property
+    def lines(self) -> list[Line]:
+        lines = list(self.refused.values())
+        for mentions in self.unpinned.values():
+            lines += mentions
+        return lines
+
+
+def _follows(value: Reference, image: Image, pin: Pin, old: Pin | None) -> bool:
     known = [known.reference for known in (pin, old) if known]
     if not any(value.location == reference.location for reference in known):
         return False
     if not (pin.track and value.tag) or any(value.tag == reference.tag for reference in known):
         return True
-    # A range does not take a release above it down: that one is someone else's.
-    return bool(pin.semver and (releases([value.tag], pin.semver) or not is_newer_than(value.tag, known[0].tag or "")))
-
-
-def _owners(value: Reference, pins: Mapping[str, Pin], old_pins: Mapping[str, Pin]) -> list[str]:
-    """Of several ranges over one repository, the one that holds the value's tag."""
-    owners = [image for image, pin in pins.items() if _follows(value, pin, old_pins.get(image))]
-    return [
-        image for image in owners if (wanted := pins[image].semver) and releases([value.tag or ""], wanted)
-    ] or owners
+    rule = rule_of(image)
+    return rule is not None and rule.replaces(value.tag, pin.reference.tag or "")
 
 
 def repin_listed(
-    project: Project, inputs: Inputs, pins: Mapping[str, Pin], old_pins: Mapping[str, Pin], generated: Collection[str]
-) -> None:
+    images: Mapping[str, Image],
+    inputs: Inputs,
+    pins: Mapping[str, Pin],
+    old_pins: Mapping[str, Pin],
+    generated: Callable[[str], bool],
+    config_name: str,
+) -> RepinReport:
     """Apply every image's `repin`, but not to `generated` files."""
     files: dict[str, list[str]] = {}
     for image in pins:
-        for pattern in project.config.images[image].repin:
+        for pattern in images[image].repin:
             for name in map(inputs.real_name, inputs.glob(pattern) if is_glob(pattern) else [pattern]):
-                if name not in generated:
+                if not generated(name):
                     files.setdefault(name, []).append(image)
     matched: set[str] = set()
-    for name, images in files.items():
+    for name, listed in files.items():
 
-        def choose(text: str, name: str = name, images: list[str] = images) -> Reference | None:
+        def choose(text: str, name: str = name, listed: list[str] = listed) -> Reference | None:
             value = parse_reference(text)
-            owners = _owners(value, {image: pins[image] for image in images}, old_pins) if value else []
+            if value is None:
+                return None
+            owners = [image for image in listed if _follows(value, images[image], pins[image], old_pins.get(image))]
+            in_range = [image for image in owners if (rule := rule_of(images[image])) and rule.allows(value.tag or "")]
+            owners = in_range or owners
             if len({pins[image].pin for image in owners}) > 1:
                 cause = f"{text} belongs to more than one image: {', '.join(sorted(set(owners)))}"
                 raise BotError(cause, name, hint="Give the value one of their tags, or list the file for one of them.")
             matched.update(owners)
             wanted = pins[owners[0]].reference if owners else None
             # Someone who has gone back from a digest, and skips it, is not overruled.
-            return value if wanted and wanted.digest in project.config.images[owners[0]].skip else wanted
+            return value if wanted and wanted.digest in images[owners[0]].skip else wanted
 
         repin_file(name, inputs, choose)
     for image, pin in pins.items():
-        if (patterns := project.config.images[image].repin) and image not in matched:
+        if (patterns := images[image].repin) and image not in matched:
             wanted = " ".join(filter(None, (pin.track or pin.reference.repository, pin.semver)))
             raise BotError(
                 f"images.{image}.repin: no `image:` in {', '.join(patterns)} follows {wanted}",
-                project.config_name,
+                config_name,
                 hint="List hand-written files that use this image. Generated files are never edited.",
             )
+    refused: dict[str, Line] = {}
+    for image, pin in pins.items():
+        if pin.reference.digest in images[image].skip:
+            refused[image] = ["A refused image is live: ", Code(image), " is ", Code(short_digests(pin.pin)), "."]
+    return RepinReport({}, refused)

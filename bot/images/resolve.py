@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec import Struct
 
 from bot.config.images import Image
-from bot.config.project import Project
 from bot.data.shapes import nearest
 from bot.errors import BotError, UnresolvedError
 from bot.images.credentials import LookupFailed
-from bot.images.pins import Pin, tracked_reference
-from bot.images.reference import Reference
-from bot.images.releases import releases
+from bot.images.pins import Pin, rule_of
+from bot.reference import Reference
 
 _LOOKUPS_AT_ONCE = 8
 
@@ -22,11 +20,11 @@ class Resolution(Struct, frozen=True):
     # Image to the reason why its look-up failed. These are not in `pins`.
     failures: dict[str, str]
 
-    def with_fallbacks(self, project: Project, *fallbacks: Mapping[str, Pin]) -> dict[str, Pin]:
+    def with_fallbacks(self, images: Mapping[str, Image], *fallbacks: Mapping[str, Pin]) -> dict[str, Pin]:
         """A failed look-up is unknown, not unchanged: the first fallback that answers the config stays."""
         pins = dict(self.pins)
         for name, reason in self.failures.items():
-            image = project.config.images[name]
+            image = images[name]
             usable = (known[name] for known in fallbacks if name in known and known[name].answers(image))
             if (pin := next(usable, None)) is None:
                 raise UnresolvedError(f"image `{name}` has no pin, and its look-up failed: {reason}")
@@ -39,10 +37,11 @@ def _look_up(image: Image, tracked: Reference, locked: Pin | None) -> Pin | str:
 
     registry = RegistryRepository(tracked)
     try:
-        tags = releases(registry.tags(), image.semver) if image.semver else [tracked.tag or ""]
+        rule = rule_of(image)
+        tags = rule.best_first(registry.tags()) if rule else [tracked.tag or ""]
         for tag in tags:
             if (digest := registry.digest(tag)) not in image.skip:
-                return Pin(str(Reference(tracked.repository, tag, digest)), image.track, image.semver)
+                return Pin(str(Reference(tracked.repository, tag, digest)), image.track, image.semver, image.tags)
     except LookupFailed as failure:
         return str(failure)
     finally:
@@ -50,18 +49,22 @@ def _look_up(image: Image, tracked: Reference, locked: Pin | None) -> Pin | str:
     return (locked or "every digest on offer is in `skip`") if tags else f"no release tag matches {image.semver}"
 
 
-def resolve(project: Project, locked: Mapping[str, Pin], only: Collection[str] = ()) -> Resolution:
-    """Look up the images named in `only`, or all of them."""
-    images = project.config.images
-    for name in only:
+def images_named(names: Collection[str], images: Mapping[str, Image], config_name: str) -> Mapping[str, Image]:
+    """The images that a command line names, or all of them where it names none."""
+    for name in names:
         if name not in images:
-            raise BotError(f"no image is named `{name}`", project.config_name, hint=nearest(name, list(images)))
+            raise BotError(f"no image is named `{name}`", config_name, hint=nearest(name, list(images)))
+    return {name: images[name] for name in names} or images
+
+
+def resolve(images: Mapping[str, Image], locked: Mapping[str, Pin]) -> Resolution:
+    """Look up every tracked image, but for those that are held and have a pin."""
     with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
         lookups = {}
         for name, image in images.items():
             current = locked[name] if name in locked and locked[name].answers(image) else None
-            if image.track and (not only or name in only) and not (image.hold and current):
-                lookups[name] = pool.submit(_look_up, image, tracked_reference(name, project), current)
+            if image.track and not (image.hold and current):
+                lookups[name] = pool.submit(_look_up, image, image.tracked_reference(), current)
     answers = {name: lookup.result() for name, lookup in lookups.items()}
     return Resolution(
         {name: answer for name, answer in answers.items() if isinstance(answer, Pin)},

@@ -58,11 +58,14 @@ def make_plan(
     """`resolved` holds the pins that this run looked up. Passing it also lets packs use the network."""
     inputs, old_lock = project.inputs(), read_lock(project.lock_path)
     inputs.read(project.config_name)
-    pins, unresolved = current_pins(project, inputs, {**old_lock.images, **(resolved or {})})
+    known = {**old_lock.images, **(resolved or {})}
+    pins, unresolved = current_pins(project.config.images, inputs, known, project.config_name)
     if unresolved and not allow_pending:
         cause = f"no pin yet for image {', '.join(f'`{name}`' for name in unresolved)}"
         raise BotError(cause, project.lock_name, hint="Run `manifest-bot render --update`.")
-    repin_listed(project, inputs, pins, old_lock.images, generated=old_lock.outputs)
+    repin_listed(
+        project.config.images, inputs, pins, old_lock.images, old_lock.outputs.__contains__, project.config_name
+    )
     job = Job(
         name="",
         inputs=inputs,

@@ -86,9 +86,9 @@ def make_draft(
     carried = carried_changes(project, checkout, repository, base, carry_from)
     write_changes(project.folder, carried, project.lock_path)
     locked = read_lock(project.lock_path).images
-    resolution = resolve(project, locked)
+    resolution = resolve(project.config.images, locked)
     earlier = _pins_still_good(pins_from(), locked, project, repository) if resolution.failures else {}
-    pins, names = resolution.with_fallbacks(project, earlier, locked), [change.path for change in carried]
+    pins, names = resolution.with_fallbacks(project.config.images, earlier, locked), [change.path for change in carried]
     try:
         plan = make_plan(project, resolved=pins, cache_folder=checkout.folder)
         ledgers = ledger_reports(project, names)

@@ -75,7 +75,7 @@ def test_semver_follows_relative_links_and_honours_skip(repo, registry):
     image = {"track": f"{registry.host}/a", "semver": ">=1.2,<2"}
     assert update(tracking(repo, a=image)) == {"a": f"1.10.0 {digest(5)}"}
     assert update(tracking(repo, a=image | {"skip": [digest(4), digest(5)]})) == {"a": f"1.9.0 {digest(2)}"}
-    tracking(repo, a=image | {"semver": "^1.2"}).refuses("render", says="images.a.semver")
+    tracking(repo, a=image | {"semver": "newest"}).refuses("render", says="images.a.semver")
 
 
 def test_skip_hold_and_names_keep_a_pin(repo, registry):

@@ -79,11 +79,11 @@ def test_a_range_takes_no_newer_release_down_and_two_ranges_share_a_file(repo, r
     repo.write(
         {
             "manifest-bot.yml": f"images: {{a: {image(pg, 15)}}}",
-            "job.yaml": f"- image: {pg}:14.0\n- image: {pg}:16.0-alpine\n",
+            "job.yaml": f"- image: {pg}:14.0\n- image: {pg}:16.0\n",
         }
     )
     repo.bot("render", "--update")
-    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.0-alpine\n"
+    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.0\n"
     repo.write({"manifest-bot.yml": f"images: {{a: {image(pg, 15)}, b: {image(pg, 16)}}}"}).bot("render", "--update")
     assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.1@{digest(2)}\n"
 

@@ -1,0 +1,1 @@
+"""Versions, ranges of them, and the version that a tag names."""

@@ -1,0 +1,107 @@
+"""Which of a repository's tags an image follows, and in what order."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from bot.reference import CHART_PREFIX
+from bot.versions.ranges import Range
+from bot.versions.version import Version, numbers_in, parse_version
+
+_RELEASE = re.compile(r"v?[0-9]+\.[0-9]+(?:\.[0-9]+)?(?:-.+|\+.+)?")
+# A longer number is a date or a commit.
+_MAJOR_ONLY = re.compile(r"v?[0-9]{1,3}")
+_PRERELEASE_WORDS = ("alpha", "beta", "rc", "pre", "preview", "dev", "snapshot", "nightly", "canary", "next")
+_PRERELEASE_SUFFIX = re.compile(rf"(?:{'|'.join(_PRERELEASE_WORDS)})?[0-9.-]*", re.IGNORECASE)
+_NUMBERS_AND_SUFFIX = re.compile(r"v?(?P<numbers>[0-9]+(?:\.[0-9]+)*)[._-]?(?P<suffix>.+)")
+# The letters of `v1.2` and `2027-01-02T10-30Z`.
+_PUNCTUATION_WORDS = frozenset({"v", "t", "z"})
+_REGEX_SYNTAX = re.compile(r"\\.|\[.*?\]|\(\?P<\w+>|\(\?\w+")
+
+
+def _words_in(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", text.lower()))
+
+
+class TagRule:
+    """An image's `semver` and `tags`."""
+
+    def __init__(self, semver: str | None, tags: str | None, is_chart: bool = False) -> None:
+        self._range = Range(semver) if semver else None
+        self._pattern = re.compile(tags) if tags else None
+        self._spelled_words = _words_in(_REGEX_SYNTAX.sub(" ", tags or "")) | _PUNCTUATION_WORDS
+        self._is_chart = is_chart
+
+    def version(self, tag: str) -> Version | None:
+        """The version that a tag names, in the range or not. None for a tag of another shape."""
+        text = self._version_text(tag)
+        if text is None:
+            return None
+        if self._pattern is None:
+            return parse_version(text)
+        if self._is_spelled_out(text) and _words_in(text).isdisjoint(_PRERELEASE_WORDS):
+            numbers = numbers_in(text)
+            return Version.of(numbers) if numbers else None
+        match = _NUMBERS_AND_SUFFIX.fullmatch(text)
+        if match is None:
+            return None
+        # Numbers stand apart, so that rc10 comes after rc9.
+        identifiers = re.findall("[0-9]+|[A-Za-z]+", match["suffix"])
+        return Version.of(numbers_in(match["numbers"]), ".".join(identifiers))
+
+    def allows(self, tag: str) -> bool:
+        version = self.version(tag)
+        if version is None:
+            return False
+        if self._range:
+            return version in self._range
+        return self._is_spelled_out(self._version_text(tag) or "")
+
+    def best_first(self, tags: Iterable[str]) -> list[str]:
+        """The allowed tags, highest first. Of 1.2 and 1.2.0 the longer comes first, since it does not move."""
+        allowed = filter(self.allows, tags)
+        return sorted(allowed, key=lambda tag: (self.version(tag), tag.count("."), tag), reverse=True)
+
+    def replaces(self, tag: str, pinned_tag: str) -> bool:
+        """Whether a hand-written value on `tag` belongs to this rule, whose pin is on `pinned_tag`."""
+        version = self.version(tag)
+        if self._pattern is None and _MAJOR_ONLY.fullmatch(tag):
+            version = parse_version(tag)
+        if version is None or self._is_variant(tag, version):
+            return False
+        if self._range is None or version in self._range:
+            return True
+        # A release above the range is someone else's, and is not taken down.
+        pinned_version = self.version(pinned_tag)
+        return pinned_version is not None and version <= pinned_version
+
+    def _version_text(self, tag: str) -> str | None:
+        if self._pattern:
+            match = self._pattern.fullmatch(tag)
+            return match[1] if match else None
+        if self._is_chart:
+            # A tag cannot hold `+`, so Helm pushes it as `_`.
+            tag = tag.replace("_", "+")
+        return tag if _RELEASE.fullmatch(tag) else None
+
+    def _is_spelled_out(self, text: str) -> bool:
+        """Whether the pattern asks for every word in a version. A wildcard also lets in `-rc1` and `-slim`."""
+        return _words_in(text) <= self._spelled_words
+
+    def _is_variant(self, tag: str, version: Version) -> bool:
+        """Whether a tag has a suffix, such as `-alpine`, that is no pre-release of what this rule follows."""
+        text = self._version_text(tag) or ""
+        if version.is_release or (self._pattern and self._is_spelled_out(text)):
+            return False
+        if not (self._range and self._range.takes_prereleases):
+            return True
+        suffix = text.lstrip("v0123456789.").partition("+")[0].removeprefix("-")
+        return _PRERELEASE_SUFFIX.fullmatch(suffix) is None
+
+
+@cache
+def tag_rule(track: str | None, semver: str | None, tags: str | None) -> TagRule | None:
+    """None for an image that follows one tag, or a file."""
+    if not (track and (semver or tags)):
+        return None
+    return TagRule(semver, tags, is_chart=track.startswith(CHART_PREFIX))
