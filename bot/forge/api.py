@@ -1,16 +1,20 @@
 """Calling GitHub's or Gitea's API through PyGithub: retries, paging and errors."""
 
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, TypeVar
 
 import requests
 from github import Auth, Github, GithubException
+from github.Repository import Repository
 
 from bot import __version__
 from bot.errors import RaceLost, ServiceError
 from bot.forge.settings import Settings
+from bot.forge.transport import EmptyAnswer, StrictRequester
 
 T = TypeVar("T")
 _ATTEMPTS = 4
@@ -18,37 +22,49 @@ _LONGEST_WAIT_SECONDS = 90
 _HINTS = {
     401: "The token is wrong or has expired.",
     403: "The token needs write access to contents, pull requests, issues and commit statuses.",
-    404: "Check GITHUB_REPOSITORY and GITHUB_API_URL, and that the token can see the repository.",
+    404: "Check GITHUB_API_URL, and that the token can see the repository that `origin` names.",
 }
+_API_URL_HINT = "Check GITHUB_API_URL. For Gitea it ends in /api/v1."
 
 
 class Refused(ServiceError):
-    """A final answer: asking again would not help."""
+    """The forge's final answer to a request: asking again would not help."""
 
     def __init__(self, what: str, status: int, reason: str) -> None:
         super().__init__(f"could not {what}: {status} {reason}", hint=_HINTS.get(status, ""))
         self.status = status
+        self.reason = reason
 
 
 def _reason(error: GithubException) -> str:
-    data = error.data if isinstance(error.data, dict) else {}
-    details = [item.get("message") if isinstance(item, dict) else item for item in data.get("errors") or ()]
-    return "; ".join(str(part) for part in (data.get("message"), *details) if part)[:500]
+    if not isinstance(error.data, dict):
+        return ""
+    parts = [error.data.get("message")]
+    for detail in error.data.get("errors") or ():
+        parts.append(detail.get("message") if isinstance(detail, dict) else detail)
+    return "; ".join(str(part) for part in parts if part)[:500]
 
 
 def _rate_limit_wait(error: GithubException) -> float | None:
-    headers = error.headers or {}
+    """The seconds until a rate limit ends. None for any other failure."""
     if error.status not in (403, 429):
         return None
+    headers = error.headers or {}
     if headers.get("retry-after", "").isdigit():
         return float(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0":
-        return max(float(headers.get("x-ratelimit-reset", 0)) - time.time(), 1)
-    return 60 if error.status == 429 or "rate limit" in _reason(error).lower() else None
+        reset_at = float(headers.get("x-ratelimit-reset", 0))
+        return max(reset_at - time.time(), 1)
+    if error.status == 429 or "rate limit" in _reason(error).lower():
+        return 60
+    return None
 
 
 class Api:
+    """The API of one repository. `what` completes "could not ..." in an error."""
+
     def __init__(self, settings: Settings) -> None:
+        self.path = f"/repos/{settings.repository}"
         self.page_size = {"limit" if settings.is_gitea else "per_page": 100}
         # PyGithub's own retry would post a comment again after a 502.
         self.github = Github(
@@ -61,40 +77,82 @@ class Api:
             seconds_between_requests=0,
             seconds_between_writes=0,
         )
+        self.requester = StrictRequester(**self.github.requester.kwargs)
+        self.repo = Repository(self.requester, url=self.path)
+
+    @cached_property
+    def repository(self) -> dict[str, Any]:
+        """The forge's record of the repository. After a rename, `full_name` is the new name."""
+        record = self.send("read the repository", "GET", self.path)
+        if not isinstance(record, dict) or "default_branch" not in record:
+            raise ServiceError("GITHUB_API_URL does not answer as a forge's API does", hint=_API_URL_HINT)
+        return record
 
     def call(self, what: str, request: Callable[[], T], *, repeatable: bool = True) -> T:
         """A request that is not `repeatable` is sent again only where the forge said that it did nothing."""
+        hint = "The next run picks up where this one stopped."
         for attempt in range(_ATTEMPTS):
+            wait = None
             try:
                 return request()
             except GithubException as error:
-                failure, wait = f"{error.status} {_reason(error)}", _rate_limit_wait(error)
+                failure = f"{error.status} {_reason(error)}"
+                wait = _rate_limit_wait(error)
                 if "is already changed" in failure:  # Gitea's answer to two edits at once.
-                    raise RaceLost(f"could not {what}: {failure}") from None
+                    raise RaceLost(f"could not {what}: {failure}") from error
                 if wait is None and error.status < 500:
-                    raise Refused(what, error.status, _reason(error)) from None
-            except (requests.RequestException, json.JSONDecodeError, RuntimeError) as error:
-                failure, wait = f"no usable answer ({type(error).__name__})", None
-            if wait is None and not repeatable:
-                raise RaceLost(f"could not {what}: {failure}")
-            if attempt + 1 == _ATTEMPTS or (wait or 0) > _LONGEST_WAIT_SECONDS:
+                    raise Refused(what, error.status, _reason(error)) from error
+            except EmptyAnswer:
+                failure = "GITHUB_API_URL does not answer as a forge's API does"
+                hint = _API_URL_HINT
+            except (requests.RequestException, json.JSONDecodeError) as error:
+                failure = f"no usable answer ({type(error).__name__})"
+            if wait is None:
+                if not repeatable:
+                    raise RaceLost(f"could not {what}: {failure}")
+                wait = 0.25 * 3**attempt
+            if attempt + 1 == _ATTEMPTS or wait > _LONGEST_WAIT_SECONDS:
                 break
-            time.sleep(0.25 * 3**attempt if wait is None else wait)
-        raise ServiceError(f"could not {what}: {failure}", hint="The next run picks up where this one stopped.")
+            time.sleep(wait)
+        raise ServiceError(f"could not {what}: {failure}", hint=hint)
+
+    def send(self, what: str, verb: str, path: str, body: object = None, *, repeatable: bool = True) -> Any:
+        """The JSON that the forge answers."""
+        _, answer = self.call(
+            what, lambda: self.requester.requestJsonAndCheck(verb, path, input=body), repeatable=repeatable
+        )
+        return answer
+
+    def graphql(self, what: str, query: str, **variables: object) -> Any:
+        """The `data` that GitHub answers."""
+        _, answer = self.call(what, lambda: self.requester.graphql_query(query, variables))
+        return answer["data"]
 
     def get(self, what: str, path: str, **parameters: Any) -> tuple[dict[str, Any], Any]:
-        return self.call(what, lambda: self.github.requester.requestJsonAndCheck("GET", path, parameters))
+        """The headers and the JSON that the forge answers."""
+        return self.call(what, lambda: self.requester.requestJsonAndCheck("GET", path, parameters))
 
-    def pages(self, what: str, path: str, **parameters: Any) -> Iterator[tuple[list[Any], bool]]:
-        """Each page, and whether another follows. PyGithub's own lists miss Gitea's next page."""
-        page, has_next = 0, True
-        while has_next:
-            page += 1
+    def pages(
+        self, what: str, path: str, *, under: str | None = None, **parameters: Any
+    ) -> Iterator[tuple[list[Any], bool]]:
+        """Each page, and whether another follows. PyGithub's own lists miss Gitea's next page.
+
+        `under` is the key of the list, where a page is an object.
+        """
+        for page in itertools.count(1):
             headers, items = self.get(what, path, **parameters, **self.page_size, page=page)
+            if under and isinstance(items, dict):
+                items = items.get(under, items)
             if not isinstance(items, list | None):
-                raise ServiceError(f"could not {what}: the answer is not a list", hint="Check GITHUB_API_URL.")
+                raise ServiceError(f"could not {what}: the answer is not a list", hint=_API_URL_HINT)
             has_next = bool(items) and 'rel="next"' in headers.get("link", "")
             yield items or [], has_next
+            if not has_next:
+                return
 
     def every(self, what: str, path: str, **parameters: Any) -> list[Any]:
-        return [item for items, _ in self.pages(what, path, **parameters) for item in items]
+        """The items of all pages."""
+        found = []
+        for items, _ in self.pages(what, path, **parameters):
+            found += items
+        return found

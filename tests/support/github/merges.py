@@ -1,0 +1,113 @@
+"""Merging: methods, the base's rules, auto-merge and the merge queue."""
+
+from tests.support.github.checks import Checks
+from tests.support.github.pulls import Pulls
+from tests.support.github.state import Refusal
+
+METHOD_NAMES = {"merge": "Merge commits", "squash": "Squash merges", "rebase": "Rebase merges"}
+
+
+class Merges(Pulls, Checks):
+    def merged_tree(self, pull):
+        """None where it conflicts."""
+        merged = self.bare.run("git", "merge-tree", "--write-tree", self.tip(pull["base"]["ref"]), pull["head"]["sha"])
+        return None if merged.returncode else merged.stdout.strip()
+
+    def unmet_requirement(self, pull):
+        results = self.results(pull["head"]["sha"])
+        for name in sorted(self.required_checks):
+            if not results.get(name):
+                return f'Required status check "{name}" is expected.'
+        if self.approvals(pull["number"]) < self.required_approvals:
+            return f"At least {self.required_approvals} approving review is required by reviewers with write access."
+        return None
+
+    def mergeable_state(self, pull):
+        if pull["state"] != "open":
+            return "unknown"
+        if not self.merged_tree(pull):
+            return "dirty"
+        if pull["draft"]:
+            return "draft"
+        if self.unmet_requirement(pull):
+            return "blocked"
+        return "clean" if all(self.results(pull["head"]["sha"]).values()) else "unstable"
+
+    def get_pulls_n(self, number, **_):
+        pull = self.item(number)
+        return pull | {"mergeable_state": self.mergeable_state(pull)}
+
+    def broken_rule(self, pull, method):
+        rules = self.rules_of(pull["base"]["ref"])
+        if "merge_queue" in rules:
+            return "Changes must be made through the merge queue"
+        if "required_linear_history" in rules and method == "merge":
+            return "This branch must not contain merge commits."
+        return self.unmet_requirement(pull)
+
+    def put_pulls_n_merge(self, number, user, merge_method="merge", sha=None, commit_title=None, commit_message=""):
+        pull = self.item(number)
+        if pull["state"] != "open":
+            raise Refusal(405, "Pull Request is not mergeable")
+        if sha not in (None, pull["head"]["sha"]):
+            raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+        if pull["draft"]:
+            raise Refusal(405, "Pull Request is still a draft")
+        if merge_method not in self.merge_methods:
+            raise Refusal(405, f"{METHOD_NAMES[merge_method]} are not allowed on this repository.")
+        rule = self.broken_rule(pull, merge_method)
+        # An administrator passes the rules, with no warning.
+        if rule and user["login"] != "owner":
+            raise Refusal(405, f"Repository rule violations found\n\n{rule}\n\n")
+        commit = self.merge(pull, merge_method, f"{commit_title or pull['title']}\n\n{commit_message}")
+        return {"merged": True, "sha": commit, "message": "Pull Request successfully merged"}
+
+    def merge(self, pull, method, message):
+        tree = self.merged_tree(pull)
+        if not tree:
+            raise Refusal(405, "Pull Request has merge conflicts")
+        parents = ["-p", self.tip(pull["base"]["ref"])]
+        if method == "merge":
+            parents += ["-p", pull["head"]["sha"]]
+        if method == "rebase":
+            message = self.bare.git("log", "-1", "--format=%B", pull["head"]["sha"])
+        commit = self.bare.git("commit-tree", *parents, "-m", message.strip(), tree)
+        self.bare.git("update-ref", f"refs/heads/{pull['base']['ref']}", commit)
+        pull["merge_commit_sha"] = commit
+        self.close(pull, merged=True)
+        return commit
+
+    def arm(self, number):
+        """A person turns on auto-merge. It outlives pushes, and fires once nothing required is missing."""
+        assert self.unmet_requirement(self.item(number)), "GitHub arms only a pull request that waits for something"
+        self.item(number)["auto_merge"] = {"enabled_by": {"login": "owner"}, "merge_method": "merge"}
+
+    def merge_armed(self):
+        for pull in self.get_pulls():
+            if pull["auto_merge"] and self.mergeable_state(pull) in ("clean", "unstable"):
+                self.merge(pull, pull["auto_merge"]["merge_method"], pull["title"])
+
+    def enqueue(self, number):
+        """A person adds it to the merge queue, which locks its branch."""
+        self.queue.add(number)
+
+    def merge_queued(self):
+        for number in sorted(self.queue):
+            self.merge(self.item(number), "merge", self.item(number)["title"])
+
+    def graphql(self, user, query, variables):
+        if "viewer" in query:
+            return {"data": {"viewer": user}}
+        if "disablePullRequestAutoMerge" in query:
+            (pull,) = (pull for pull in self.get_pulls(state="all") if pull["node_id"] == variables["id"])
+            pull["auto_merge"] = None
+            return {"data": {"disablePullRequestAutoMerge": {"clientMutationId": None}}}
+        assert "isInMergeQueue" in query, query
+        if f"{variables['owner']}/{variables['name']}" != self.name:
+            return {"errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a Repository"}]}
+        pull = self.item(variables["number"])
+        fields = {
+            "isInMergeQueue": pull["number"] in self.queue,
+            "isMergeQueueEnabled": "merge_queue" in self.rules_of(pull["base"]["ref"]),
+        }
+        return {"data": {"repository": {"pullRequest": fields}}}

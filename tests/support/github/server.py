@@ -1,0 +1,116 @@
+"""Who is asking, and which method answers: `GET /pulls/7/reviews` goes to `get_pulls_n_reviews`."""
+
+import base64
+import re
+import secrets
+import threading
+from urllib.parse import unquote
+
+from tests.support.github.git import Git
+from tests.support.github.merges import Merges
+from tests.support.github.state import LOGINS, REPOSITORY_ID, Refusal
+from tests.support.openapi import violations
+
+KEY = re.compile(r"/([0-9a-f]{40}|\d+)(?=/|$)")
+
+
+def page_of(items, request):
+    size = min(int(request.query.get("per_page", 30)), 100)
+    page = int(request.query.get("page", 1))
+    found = items[size * (page - 1) : size * page]
+    if request.path.endswith("/check-runs"):
+        found = {"total_count": len(items), "check_runs": found}
+    if len(items) > size * page:
+        return 200, found, {"Link": f'<{request.path}?page={page + 1}>; rel="next"'}
+    return 200, found
+
+
+class GitHub(Merges, Git):
+    api_prefix = "/api/v3"
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.tokens = {user: f"ghs_{secrets.token_hex(16)}" for user in LOGINS}
+        # Requests that GitHub's own description of its API does not allow.
+        self.violations = []
+        self.turn = threading.Lock()
+
+    def new_repository(self):
+        return self.name
+
+    def user_of(self, authorization):
+        scheme, _, secret = authorization.partition(" ")
+        if scheme.lower() == "basic":
+            secret = base64.b64decode(secret).decode().partition(":")[2]
+        return next((user for user, token in self.tokens.items() if token == secret), None)
+
+    def answer(self, request):
+        authorizations = request.headers.get_all("Authorization") or [""]
+        if len(authorizations) > 1:
+            return 400, {"message": 'Duplicate header: "Authorization"'}
+        user = self.user_of(authorizations[0])
+        if not user:
+            return 401, {"message": "Bad credentials"}, {"WWW-Authenticate": "Basic"}
+        serve = self.api if request.path.startswith("/api/") else self.git
+        with self.turn:
+            try:
+                answer = serve(request, user)
+            except Refusal as refusal:
+                status, message = refusal.args
+                return status, {"message": message}
+            self.merge_armed()
+            return answer
+
+    def redirect(self, request):
+        """The answer under a former name of the repository, or None."""
+        for name in self.former_names:
+            moved = re.fullmatch(rf"{self.api_prefix}/repos/{re.escape(name)}([/?].*)?", request.target)
+            if moved:
+                url = f"http://{request.headers['Host']}{self.api_prefix}/repositories/{REPOSITORY_ID}{moved[1] or ''}"
+                status = 301 if request.method == "GET" else 307
+                return status, {"message": "Moved Permanently", "url": url}, {"Location": url}
+        return None
+
+    def api(self, request, user):
+        account = {"login": LOGINS[user], "type": "Bot" if user == "robot" else "User"}
+        if request.path == "/api/graphql":
+            return 200, self.graphql(account, **request.json)
+        redirect = self.redirect(request)
+        if redirect:
+            return redirect
+        path = request.path.removeprefix(self.api_prefix)
+        path = path.replace(f"/repositories/{REPOSITORY_ID}", f"/repos/{self.name}")
+        for violation in violations(request.method, path, request.query, request.json):
+            self.violations.append(f"{request.method} {path}: {violation}")
+        if path == "/user":
+            if user == "robot":
+                raise Refusal(403, "Resource not accessible by integration")
+            return 200, account
+        result = self.dispatch(request, path.removeprefix(f"/repos/{self.name}"), account)
+        if result is None:
+            return 204, b""
+        if isinstance(result, list) and request.method == "GET":
+            return page_of(result, request)
+        return 200, result
+
+    def dispatch(self, request, route, account):
+        body = request.json or {}
+        if len(body.get("body", "")) > 65_536:
+            raise Refusal(422, "body is too long (maximum is 65536 characters)")
+        if route.startswith("/rules/branches/"):
+            rules = self.rules_of(unquote(route.removeprefix("/rules/branches/")))
+            return [{"type": rule} for rule in sorted(rules)]
+        name = request.method.lower() + re.sub("[/-]", "_", KEY.sub("/n", route))
+        if not hasattr(self, name):
+            raise Refusal(404, "Not Found")
+        return getattr(self, name)(*KEY.findall(route), **request.query, **body, user=account)
+
+    def get(self, **_):
+        return {
+            "id": REPOSITORY_ID,
+            "full_name": self.name,
+            "default_branch": "main",
+            "allow_merge_commit": "merge" in self.merge_methods,
+            "allow_squash_merge": "squash" in self.merge_methods,
+            "allow_rebase_merge": "rebase" in self.merge_methods,
+        }
