@@ -11,13 +11,14 @@ import requests
 from github import Auth, Github, GithubException
 from github.Repository import Repository
 
-from bot import __version__
+from bot import __version__, log
 from bot.errors import RaceLost, ServiceError
 from bot.forge.settings import Settings
 from bot.forge.transport import EmptyAnswer, StrictRequester
 
 T = TypeVar("T")
 _ATTEMPTS = 4
+_FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 90
 _HINTS = {
     401: "The token is wrong or has expired.",
@@ -107,10 +108,11 @@ class Api:
                 hint = _API_URL_HINT
             except (requests.RequestException, json.JSONDecodeError) as error:
                 failure = f"no usable answer ({type(error).__name__})"
+            log.debug(f"could not {what}: {failure}")
             if wait is None:
                 if not repeatable:
                     raise RaceLost(f"could not {what}: {failure}")
-                wait = 0.25 * 3**attempt
+                wait = _FIRST_PAUSE_SECONDS * 3**attempt
             if attempt + 1 == _ATTEMPTS or wait > _LONGEST_WAIT_SECONDS:
                 break
             time.sleep(wait)

@@ -11,6 +11,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from github.Requester import HTTPSRequestsConnectionClass, Requester, RequestsResponse
 
+from bot import log
 from bot.errors import ServiceError
 from bot.hosts import server_of
 
@@ -27,12 +28,14 @@ class _Connection(HTTPSRequestsConnectionClass):
     def __init__(self, api_url: str, timeout: int) -> None:
         address = urlsplit(api_url)
         super().__init__(address.hostname or "", address.port, timeout=timeout)
-        self._server_url = f"{address.scheme}://{address.netloc}"
+        self._server_url = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
 
     def _send(self, url: str) -> requests.Response:
-        return self.session.request(
+        response = self.session.request(
             self.verb, url, headers=self.headers, data=self.input, timeout=self.timeout, allow_redirects=False
         )
+        log.debug(f"{self.verb} {response.request.path_url}: {response.status_code}")
+        return response
 
     def _follow(self) -> requests.Response:
         """The first answer that is no redirect. The token goes to no other server."""

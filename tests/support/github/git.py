@@ -44,6 +44,9 @@ class Git(Pulls):
         for key, value in SETTINGS.items():
             self.bare.git("config", key, value)
         shutil.copy(Path(__file__).with_name("update-hook.sh"), self.bare.path / "hooks/update")
+        # A test may write a refusal of its own into this one.
+        self.bare.write({"hooks/pre-receive": "#!/bin/sh"})
+        (self.bare.path / "hooks/pre-receive").chmod(0o755)
 
     def push_rules(self):
         lines = [f"queued {self.item(number)['head']['ref']}" for number in self.queue]
