@@ -59,14 +59,16 @@ def test_the_token_follows_no_redirect_to_another_server(status):
 def test_reads_and_writes_follow_a_rename(anywhere):
     world = anywhere.world
     new_name = f"{world.name}-renamed"
+    api = anywhere.api
     if world.is_gitea:
+        api = Api(anywhere.settings._replace(api_url=f"{world.forge.url}/api/v1"))
         world.api("PATCH", "", {"name": new_name.partition("/")[2]})
     else:
         world.forge.rename(new_name)
     world.name = new_name
 
-    anywhere.api.call("open an issue", lambda: anywhere.api.repo.create_issue("Title"))
-    close_issue(anywhere.api)
+    api.call("open an issue", lambda: api.repo.create_issue("Title"))
+    close_issue(api)
 
     assert [issue["title"] for issue in world.issues("closed")] == ["Title"]
-    assert anywhere.api.repository["full_name"] == new_name
+    assert api.repository["full_name"] == new_name
