@@ -32,6 +32,7 @@ class TemplateTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="
 
     templates: Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
     output: Text
+    matrix: dict[Text, Annotated[tuple[Text, ...], Meta(min_length=1)]] = {}
     data: tuple[Text | dict[Text, Text], ...] = ()
     schema: Text | None = None
     exclude: tuple[Text, ...] = ()

@@ -12,7 +12,7 @@ from msgspec import Struct
 from bot.config.templates import TemplateTarget
 from bot.data.formats import DOCUMENT_SUFFIXES, YAML_SUFFIXES, suffix_of
 from bot.data.inputs import Inputs
-from bot.data.layers import merge_layers, read_layers
+from bot.data.layers import Layer, merge_layers, read_layers
 from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
@@ -105,18 +105,38 @@ def render_templates(
     return outputs
 
 
-def render_target(
-    target: TemplateTarget, inputs: Inputs, images: Mapping[str, object], own_files: Collection[str]
-) -> dict[str, Output]:
-    layers = read_layers(target.data, inputs)
-    data = merge_layers(layers)
-    if target.schema:
-        from bot.data.schema import check_schema
+def _add_variable(data: dict[str, Any], layers: list[Layer], name: str, value: object, meaning: str) -> None:
+    """Give templates a name that the config defines. The data may hold it too, if it agrees."""
+    # The config's `1` is text, and the data's is a number.
+    if name in data and data[name] != value and str(data[name]) != value:
+        file = next(layer.file for layer in reversed(layers) if name in (layer.prefix[:1] or layer.content))
+        raise BotError(f"`{name}` is the name of {meaning}", file, hint="Rename this key.")
+    data[name] = value
 
-        check_schema(data, layers, target.schema, inputs)
-    if images:
-        if "images" in data:
-            file = next(layer.file for layer in layers if "images" in (layer.prefix[:1] or layer.content))
-            raise BotError("`images` is the name of the config's images", file, hint="Rename this key.")
-        data["images"] = images
-    return render_templates(target, inputs, data, {*own_files, *map(posixpath.normpath, target.plugins)})
+
+def render_target(
+    target: TemplateTarget,
+    inputs: Inputs,
+    images: Mapping[str, object],
+    own_files: Collection[str],
+    variables: Mapping[str, object] | None = None,
+    name: str = "",
+) -> dict[str, Output]:
+    """Outputs by path under `output`. `variables` join the data. An error says the target's `name`."""
+    try:
+        layers = read_layers(target.data, inputs)
+        data = merge_layers(layers)
+        if target.schema:
+            # jsonschema takes longer to import than most targets take to render.
+            from bot.data.schema import check_schema
+
+            check_schema(data, layers, target.schema, inputs)
+        for variable, value in (variables or {}).items():
+            _add_variable(data, layers, variable, value, "a variable of the target's `matrix`")
+        if images:
+            _add_variable(data, layers, "images", images, "the config's images")
+        return render_templates(target, inputs, data, {*own_files, *map(posixpath.normpath, target.plugins)})
+    except BotError as error:
+        if name:
+            error.cause += f" (target `{name}`)"
+        raise
