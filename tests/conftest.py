@@ -16,6 +16,8 @@ name = Test Maintainer
 email = maintainer@example.test
 [init]
 defaultBranch = main
+[core]
+fsync = none
 [gc]
 auto = 0
 [maintenance]
@@ -75,6 +77,16 @@ def project(repo, _first_project):
     shutil.copytree(_first_project.path, repo.path, dirs_exist_ok=True)
     repo.git("update-index", "--refresh")
     return repo
+
+
+@pytest.fixture
+def lfs(tmp_path, monkeypatch):
+    """Git LFS is set up for every repository, as on a hosted runner."""
+    if not shutil.which("git-lfs"):
+        pytest.skip("git-lfs is not installed")
+    (tmp_path / "gitconfig").write_text(GIT_CONFIG)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    Sandbox(tmp_path).git("lfs", "install", "--skip-repo")
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
+[git.config]
+core.fsync = none
 [actions]
 ENABLED = false
 [cron.update_checker]
@@ -44,7 +46,8 @@ class Gitea:
     api_prefix = "/api/v1"
 
     def __init__(self, url, tokens):
-        self.url, self.tokens = url, tokens
+        self.url = url
+        self.tokens = tokens
 
     def call(self, method, path, body=None):
         headers = {"Authorization": f"token {self.tokens['owner']}"}
@@ -52,7 +55,7 @@ class Gitea:
 
     def new_repository(self):
         name = uuid.uuid4().hex[:12]
-        self.call("POST", "/user/repos", {"name": name, "default_branch": "main"})
+        self.call("POST", "/user/repos", {"name": name, "default_branch": "main", "private": True})
         self.call("PUT", f"/repos/owner/{name}/collaborators/robot", {"permission": "write"})
         return f"owner/{name}"
 
@@ -69,7 +72,9 @@ class Gitea:
 
 @contextmanager
 def running_gitea():
-    program, port = tool("gitea"), free_port()
+    program = tool("gitea")
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as home:
         options = {"cwd": home, "env": {"PATH": os.defpath, "HOME": home, "USER": "gitea"}}
         Path(home, "app.ini").write_text(SETTINGS.format(home=home, port=port))
@@ -90,5 +95,5 @@ def running_gitea():
         for user in ("owner", "robot"):
             said = run(*create, "--access-token-scopes", "all", "--username", user, "--email", f"{user}@example.test")
             tokens[user] = next(line for line in said.splitlines() if "token" in line.lower()).split()[-1]
-        with serving([*gitea, "web"], url := f"http://127.0.0.1:{port}", f"{home}/log.txt", **options):
+        with serving([*gitea, "web"], url, f"{home}/log.txt", **options):
             yield Gitea(url, tokens)

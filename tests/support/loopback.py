@@ -61,7 +61,8 @@ class Loopback(ThreadingHTTPServer):
 
     def __init__(self, answer):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.requests = answer, []
+        self.answer = answer
+        self.requests = []
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

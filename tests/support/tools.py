@@ -26,7 +26,8 @@ _PLACES = {
 
 def tool(name):
     place, installer = _PLACES[name]
-    if not (path := ROOT / ".tools" / place).exists():
+    path = ROOT / ".tools" / place
+    if not path.exists():
         pytest.skip(f"{name} is not installed: `make test` installs it where there is {installer}")
     return path
 

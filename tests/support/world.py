@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import subprocess
 import time
 
@@ -61,23 +62,45 @@ def wait_until(condition):
     raise TimeoutError
 
 
+def is_api(request):
+    return request.path.startswith("/api/")
+
+
+def is_push(request):
+    return request.path.endswith("git-receive-pack")
+
+
+def is_push_to(request, prefix):
+    """Whether a push moves a ref whose name starts like this."""
+    commands = request.body.partition(b"PACK")[0]
+    return is_push(request) and f" {prefix}".encode() in commands
+
+
+def as_a_build(checkout, files):
+    """Write files as a build does: a while after the checkout, so that their times differ from the index's."""
+    checkout.write(files)
+    later = time.time() + 5
+    for name, content in files.items():
+        if content is not None:
+            os.utime(checkout.path / name, (later, later))
+    return checkout
+
+
 class World:
     """The bot reaches the forge through `front`, which records its requests and lets `fault` answer instead."""
 
     def __init__(self, folder, forge):
-        self.folder, self.forge, self.name, self.fault = folder, forge, forge.new_repository(), None
-        self.front = Loopback(lambda request: (self.fault and self.fault(request)) or forge.answer(request))
+        self.folder = folder
+        self.forge = forge
+        self.name = forge.new_repository()
+        self.is_gitea = forge.api_prefix == "/api/v1"
+        self.token = forge.tokens["robot"]
+        self.fault = None
+        self.front = Loopback(self._answer_the_bot)
         self.direct = Loopback(forge.answer)
-        self.is_gitea, self.token, self._clones = (
-            forge.api_prefix == "/api/v1",
-            forge.tokens["robot"],
-            itertools.count(),
-        )
-        self._owner_header = f"http.extraheader=Authorization: Basic {basic_credentials(forge.tokens['owner'])}"
-        self.maintainer = Sandbox(folder / "maintainer")
-        self.maintainer.git("init", "--quiet")
-        self.maintainer.git("config", *self._owner_header.split("=", 1))
-        self.maintainer.git("remote", "add", "origin", f"{self.direct.url}/{self.name}.git")
+        self._clones = itertools.count()
+        self._owner_header = f"Authorization: Basic {basic_credentials(forge.tokens['owner'])}"
+        self.maintainer = self.new_working_copy("maintainer", self.name)
 
     def __enter__(self):
         return self
@@ -87,11 +110,22 @@ class World:
         self.direct.__exit__()
         assert getattr(self.forge, "violations", []) == []
 
+    def _answer_the_bot(self, request):
+        injected = self.fault(request) if self.fault else None
+        return injected or self.forge.answer(request)
+
+    def new_working_copy(self, folder, name):
+        """An empty repository of the owner's, whose origin is this repository of the forge."""
+        copy = Sandbox(self.folder / folder)
+        copy.git("init", "--quiet")
+        copy.git("config", "http.extraheader", self._owner_header)
+        copy.git("remote", "add", "origin", f"{self.direct.url}/{name}.git")
+        return copy
+
     def start(self, files=None, config=""):
         """Push a project whose outputs are up to date, and clone it for the bot."""
-        self.maintainer.write({**PROJECT, "manifest-bot.yml": CONFIG + config, **(files or {})}).bot(
-            "render", "--update"
-        )
+        self.maintainer.write({**PROJECT, "manifest-bot.yml": CONFIG + config, **(files or {})})
+        self.maintainer.bot("render", "--update")
         self.maintainer.commit(message="Start")
         self.maintainer.git("push", "--quiet", "origin", "main")
         self.checkout = self.clone()
@@ -100,28 +134,25 @@ class World:
         return self
 
     def clone(self, *options):
-        path, url = self.folder / f"bot-{next(self._clones)}", f"{self.direct.url}/{self.name}.git"
-        self.maintainer.git(
-            "-c",
-            self._owner_header.partition("=")[0] + "=",
-            "-c",
-            self._owner_header,
-            "clone",
-            "--quiet",
-            *(options or ["--depth=1"]),
-            url,
-            str(path),
-        )
+        """A checkout as a workflow gets one: shallow unless `options` say otherwise, and with no credentials."""
+        path = self.folder / f"bot-{next(self._clones)}"
+        as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
+        url = f"{self.direct.url}/{self.name}.git"
+        self.maintainer.git(*as_owner, "clone", "--quiet", *(options or ["--depth=1"]), url, str(path))
         clone = Sandbox(path)
         clone.git("remote", "set-url", "origin", f"{self.front.url}/{self.name}.git")
         clone.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
         return clone
 
-    def propose(self, *options, expect=None, status=0, **keywords):
+    def propose(self, *options, expect=None, status=0, checkout=None, **keywords):
         self.front.requests.clear()
-        result = self.checkout.bot("propose", "--json", *options, status=status, **keywords)
+        result = (checkout or self.checkout).bot("propose", "--json", *options, status=status, **keywords)
         assert expect in (None, result.json["status"]), result.output
         return result
+
+    def build(self, files, checkout=None, **keywords):
+        """A workflow that writes these files and runs the bot. Its checkout is gone when the next run starts."""
+        return self.propose(checkout=as_a_build(checkout or self.clone(), files), **keywords)
 
     def spawn(self, checkout=None):
         checkout = checkout or self.checkout
@@ -131,25 +162,27 @@ class World:
     @property
     def writes(self):
         """What the bot's last run changed at the forge."""
-        reads = ("git-upload-pack", "/graphql")
-        return [f"{r.method} {r.path}" for r in self.front.requests if r.method != "GET" and not r.path.endswith(reads)]
+        return [f"{request.method} {request.path}" for request in self.front.requests if _is_write(request)]
+
+    @property
+    def api_requests(self):
+        return [f"{request.method} {request.target}" for request in self.front.requests if is_api(request)]
 
     def api(self, method, path, body=None, check=True):
         url = f"{self.direct.url}{self.forge.api_prefix}/repos/{self.name}{path}"
-        answer = requests.request(
-            method, url, json=body, headers={"Authorization": f"token {self.forge.tokens['owner']}"}
-        )
+        headers = {"Authorization": f"token {self.forge.tokens['owner']}"}
+        answer = requests.request(method, url, json=body, headers=headers)
         assert answer.ok or not check, answer.text
         return answer
 
     def every(self, path):
-        pages = (self.api("GET", f"{path}{'&' if '?' in path else '?'}page={n}") for n in itertools.count(1))
+        separator = "&" if "?" in path else "?"
         items = []
-        for page in pages:
+        for number in itertools.count(1):
+            page = self.api("GET", f"{path}{separator}page={number}")
             items += page.json()
             if "next" not in page.links:
-                break
-        return items
+                return items
 
     def pulls(self, state="open"):
         return sorted(self.every(f"/pulls?state={state}"), key=lambda pull: pull["number"])
@@ -162,6 +195,11 @@ class World:
     def issues(self, state="open"):
         return [issue for issue in self.every(f"/issues?state={state}") if not issue.get("pull_request")]
 
+    @property
+    def issue(self):
+        (only,) = self.issues()
+        return only
+
     def comments(self, number):
         return [comment["body"] for comment in self.every(f"/issues/{number}/comments")]
 
@@ -169,8 +207,18 @@ class World:
         found = sorted(self.every(f"/commits/{self.tip()}/statuses"), key=lambda status: status["id"])
         return [status.get("state") or status["status"] for status in found]
 
+    def refs(self):
+        """Every ref of the server, to its commit."""
+        lines = self.maintainer.git("ls-remote", "--refs", "origin").splitlines()
+        return {ref: commit for commit, ref in map(str.split, lines)}
+
     def tip(self, branch=BRANCH):
-        return self.maintainer.git("ls-remote", "origin", f"refs/heads/{branch}").partition("\t")[0] or None
+        return self.refs().get(f"refs/heads/{branch}")
+
+    def refs_that_hold(self, commit):
+        self.maintainer.git("fetch", "--quiet", "--prune", "origin", "+refs/*:refs/server/*")
+        listing = ("for-each-ref", "--format=refs/%(refname:lstrip=2)", "--contains", commit, "refs/server")
+        return self.maintainer.git(*listing).split()
 
     def switch(self, branch, start=None):
         """The maintainer's clone, on the remote's tip of a branch."""
@@ -186,22 +234,45 @@ class World:
     def push_head(self, branch):
         self.maintainer.git("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
 
-    def settle(self):
+    def delete_branch(self, branch=BRANCH):
+        self.maintainer.git("push", "--quiet", "origin", f":refs/heads/{branch}")
+        # Gitea closes its pull request a moment later.
+        wait_until(lambda: all(pull["head"]["label"].split(":")[-1] != branch for pull in self.pulls()))
+
+    def settle(self, pull=None):
         """Gitea moves a pull request's ref a moment after the push."""
-        head = f"refs/pull/{self.pull['number']}/head"
-        wait_until(lambda: self.maintainer.git("ls-remote", "origin", head).startswith(self.tip() or ""))
+        pull = pull or self.pull
 
-    def edit(self, **fields):
-        self.settle()
-        self.api("PATCH", f"/pulls/{self.pull['number']}", fields)
+        def has_moved():
+            refs = self.refs()
+            head = refs.get(f"refs/pull/{pull['number']}/head")
+            return refs.get(f"refs/heads/{pull['head']['ref']}") in (head, None)
 
-    def merge(self, method="merge"):
+        if self.is_gitea:
+            wait_until(has_moved)
+
+    def edit(self, pull=None, **fields):
+        """Change a pull request, by default the only open one."""
+        pull = pull or self.pull
+        self.settle(pull)
+        self.api("PATCH", f"/pulls/{pull['number']}", fields)
+
+    def merge(self, method="merge", pull=None):
         """Whether it could be merged."""
-        self.settle()
-        verb, body = ("POST", {"Do": method}) if self.is_gitea else ("PUT", {"merge_method": method})
+        pull = pull or self.pull
+        self.settle(pull)
+        path = f"/pulls/{pull['number']}/merge"
+        if not self.is_gitea:
+            return self.api("PUT", path, {"merge_method": method}, check=False).ok
         for _ in range(100):
-            answer = self.api(verb, f"/pulls/{self.pull['number']}/merge", body, check=False)
+            answer = self.api("POST", path, {"Do": method}, check=False)
             if "try again later" not in answer.text:
                 break
             time.sleep(0.1)
         return answer.ok
+
+
+def _is_write(request):
+    if request.path.endswith("/graphql"):
+        return b"mutation" in request.body
+    return request.method != "GET" and not request.path.endswith("git-upload-pack")
