@@ -21,7 +21,6 @@ def is_running(pid_file):
     return state.stdout.strip()[:1] not in ("", "Z")
 
 
-@pytest.mark.parametrize("command", [("propose", "--local"), ("check", "--allow-stale", "--gates")])
 @pytest.mark.parametrize(
     ("run", "settings", "verdict", "status"),
     [
@@ -38,11 +37,32 @@ def is_running(pid_file):
         ("sleep 60", {"timeout": 0.2}, "timeout", 1),
     ],
 )
-def test_verdicts(project, tmp_path, command, run, settings, verdict, status):
-    result = gated(project, run, **settings).refuses(
-        *command, "--json", status=status, says=verdict, env={"MARK": f"{tmp_path}/m"}
-    )
+def test_verdicts(project, tmp_path, run, settings, verdict, status):
+    before = gated(project, run, **settings).snapshot()
+
+    result = project.bot("propose", "--local", "--json", status=status, env={"MARK": f"{tmp_path}/m"})
+
     assert result.json["gates"] == {"g": verdict}
+    assert verdict in result.stderr
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("run", "verdict", "status"),
+    [
+        ("grep -q 'replicas: 2' out/web.yaml", "passed", 0),
+        ("grep -q 'replicas: 1' out/web.yaml", "failed", 1),
+        ("false", "inherited", 1),
+        ("echo >> out/web.yaml", "dirty", 1),
+    ],
+)
+def test_check_runs_gates_on_what_render_would_write(project, run, verdict, status):
+    before = gated(project, run).snapshot()
+
+    result = project.bot("check", "--allow-stale", "--gates", "--json", status=status)
+
+    assert result.json["gates"] == {"g": verdict}
+    assert project.snapshot() == before
 
 
 def test_on_a_pull_request_only_its_base_can_excuse_a_failure(project, tmp_path):
@@ -50,7 +70,8 @@ def test_on_a_pull_request_only_its_base_can_excuse_a_failure(project, tmp_path)
     base = project.git("rev-parse", "HEAD^")
     project.commit()
     assert project.bot("check", "--gates", "--json").json["gates"] == {"g": "inherited"}
-    (event := tmp_path / "event.json").write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
+    event = tmp_path / "event.json"
+    event.write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
     result = project.bot("check", "--gates", "--json", status=1, env={"GITHUB_EVENT_PATH": str(event)})
     assert result.json["gates"] == {"g": "failed"}
 
@@ -77,7 +98,9 @@ def test_a_gate_gets_no_token(project, tmp_path):
     }
     gated(project, f"(env; git config --list; git for-each-ref) > {tmp_path}/seen").bot("propose", "--local", env=env)
     seen = (tmp_path / "seen").read_text()
-    assert ("PATH=" in seen, "t0ken" in seen, "refs/heads" in seen) == (True, False, False)
+    assert "PATH=" in seen
+    assert "t0ken" not in seen
+    assert "refs/heads" not in seen
 
 
 def test_the_end_of_the_log_is_shown_masked(project):
@@ -123,9 +146,8 @@ def test_a_gate_that_the_base_adds_or_drops_rebuilds_the_proposal(on_github):
 
 def test_a_bot_killed_during_its_gates_has_spent_the_try(on_github, tmp_path):
     pid = tmp_path / "pid"
-    on_github.start(config=f"gates: {{g: {{run: 'echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 60'}}}}").push(
-        services(web=2)
-    )
+    run = f"echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 60"
+    on_github.start(config=f"gates: {json.dumps({'g': {'run': run}})}").push(services(web=2))
     for _ in range(3):
         with on_github.spawn() as process:
             wait_until(pid.exists)

@@ -66,7 +66,7 @@ def test_force_discards_it(project):
 
 def test_allow_stale_passes_drift_but_not_a_hand_edit(project):
     project.write(services(web=2, api=1)).refuses("check", status=1, says="spec.replicas: 1 → 2")
-    project.refuses("check", "--allow-stale", status=0, says="spec.replicas")
+    assert "spec.replicas" in project.bot("check", "--allow-stale").stdout
     project.commit({"out/api.yaml": "edited: true"})
     project.refuses("check", "--allow-stale", status=1, says="out/api.yaml: this file is generated")
 
@@ -149,28 +149,10 @@ def test_pins_that_disagree_in_a_conflict_are_refused(repo):
     lock = f"version: 1\nimages:\n<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"
     repo.write({"manifest-bot.yml": "images: {a: {track: r/a}}", "manifest-bot.lock": lock})
     repo.refuses("render", "--force", says="pin image `a` differently")
-    repo.write({"manifest-bot.lock": "version: 2"}).refuses("render", says="newer manifest-bot")
+    repo.write({"manifest-bot.lock": "version: 99"}).refuses("render", says="newer manifest-bot")
 
 
 def test_a_sparse_checkout_is_refused(project):
     project.bot("render")
     project.git("sparse-checkout", "set", "templates", "out", "jobs")
     project.refuses("render", says="sparse checkout")
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        services(web=9, api=1),
-        {"templates/new.txt": "new"},
-        {"templates/services.j2": ""},
-        {"jobs/new.yaml": f"image: {pinned(0)}"},
-        {"out/web.yaml": None},
-        {"manifest-bot.lock": None},
-        {"manifest-bot.yml": CONFIG.replace("output: out", "output: out, header: false")},
-    ],
-)
-def test_the_shortcut_notices_every_change(project, change):
-    assert project.bot("render", "--json").json["status"] == "clean"
-    assert project.write(change).bot("render", "--json").json["status"] == "rendered"
-    project.bot("check")

@@ -14,7 +14,12 @@ def stale(project):
 def test_it_makes_a_branch_and_touches_nothing_else(project):
     assert project.bot("propose", "--local", "--json").json["status"] == "clean"
     project.commit(services(web=2, api=1))
-    project.write({"templates/untracked.txt": "private"}).refuses("propose", "--local", status=0, says="`1` → `2`")
+    before = project.write({"templates/untracked.txt": "private"}).snapshot()
+
+    result = project.bot("propose", "--local")
+
+    assert "`1` → `2`" in result.stdout
+    assert project.snapshot() == before
     assert project.git("diff", "--name-only", "main", BRANCH).split() == ["manifest-bot.lock", "out/web.yaml"]
     assert project.git("status", "--short", "--branch").split("\n") == ["## main", "?? templates/untracked.txt"]
 

@@ -53,4 +53,5 @@ def test_the_data_behind_an_unchanged_secret_stays_masked(project):
     project.write({"manifest-bot.yml": config, **secret}).bot("render")
     project.commit()
     output = project.write({"up.yaml": "dsn: sup3rs3cret\nn: 2"}).bot("propose", "--local").stdout
-    assert ("+n: 2" in output, "sup3rs3cret" in output) == (True, False)
+    assert "+n: 2" in output
+    assert "sup3rs3cret" not in output

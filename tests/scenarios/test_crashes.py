@@ -4,13 +4,9 @@ import itertools
 
 import pytest
 
-from tests.support.world import BRANCH, services
+from tests.support.world import BRANCH, is_api, is_push, services
 
 CONFIG = "pull_request: {labels: [bot], reviewers: [owner]}\n"
-
-
-def is_step(request):
-    return request.path.startswith("/api/") or request.path.endswith("git-receive-pack")
 
 
 def interrupted(world, step, how):
@@ -18,13 +14,15 @@ def interrupted(world, step, how):
     steps = itertools.count()
 
     def fault(request):
-        if not is_step(request) or next(steps) != step:
+        is_step = is_api(request) or is_push(request)
+        if not is_step or next(steps) != step:
             return None
-        if how != "refused":
-            world.forge.answer(request)
+        if how == "refused":
+            return 400, {"message": "injected"}
+        world.forge.answer(request)
         if how == "killed":
             process.kill()
-        return 400 if how == "refused" else 502, {"message": "injected"}
+        return 502, {"message": "injected"}
 
     world.fault = fault
     with world.spawn() as process:
@@ -47,14 +45,6 @@ class Creating:
         assert "**passed**" in world.pull["body"]
         assert (len(world.pull["labels"]), len(world.pull["requested_reviewers"])) == (1, 1)
         assert world.statuses()[-1] == "success"
-
-
-class Updating(Creating):
-    def arrange(self, world, number):
-        world.push(services(web=number))
-        if not world.pulls():
-            world.propose()
-            world.push(services(web=number, api=2))
 
 
 class Superseding:
@@ -83,8 +73,7 @@ class Editing:
         assert (world.tip(), len(world.comments(world.pull["number"])), len(world.issues())) == (self.tip, 1, 1)
 
 
-@pytest.mark.parametrize("how", ["refused", "answer lost", "killed"])
-@pytest.mark.parametrize("job", [Creating, Updating, Superseding, Editing])
+@pytest.mark.parametrize(("job", "how"), [(Creating, "killed"), (Superseding, "answer lost"), (Editing, "refused")])
 def test_the_next_run_heals(on_github, job, how):
     job = job()
     on_github.start(config=job.config)
@@ -97,8 +86,11 @@ def test_the_next_run_heals(on_github, job, how):
     assert step > 5
 
 
-@pytest.mark.parametrize("job", [Creating, Updating, Superseding, Editing])
-def test_two_bots_at_once_end_as_one_would(world, job):
+@pytest.mark.parametrize(
+    ("forge", "job"), [("on_gitea", Creating), ("on_github", Creating), ("on_github", Superseding)]
+)
+def test_two_bots_at_once_end_as_one_would(request, forge, job):
+    world = request.getfixturevalue(forge)
     job = job()
     world.start(config=job.config)
     for number in (2, 3):

@@ -7,17 +7,13 @@ import pytest
 
 from bot.redact import basic_credentials
 from tests.support.loopback import Loopback
-from tests.support.world import BRANCH, services
+from tests.support.world import BRANCH, is_api, is_push, services
 
 
 @pytest.fixture
 def stale(on_github):
     on_github.start().push(services(web=2))
     return on_github
-
-
-def is_push(request):
-    return request.path.endswith("git-receive-pack")
 
 
 def test_a_rejected_push_gives_the_remotes_reason(stale):
@@ -41,24 +37,31 @@ def test_the_setting_that_forbids_pull_requests_is_named(stale):
 
 
 def test_a_rate_limit_is_waited_out_but_a_long_one_is_not(stale):
-    waits = ["1"]
     limited = 403, {"message": "secondary rate limit"}
-    stale.fault = lambda r: (
-        r.method == "POST" and r.path.endswith("/pulls") and waits and (*limited, {"Retry-After": waits.pop()})
-    )
+    waits = ["1"]
+
+    def limit_the_first_pull_request(request):
+        if request.method == "POST" and request.path.endswith("/pulls") and waits:
+            return *limited, {"Retry-After": waits.pop()}
+        return None
+
+    stale.fault = limit_the_first_pull_request
     stale.propose(expect="created")
-    stale.fault = lambda request: request.path.startswith("/api/") and (*limited, {"Retry-After": "3600"})
+    stale.fault = lambda request: is_api(request) and (*limited, {"Retry-After": "3600"})
     stale.propose(status=3)
-    assert len(stale.front.requests) == 1
+    assert len(stale.api_requests) == 1
 
 
 def test_a_person_who_pushes_between_fetch_and_push_wins(stale):
     stale.propose(expect="created")
     stale.push(services(web=3))
     theirs = []
-    stale.fault = lambda request: (
-        is_push(request) and not theirs and theirs.append(stale.push({"a.txt": "mine"}, BRANCH))
-    )
+
+    def push_first(request):
+        if is_push(request) and not theirs:
+            theirs.append(stale.push({"a.txt": "mine"}, BRANCH))
+
+    stale.fault = push_first
     stale.propose(expect="edited")
     assert [stale.tip()] == theirs
 
@@ -87,7 +90,8 @@ def test_the_token_is_in_no_output_argument_or_file_after_any_failure(stale, tmp
     real = subprocess.getoutput("command -v git")
     spy.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/written/arguments\nexec {real} "$@"\n')
     spy.chmod(0o755)
-    (written := tmp_path / "written").mkdir()
+    written = tmp_path / "written"
+    written.mkdir()
     env = {"PATH": f"{spy.parent}:{os.environ['PATH']}", "GITHUB_ACTIONS": "true", "TMPDIR": str(written)}
     env |= {name: str(written / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
     stale.push({"manifest-bot.yml": stale.maintainer.read("manifest-bot.yml") + "gates: {env: {run: 'env; false'}}"})

@@ -1,14 +1,8 @@
-"""Every status of `propose`, on Gitea and on the GitHub stand-in."""
+"""Every status of `propose`, on the GitHub stand-in, and on Gitea too where the forge plays a part."""
 
 import pytest
 
-from tests.support.world import BRANCH, pinned, services
-
-
-def opened(world, config=""):
-    world.start(config=config).push(services(web=2, api=1), message="Scale web")
-    world.propose(expect="created")
-    return world
+from tests.support.world import BRANCH, opened, pinned, services
 
 
 def git_state(clone):
@@ -48,25 +42,25 @@ def test_from_a_data_change_to_the_merge(world):
     assert git_state(world.checkout) == before
 
 
-def test_an_unrelated_commit_causes_no_write(world):
-    opened(world).push({"README.md": "hello"})
-    world.propose(expect="unchanged")
-    assert world.writes == []
+def test_an_unrelated_commit_causes_no_write(on_github):
+    opened(on_github).push({"README.md": "hello"})
+    on_github.propose(expect="unchanged")
+    assert on_github.writes == []
 
 
-def test_rebase_behind_follows_the_base(world):
-    base = opened(world, "pull_request: {rebase: behind}").push({"README.md": "hello"})
-    world.propose(expect="updated")
-    assert world.switch(BRANCH).git("rev-parse", "HEAD^") == base
-    world.propose(expect="unchanged")
+def test_rebase_behind_follows_the_base(on_github):
+    base = opened(on_github, "pull_request: {rebase: behind}").push({"README.md": "hello"})
+    on_github.propose(expect="updated")
+    assert on_github.switch(BRANCH).git("rev-parse", "HEAD^") == base
+    on_github.propose(expect="unchanged")
 
 
-def test_a_commit_dropped_from_the_base_is_dropped_from_the_proposal(world):
-    opened(world).switch("main").write({"README.md": "reworded"}).git("add", ".")
-    world.maintainer.git("commit", "--quiet", "--amend", "--message", "Scale web, again")
-    world.push_head("main")
-    world.propose(expect="updated")
-    assert world.switch(BRANCH).git("rev-parse", "HEAD^") == world.tip("main")
+def test_a_commit_dropped_from_the_base_is_dropped_from_the_proposal(on_github):
+    opened(on_github).switch("main").write({"README.md": "reworded"}).git("add", ".")
+    on_github.maintainer.git("commit", "--quiet", "--amend", "--message", "Scale web, again")
+    on_github.push_head("main")
+    on_github.propose(expect="updated")
+    assert on_github.switch(BRANCH).git("rev-parse", "HEAD^") == on_github.tip("main")
 
 
 def test_superseded_is_not_a_decline(world):
@@ -83,7 +77,7 @@ def test_superseded_is_not_a_decline(world):
 def test_declined_until_the_content_changes_or_retry(world, delete_branch):
     opened(world).edit(state="closed")
     if delete_branch:
-        world.maintainer.git("push", "--quiet", "origin", f":{BRANCH}")
+        world.delete_branch()
     world.push({"README.md": "hello"})
     world.propose(expect="declined")
     assert world.writes == []
@@ -94,18 +88,17 @@ def test_declined_until_the_content_changes_or_retry(world, delete_branch):
     world.propose(expect="created")
 
 
-def test_a_decline_outlives_other_changes_to_the_lock_and_a_wiped_body(world):
-    opened(world).edit(state="closed", body="No.")
-    world.switch("main").write(services(web=1, api=5)).bot("render")
-    world.maintainer.commit(services(web=2, api=5))
-    world.push_head("main")
-    world.propose(expect="declined")
+def test_a_decline_outlives_other_changes_to_the_lock_and_a_wiped_body(on_github):
+    opened(on_github).edit(state="closed", body="No.")
+    on_github.switch("main").write(services(web=1, api=5)).bot("render")
+    on_github.maintainer.commit(services(web=2, api=5))
+    on_github.push_head("main")
+    on_github.propose(expect="declined")
 
 
 def amend(world):
-    world.switch(BRANCH).write({"out/web.yaml": "fixed: by hand\n"}).git(
-        "commit", "--quiet", "--all", "--amend", "--no-edit"
-    )
+    world.switch(BRANCH).write({"out/web.yaml": "fixed: by hand\n"})
+    world.maintainer.git("commit", "--quiet", "--all", "--amend", "--no-edit")
 
 
 def add_commit(world):
@@ -125,36 +118,36 @@ def merge_with_an_edit(world):
 
 
 @pytest.mark.parametrize("work", [add_commit, amend, slip_a_commit_beneath, merge_with_an_edit])
-def test_a_persons_work_is_kept(world, work):
-    work(opened(world))
-    world.push_head(BRANCH)
-    tip = world.tip()
-    world.push(services(web=3, api=1))
-    world.propose(expect="edited")
-    world.propose("--retry", expect="edited")
-    assert world.writes == []
-    assert "1 resource changed" in world.issues()[0]["body"]
-    world.push(services(web=1, api=1))
-    world.propose(expect="edited")
-    assert (world.tip(), len(world.comments(world.pull["number"]))) == (tip, 1)
+def test_a_persons_work_is_kept(on_github, work):
+    work(opened(on_github))
+    on_github.push_head(BRANCH)
+    tip = on_github.tip()
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="edited")
+    on_github.propose("--retry", expect="edited")
+    assert on_github.writes == []
+    assert "1 resource changed" in on_github.issues()[0]["body"]
+    on_github.push(services(web=1, api=1))
+    on_github.propose(expect="edited")
+    assert (on_github.tip(), len(on_github.comments(on_github.pull["number"]))) == (tip, 1)
 
 
 @pytest.mark.parametrize("update", [("merge", "--no-edit", "origin/main"), ("rebase", "origin/main")])
-def test_updating_the_branch_from_the_base_is_not_an_edit(world, update):
-    opened(world).push({"README.md": "hello"})
-    world.switch(BRANCH).git(*update)
-    world.push_head(BRANCH)
-    world.checkout = world.clone()
-    world.propose(expect="unchanged")
-    world.push(services(web=3, api=1))
-    world.propose(expect="updated")
+def test_updating_the_branch_from_the_base_is_not_an_edit(on_github, update):
+    opened(on_github).push({"README.md": "hello"})
+    on_github.switch(BRANCH).git(*update)
+    on_github.push_head(BRANCH)
+    on_github.checkout = on_github.clone()
+    on_github.propose(expect="unchanged")
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="updated")
 
 
-def test_a_branch_that_is_already_someones_is_kept(world):
-    tip = world.start().push({"mine.txt": "mine"}, BRANCH, start="main")
-    world.push(services(web=2))
-    world.propose(expect="edited")
-    assert (world.tip(), world.pulls(), len(world.issues())) == (tip, [], 1)
+def test_a_branch_that_is_already_someones_is_kept(on_github):
+    tip = on_github.start().push({"mine.txt": "mine"}, BRANCH, start="main")
+    on_github.push(services(web=2))
+    on_github.propose(expect="edited")
+    assert (on_github.tip(), on_github.pulls(), len(on_github.issues())) == (tip, [], 1)
 
 
 def test_the_branch_is_reused_after_a_squash_merge_of_a_reviewers_fix(world):
@@ -185,13 +178,14 @@ def test_a_reviewers_title_and_checklist_are_kept(world):
     assert all(words in world.pull["body"] for words in ("- [ ] before", "replicas: 7", "- [x] after"))
 
 
-def test_damaged_state_fails_closed(world):
-    world.edit(body=opened(world).pull["body"].replace('"version":1', '"version'))
-    world.push(services(web=7))
-    assert "damaged" in world.propose(status=2).stderr
-    assert world.writes == []
-    world.propose("--retry", expect="updated")
-    world.propose(expect="unchanged")
+def test_damaged_state_fails_closed(on_github):
+    opened(on_github)
+    on_github.edit(body=on_github.pull["body"].replace('"version":', '"version'))
+    on_github.push(services(web=7))
+    assert "damaged" in on_github.propose(status=2).stderr
+    assert on_github.writes == []
+    on_github.propose("--retry", expect="updated")
+    on_github.propose(expect="unchanged")
 
 
 def test_labels_reviewers_and_draft(world):
@@ -204,10 +198,10 @@ def test_labels_reviewers_and_draft(world):
     assert world.writes == []
 
 
-def test_dry_run_writes_nothing(world):
-    world.start(config="gates: {never: {run: 'false'}}").push(services(web=2))
-    assert "spec.replicas" in world.propose("--dry-run", expect="created").stderr
-    assert world.writes == []
+def test_dry_run_writes_nothing(on_github):
+    on_github.start(config="gates: {never: {run: 'false'}}").push(services(web=2))
+    assert "spec.replicas" in on_github.propose("--dry-run", expect="created").stderr
+    assert on_github.writes == []
 
 
 def test_a_base_that_does_not_render_goes_to_the_issue(world):
@@ -234,18 +228,18 @@ def test_other_pull_requests_are_neither_touched_nor_read(world):
         world.api("POST", "/pulls", {"title": "From a fork", "head": f"fork{index}:{BRANCH}", "base": "main"})
     assert world.propose(expect="unchanged").json["pull_request"]["number"] == own
     assert world.writes == []
-    assert len([request for request in world.front.requests if request.path.startswith("/api/")]) <= 6
+    assert len(world.api_requests) <= 6
     world.api("PATCH", f"/pulls/{own}", {"state": "closed"})
-    world.maintainer.git("push", "--quiet", "origin", f":{BRANCH}")
+    world.delete_branch()
     world.propose(expect="declined")
 
 
-def test_each_config_of_a_monorepo_has_its_own_pull_request(world):
+def test_each_config_of_a_monorepo_has_its_own_pull_request(on_github):
     other = {"team b/manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "team b/t/a.yaml.j2": "a: 1"}
-    world.start(other).push(services(web=2))
-    world.propose(expect="created")
-    world.propose("--config", "team b/manifest-bot.yml", expect="created")
-    assert [(pull["head"]["ref"], pull["title"]) for pull in world.pulls()] == [
+    on_github.start(other).push(services(web=2))
+    on_github.propose(expect="created")
+    on_github.propose("--config", "team b/manifest-bot.yml", expect="created")
+    assert [(pull["head"]["ref"], pull["title"]) for pull in on_github.pulls()] == [
         (BRANCH, "Regenerate manifests"),
         (f"{BRANCH}-team-b", "Regenerate manifests (team b/manifest-bot.yml)"),
     ]

@@ -9,7 +9,8 @@ def preview(world, files, *, fork=False, status=0, start=None):
         world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
     head = {"ref": "topic", "repo": {"full_name": "someone/fork" if fork else world.name}}
     event = {"pull_request": {"number": world.pull["number"], "head": head, "base": {"ref": "main"}}}
-    (path := world.folder / "event.json").write_text(json.dumps(event))
+    path = world.folder / "event.json"
+    path.write_text(json.dumps(event))
     env = {"GITHUB_EVENT_PATH": str(path), "GITHUB_STEP_SUMMARY": str(world.folder / "summary.md")}
     world.front.requests.clear()
     world.clone("--depth=1", "--branch=topic").bot("preview", env=env, status=status)
@@ -38,4 +39,6 @@ def test_a_fork_gets_the_job_summary_only(on_github):
     )
     preview(on_github, {**services(web=2), "manifest-bot.yml": config}, fork=True, start="main")
     summary = (on_github.folder / "summary.md").read_text()
-    assert (on_github.writes, "`1` → `2`" in summary, "Pending" in summary) == ([], True, True)
+    assert on_github.writes == []
+    assert "`1` → `2`" in summary
+    assert "Pending" in summary

@@ -4,7 +4,8 @@ from tests.support.world import BRANCH, digest, services
 
 
 @pytest.fixture
-def tracking(world, registry):
+def tracking(on_github, registry):
+    world = on_github
     registry.images = {"runner:main": digest(1), "proxy:main": digest(10)}
     config = f"""
         images:

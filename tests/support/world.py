@@ -182,7 +182,8 @@ class World:
             page = self.api("GET", f"{path}{separator}page={number}")
             items += page.json()
             if "next" not in page.links:
-                return items
+                break
+        return items
 
     def pulls(self, state="open"):
         return sorted(self.every(f"/pulls?state={state}"), key=lambda pull: pull["number"])
@@ -237,7 +238,8 @@ class World:
     def delete_branch(self, branch=BRANCH):
         self.maintainer.git("push", "--quiet", "origin", f":refs/heads/{branch}")
         # Gitea closes its pull request a moment later.
-        wait_until(lambda: all(pull["head"]["label"].split(":")[-1] != branch for pull in self.pulls()))
+        if self.is_gitea:
+            wait_until(lambda: all(pull["head"]["label"] != branch for pull in self.pulls()))
 
     def settle(self, pull=None):
         """Gitea moves a pull request's ref a moment after the push."""
@@ -270,6 +272,13 @@ class World:
                 break
             time.sleep(0.1)
         return answer.ok
+
+
+def opened(world, config=""):
+    """The bot has an open pull request that scales `web` to 2."""
+    world.start(config=config).push(services(web=2, api=1), message="Scale web")
+    world.propose(expect="created")
+    return world
 
 
 def _is_write(request):
