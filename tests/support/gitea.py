@@ -13,6 +13,7 @@ import requests
 from tests.support.tools import free_port, serving, tool
 
 NOBODY = 65534
+PASSED_ON = ("Content-Type", "Link", "Location", "WWW-Authenticate", "X-Total-Count")
 SETTINGS = """\
 RUN_MODE = prod
 WORK_PATH = {home}
@@ -61,12 +62,10 @@ class Gitea:
 
     def answer(self, request):
         headers = {name: value for name, value in request.headers.items() if name != "Transfer-Encoding"}
-        answer = requests.request(request.method, self.url + request.target, headers=headers, data=request.body)
-        kept = {
-            name: answer.headers[name]
-            for name in ("Content-Type", "Link", "WWW-Authenticate")
-            if name in answer.headers
-        }
+        answer = requests.request(
+            request.method, self.url + request.target, headers=headers, data=request.body, allow_redirects=False
+        )
+        kept = {name: answer.headers[name] for name in PASSED_ON if name in answer.headers}
         return answer.status_code, answer.content, kept
 
 

@@ -227,6 +227,9 @@ class World:
         self.maintainer.git("checkout", "--quiet", "--force", "-B", branch, f"origin/{start or branch}")
         return self.maintainer
 
+    def read(self, name, branch=BRANCH):
+        return self.switch(branch).read(name)
+
     def push(self, files=None, branch="main", start=None, message="Change"):
         commit = self.switch(branch, start).commit(files, message)
         self.push_head(branch)
