@@ -1,22 +1,24 @@
 """Small defects to plant in outputs, to see whether gates notice."""
 
 import random
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import yaml
 
 from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
 from bot.diff.documents import as_text
+from bot.yaml.nodes import compose, walk
 from bot.yaml.values import read_scalar
 
-KINDS = ("broken syntax", "lost field", "wrong type", "unpinned image", "lost file")
 _OF_EACH_KIND = 2
 _SEED = 1
 
 
 class Defect(NamedTuple):
+    """One output, made wrong in one way."""
+
     kind: str
     path: str
     # The field that it is in.
@@ -25,57 +27,121 @@ class Defect(NamedTuple):
     content: bytes | None
 
 
-def _fields(node: Any, field: str = "") -> Iterator[tuple[str, Any, Any, Any]]:
-    """Each scalar field: its path, key and value, and the key after it."""
-    if isinstance(node, yaml.SequenceNode):
-        for index, item in enumerate(node.value):
-            yield from _fields(item, f"{field}[{index}]")
-    elif isinstance(node, yaml.MappingNode):
-        for (key, value), (following, _) in zip(node.value, [*node.value[1:], (None, None)], strict=False):
-            path = f"{field}.{key.value}".lstrip(".")
-            # An alias has the marks of its anchor, which stands earlier.
-            if value.start_mark.index < key.end_mark.index:
-                continue
-            if isinstance(value, yaml.ScalarNode):
-                yield path, key, value, following
-            yield from _fields(value, path)
+class _Field(NamedTuple):
+    """A key with a scalar value, as YAML nodes."""
+
+    name: str
+    key: Any
+    value: Any
+    next_key: Any
 
 
-def _edits(kind: str, text: str) -> Iterator[tuple[str, int, int, str]]:
-    """Each way to plant this kind: the field, the stretch to replace, and what replaces it."""
-    for field, key, value, following in (f for node in yaml.compose_all(text, yaml.CBaseLoader) for f in _fields(node)):
-        start, end = value.start_mark.index, value.end_mark.index
-        if value.style in ("|", ">") or not value.value or text[start] in "&!":
-            continue
-        if kind == "broken syntax":
-            yield field, start, end, f"[{text[start:end]}: :"
-        elif kind == "lost field" and following and following.start_mark.index > end:
-            yield field, key.start_mark.index, following.start_mark.index, ""
-        elif kind == "wrong type":
-            yield field, start, end, "[0]" if value.style or isinstance(read_scalar(value.value), str) else '"many"'
-        elif kind == "unpinned image" and key.value == "image":
-            repository, slash, last = value.value.partition("@")[0].rpartition("/")
-            if (unpinned := f"{repository}{slash}{last.partition(':')[0]}:latest") != value.value:
-                yield field, start, end, f'"{unpinned}"'
+class _Splice(NamedTuple):
+    """A stretch of a text, and what replaces it."""
+
+    start: int
+    end: int
+    replacement: str
 
 
-def _plantings(kind: str, path: str, content: bytes, rng: random.Random) -> Iterator[Defect]:
-    if kind == "lost file":
-        yield Defect(kind, path, "", None)
-    elif suffix_of(path) in DOCUMENT_SUFFIXES and (text := as_text(content)):
-        with suppress(yaml.YAMLError):
-            edits = list(_edits(kind, text))
-            for field, start, end, replacement in rng.sample(edits, min(len(edits), _OF_EACH_KIND)):
-                yield Defect(kind, path, field, (text[:start] + replacement + text[end:]).encode())
+def _name_of(path: tuple[str | int, ...]) -> str:
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
+    return "".join(steps).lstrip(".")
+
+
+def _is_simple(key: Any, value: Any, text: str) -> bool:
+    """Whether the value is a scalar that stands whole beside its key, so that replacing it changes nothing else."""
+    if not isinstance(value, yaml.ScalarNode) or not value.value or value.style in ("|", ">"):
+        return False
+    # An alias has the marks of its anchor, which stands earlier.
+    is_alias = value.start_mark.index < key.end_mark.index
+    return not is_alias and text[value.start_mark.index] not in "&!"
+
+
+def _fields(text: str) -> Iterator[_Field]:
+    next_keys: dict[Any, Any] = {}
+    for document in compose(text):
+        for visit in walk(document):
+            if isinstance(visit.node, yaml.MappingNode):
+                next_keys.update(pairwise(key for key, _ in visit.node.value))
+            elif visit.key and _is_simple(visit.key, visit.node, text):
+                yield _Field(_name_of(visit.path), visit.key, visit.node, next_keys.get(visit.key))
+
+
+def _with_value(field: _Field, replacement: str) -> _Splice:
+    return _Splice(field.value.start_mark.index, field.value.end_mark.index, replacement)
+
+
+def _broken_syntax(field: _Field, text: str) -> _Splice:
+    written = text[field.value.start_mark.index : field.value.end_mark.index]
+    return _with_value(field, f"[{written}: :")
+
+
+def _lost_field(field: _Field, text: str) -> _Splice | None:
+    if field.next_key is None or field.next_key.start_mark.index <= field.value.end_mark.index:
+        return None
+    return _Splice(field.key.start_mark.index, field.next_key.start_mark.index, "")
+
+
+def _wrong_type(field: _Field, text: str) -> _Splice:
+    is_text = field.value.style or isinstance(read_scalar(field.value.value), str)
+    return _with_value(field, "[0]" if is_text else '"many"')
+
+
+def _unpinned_image(field: _Field, text: str) -> _Splice | None:
+    if field.key.value != "image":
+        return None
+    without_digest = field.value.value.partition("@")[0]
+    folder, slash, last = without_digest.rpartition("/")
+    unpinned = f"{folder}{slash}{last.partition(':')[0]}:latest"
+    return None if unpinned == field.value.value else _with_value(field, f'"{unpinned}"')
+
+
+_FIELD_DEFECTS: dict[str, Callable[[_Field, str], _Splice | None]] = {
+    "broken syntax": _broken_syntax,
+    "lost field": _lost_field,
+    "wrong type": _wrong_type,
+    "unpinned image": _unpinned_image,
+}
+_LOST_FILE = "lost file"
+
+
+def _defects_in(path: str, content: bytes, kind: str, rng: random.Random) -> list[Defect]:
+    if kind == _LOST_FILE:
+        return [Defect(kind, path, "", None)]
+    text = as_text(content) if suffix_of(path) in DOCUMENT_SUFFIXES else None
+    if not text:
+        return []
+    try:
+        fields = list(_fields(text))
+    except yaml.YAMLError:
+        return []
+    possible = []
+    for field in fields:
+        if splice := _FIELD_DEFECTS[kind](field, text):
+            possible.append((field.name, splice))
+    defects = []
+    for name, splice in rng.sample(possible, min(len(possible), _OF_EACH_KIND)):
+        changed = text[: splice.start] + splice.replacement + text[splice.end :]
+        defects.append(Defect(kind, path, name, changed.encode()))
+    return defects
+
+
+def _defects_of_kind(kind: str, files: Mapping[str, bytes], rng: random.Random) -> list[Defect]:
+    """In different files, where several allow this kind."""
+    by_file: list[list[Defect]] = []
+    for path in rng.sample(sorted(files), len(files)):
+        if found := _defects_in(path, files[path], kind, rng):
+            by_file.append(found)
+        if len(by_file) == _OF_EACH_KIND:
+            return [found[0] for found in by_file]
+    return by_file[0] if by_file else []
 
 
 def choose_defects(files: Mapping[str, bytes]) -> list[Defect]:
-    """A few of each kind that the outputs allow, in different files where there are several. Always the same ones."""
-    rng, defects = random.Random(_SEED), []
-    for kind in KINDS:
-        by_file: list[list[Defect]] = []
-        for path in rng.sample(sorted(files), len(files)):
-            if len(by_file) < _OF_EACH_KIND and (found := list(_plantings(kind, path, files[path], rng))):
-                by_file.append(found)
-        defects += [found[0] for found in by_file] if len(by_file) > 1 else next(iter(by_file), [])
+    """A few of each kind that the outputs allow. The same outputs always get the same ones."""
+    rng = random.Random(_SEED)
+    defects = []
+    for kind in (*_FIELD_DEFECTS, _LOST_FILE):
+        defects += _defects_of_kind(kind, files, rng)
     return defects

@@ -11,21 +11,21 @@ from typing import NamedTuple
 from bot.git.repository import Repository
 
 # Spelled out, so that nobody's config or attributes can change the result.
-_DIFF = (
-    *(
-        "-c",
-        "core.attributesFile=/dev/null",
-        "-c",
-        "core.quotePath=true",
-        "diff-tree",
-        "-r",
-        "-p",
-        "-U0",
-        "-M",
-        "-l1000",
-    ),
-    *("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0", "--no-ext-diff", "--no-textconv"),
-    *("--no-color", "--src-prefix=a/", "--dst-prefix=b/"),
+_SETTINGS = ("-c", "core.attributesFile=/dev/null", "-c", "core.quotePath=true")
+_DIFF_OPTIONS = (
+    "-r",
+    "--patch",
+    "--unified=0",
+    "--find-renames",
+    "-l1000",
+    "--diff-algorithm=myers",
+    "--indent-heuristic",
+    "--inter-hunk-context=0",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
 )
 # A line of content starts with + or -, so only a real header can follow `diff --git` or start with `@@`.
 _HEADER = re.compile(
@@ -35,6 +35,8 @@ _HEADER = re.compile(
 
 
 class Side(NamedTuple):
+    """The lines that a hunk covers, before or after the change."""
+
     # None where the file does not exist on this side.
     path: str | None
     first: int
@@ -56,15 +58,17 @@ def _side(path: str | None, span: bytes) -> Side:
 def hunks(clone: Path, old: str, new: str) -> Iterator[tuple[Side, Side]]:
     """`clone` may be bare. Its working tree has no say."""
     git_folder = clone / ".git" if (clone / ".git").exists() else clone
-    paths: tuple[str | None, str | None] = None, None
     with tempfile.TemporaryDirectory() as empty:
         place = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
-        patch = Repository(Path(empty), place | {"GIT_DIFF_OPTS": ""}).run_bytes(*_DIFF, old, new)
+        repository = Repository(Path(empty), place | {"GIT_DIFF_OPTS": ""})
+        patch = repository.run_bytes(*_SETTINGS, "diff-tree", *_DIFF_OPTIONS, old, new)
+    old_path = new_path = None
     for match in _HEADER.finditer(patch):
         if match["old"]:
-            paths = _path(match["old"]), _path(match["new"])
+            old_path = _path(match["old"])
+            new_path = _path(match["new"])
         else:
-            yield _side(paths[0], match["gone"]), _side(paths[1], match["come"])
+            yield _side(old_path, match["gone"]), _side(new_path, match["come"])
 
 
 @contextmanager
