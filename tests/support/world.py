@@ -122,9 +122,9 @@ class World:
         copy.git("remote", "add", "origin", f"{self.direct.url}/{name}.git")
         return copy
 
-    def start(self, files=None, config=""):
+    def start(self, files=None, config="", project=PROJECT):
         """Push a project whose outputs are up to date, and clone it for the bot."""
-        self.maintainer.write({**PROJECT, "manifest-bot.yml": CONFIG + config, **(files or {})})
+        self.maintainer.write({**project, "manifest-bot.yml": CONFIG + config, **(files or {})})
         self.maintainer.bot("render", "--update")
         self.maintainer.commit(message="Start")
         self.maintainer.git("push", "--quiet", "origin", "main")
