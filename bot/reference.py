@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-TAG = r"\w[\w.-]{0,127}"
+TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _COMPONENT = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
 _HOST = r"(?:[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?"
 _REFERENCE = re.compile(
     rf"(?P<repository>(?:{_HOST}/)?{_COMPONENT}(?:/{_COMPONENT})*)"
-    rf"(?::(?P<tag>{TAG}))?(?:@(?P<digest>[a-z0-9]+:\w+))?",
+    rf"(?::(?P<tag>{TAG.pattern}))?(?:@(?P<digest>[a-z0-9]+:\w+))?",
     re.ASCII,
 )
 _MAX_LENGTH = 1000
@@ -24,11 +24,6 @@ _DOCKER_HUB_ALIASES = ("index.docker.io", "registry-1.docker.io")
 def canonical_host(host: str) -> str:
     host = host.lower()
     return DOCKER_HUB if host in _DOCKER_HUB_ALIASES else host
-
-
-def _is_host(name: str) -> bool:
-    """Docker's rule for the part before the first slash."""
-    return name == "localhost" or "." in name or ":" in name or name != name.lower()
 
 
 class Location(NamedTuple):
@@ -58,9 +53,15 @@ class Reference(Struct, frozen=True):
         return SHA256.fullmatch(self.digest or "") is not None
 
     @property
+    def names_host(self) -> bool:
+        """By Docker's rule for the part before the first slash."""
+        first, slash, _ = self.repository.partition("/")
+        return bool(slash) and (first == "localhost" or "." in first or ":" in first or first != first.lower())
+
+    @property
     def location(self) -> Location:
-        host, slash, path = self.repository.partition("/")
-        if not (slash and _is_host(host)):
+        host, _, path = self.repository.partition("/")
+        if not self.names_host:
             host = DOCKER_HUB
             path = self.repository
         host = canonical_host(host)

@@ -1,63 +1,102 @@
-"""A registry's credentials, from Docker's config and credential helpers."""
+"""A registry's credentials, from where Docker keeps them."""
 
 import base64
 import json
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.images.failure import LookupFailed
 from bot.reference import DOCKER_HUB, canonical_host
 
-# Docker's name for a user whose secret is an OAuth refresh token.
-TOKEN_USER = "<token>"
 _DOCKER_HUB_KEY = "https://index.docker.io/v1/"
-_HELPER_SECONDS = 30
-
-
-class LookupFailed(Exception):
-    """An image could not be resolved. The message is the same for the same cause, and holds no secret."""
+# Docker's name for a user whose secret is an OAuth refresh token.
+_TOKEN_USER = "<token>"
+_HELPER_SECONDS = 20
+# What a JSON document of another shape raises while it is read.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 class Credentials(NamedTuple):
     user: str
     secret: str
 
+    @property
+    def is_refresh_token(self) -> bool:
+        return self.user == _TOKEN_USER
 
-def _for_host(entries: Any, host: str) -> Any:
-    return next((entry for key, entry in entries.items() if canonical_host(_host_of(key)) == host), None)
+    @property
+    def basic_header(self) -> str:
+        return "Basic " + base64.b64encode(f"{self.user}:{self.secret}".encode()).decode()
 
 
-def _host_of(key: str) -> str:
-    return key.split("://")[-1].split("/")[0]
+def _docker_key(host: str) -> str:
+    """The key under which `docker login` saves a host."""
+    return _DOCKER_HUB_KEY if host == DOCKER_HUB else host
+
+
+def _entry_for(host: str, entries: Mapping[str, Any]) -> Any:
+    """Keys may be URLs. The one that Docker would write wins, then the bare host, then one with the shortest path."""
+    matches = []
+    for key, entry in entries.items():
+        key_host, _, path = key.split("://")[-1].partition("/")
+        if entry and canonical_host(key_host) == host:
+            matches.append((key != _docker_key(host), key != host, len(path), key))
+    if not matches:
+        return None
+    *_, best_key = min(matches)
+    return entries[best_key]
 
 
 def _ask_helper(helper: str, host: str) -> Credentials | None:
-    program, server = f"docker-credential-{helper}", _DOCKER_HUB_KEY if host == DOCKER_HUB else host
+    program = f"docker-credential-{helper}"
+    question = _docker_key(host).encode()
     try:
-        done = subprocess.run([program, "get"], input=server.encode(), capture_output=True, timeout=_HELPER_SECONDS)
+        done = subprocess.run([program, "get"], input=question, capture_output=True, timeout=_HELPER_SECONDS)
         if done.returncode and b"not found" in done.stdout:
             return None
         answer = json.loads(done.stdout)
         return Credentials(answer["Username"], answer["Secret"])
-    except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
-        raise LookupFailed(f"{program} gave no credentials for {host}") from None
+    except (OSError, subprocess.TimeoutExpired, *_MALFORMED) as error:
+        raise LookupFailed(f"{program} gave no credentials for {host}") from error
+
+
+def _in_config(config: Any, host: str) -> Credentials | None:
+    helper = _entry_for(host, config.get("credHelpers") or {}) or config.get("credsStore")
+    from_helper = _ask_helper(helper, host) if helper else None
+    if from_helper:
+        return from_helper
+    entry = _entry_for(host, config.get("auths") or {}) or {}
+    if entry.get("identitytoken"):
+        return Credentials(_TOKEN_USER, entry["identitytoken"])
+    if entry.get("auth"):
+        user, secret = base64.b64decode(entry["auth"]).decode().split(":", 1)
+        return Credentials(user, secret)
+    if entry.get("password"):
+        return Credentials(entry["username"], entry["password"])
+    return None
+
+
+def _in_variable(host: str) -> Credentials | None:
+    text = os.environ.get("DOCKER_AUTH_CONFIG", "").strip()
+    try:
+        return _in_config(json.loads(text), host) if text else None
+    except _MALFORMED as error:
+        raise LookupFailed("DOCKER_AUTH_CONFIG does not hold the JSON of a Docker config") from error
+
+
+def _in_file(host: str) -> Credentials | None:
+    folder = os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker"
+    try:
+        return _in_config(json.loads(Path(folder, "config.json").read_bytes()), host)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, *_MALFORMED) as error:
+        raise LookupFailed("Docker's config.json cannot be read") from error
 
 
 def credentials_for(host: str) -> Credentials | None:
-    path = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
-    if not path.exists():
-        return None
-    try:
-        config = json.loads(path.read_bytes())
-        helper = _for_host(config.get("credHelpers") or {}, host) or config.get("credsStore")
-        if helper and (found := _ask_helper(helper, host)):
-            return found
-        entry = _for_host(config.get("auths") or {}, host) or {}
-        if entry.get("identitytoken"):
-            return Credentials(TOKEN_USER, entry["identitytoken"])
-        if entry.get("auth"):
-            return Credentials(*base64.b64decode(entry["auth"]).decode().split(":", 1))
-        return Credentials(entry["username"], entry["password"]) if entry.get("password") else None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        raise LookupFailed("Docker's config.json cannot be read") from None
+    """The variable comes before the file, as it does for Docker."""
+    return _in_variable(host) or _in_file(host)

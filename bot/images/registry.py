@@ -1,136 +1,186 @@
-"""Reading tags and digests from an OCI registry."""
+"""Reading tags, digests and labels from an OCI registry."""
 
-import base64
 import hashlib
-import re
-from typing import Any
-from urllib.parse import urljoin
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+from urllib.parse import urlencode, urljoin, urlsplit
 
-import requests
-from requests.adapters import HTTPAdapter
-from urllib3.util import Retry
+from msgspec import Meta, Struct, field
 
-from bot import __version__
-from bot.hosts import is_loopback, server_of
-from bot.images.credentials import TOKEN_USER, Credentials, LookupFailed, credentials_for
-from bot.reference import DOCKER_HUB, SHA256, Reference
+from bot import log
+from bot.hosts import server_of
+from bot.images.connection import MAX_REDIRECTS, Answer, Connection, host_of
+from bot.images.failure import LookupFailed
+from bot.images.login import Login
+from bot.images.origin import Origin, origin_in
+from bot.reference import SHA256, TAG
 
 # With any of these missing, a registry answers with one platform's digest instead of the index's.
-_MANIFEST_TYPES = (
+_ACCEPTED_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.docker.distribution.manifest.list.v2+json",
     "application/vnd.oci.image.manifest.v1+json",
     "application/vnd.docker.distribution.manifest.v2+json",
+    "application/json",
 )
-TIMEOUT_SECONDS = 15
+PAGE_SIZE = 1000
 MAX_PAGES = 1000
-_RETRY = Retry(
-    total=2,
-    backoff_factor=0.5,
-    status_forcelist=(429, 500, 502, 503, 504),
-    retry_after_max=10,
-    raise_on_status=False,
-)
+# A registry may cut pages shorter than it was asked to, and then does so at a round number.
+_ROUND_NUMBER = 50
+
+_Labels = dict[str, Any] | None
 
 
-def _basic(credentials: Credentials) -> str:
-    return "Basic " + base64.b64encode(":".join(credentials).encode()).decode()
+class _TagList(Struct):
+    tags: list[str] | None = None
 
 
-def _json(response: requests.Response, what: str) -> dict[str, Any]:
-    if not response.ok:
-        raise LookupFailed(f"{what} answered {response.status_code}")
-    try:
-        return dict(response.json())
-    except (ValueError, TypeError):
-        raise LookupFailed(f"{what} did not answer with a JSON object") from None
+class _Versioned(Struct, rename="camel"):
+    schema_version: int
+
+
+class _Descriptor(Struct):
+    digest: Annotated[str, Meta(pattern=rf"^{SHA256.pattern}\Z")]
+    platform: dict[str, Any] | None = None
+
+
+class _Manifest(Struct):
+    """An index has `manifests`, and one platform's image has `config`."""
+
+    annotations: _Labels = None
+    manifests: list[_Descriptor] | None = None
+    config: _Descriptor | None = None
+
+
+class _RunConfig(Struct):
+    labels: _Labels = field(default=None, name="Labels")
+
+
+class _ConfigBlob(Struct):
+    config: _RunConfig | None = None
+
+
+def _is_attestation(descriptor: _Descriptor) -> bool:
+    return (descriptor.platform or {}).get("os") == "unknown"
+
+
+def _may_be_cut(page: list[str]) -> bool:
+    return len(page) >= PAGE_SIZE or len(page) % _ROUND_NUMBER == 0
 
 
 class RegistryRepository:
-    """One repository of one registry. It starts anonymously and follows the registry's challenge."""
+    """One repository of one registry. It starts anonymously, and follows each server's challenge."""
 
-    def __init__(self, reference: Reference) -> None:
-        self.host, self.path = reference.location
-        address = "registry-1.docker.io" if self.host == DOCKER_HUB else self.host
-        self.is_local = is_loopback(f"//{address}")
-        self.base = f"{'http' if self.is_local else 'https'}://{address}"
-        self.authorization: str | None = None
-        self.login_problem = ""
-        self.session = requests.Session()
-        self.session.headers["User-Agent"] = f"manifest-bot/{__version__}"
-        # A proxy would carry plain HTTP off this machine. An `auth` of our own keeps .netrc out.
-        self.session.trust_env, self.session.auth = not self.is_local, lambda request: request
-        for scheme in ("http://", "https://"):
-            self.session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
+    def __init__(self, path: str, connection: Connection, login: Login) -> None:
+        self._path = path
+        self._host = connection.host
+        self._connection = connection
+        self._login = login
+        # The Authorization header for each server, which no other server sees.
+        self._authorizations: dict[object, str] = {}
 
-    def _send(self, method: str, url: str, authorization: str | None, **options: Any) -> requests.Response:
-        headers = {"Accept": ", ".join((*_MANIFEST_TYPES, "application/json")), "Authorization": authorization}
-        try:
-            return self.session.request(method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
-        except (requests.RequestException, ValueError) as error:
-            raise LookupFailed(f"{self.host} could not be reached ({type(error).__name__})") from None
+    def _url(self, rest: str) -> str:
+        return f"{self._connection.base}/v2/{self._path}/{rest}"
 
-    def _request(self, method: str, link: str) -> requests.Response:
-        url = urljoin(self.base, link)
-        is_own = server_of(url) == server_of(self.base)
-        response = self._send(method, url, self.authorization if is_own else None)
-        if response.status_code == 400 and self.base.startswith("http:"):
-            # That is how a TLS server on loopback answers plain HTTP.
-            self.base = self.base.replace("http:", "https:", 1)
-            return self._request(method, link)
-        if response.status_code == 401 and server_of(response.url) == server_of(self.base):
-            self.authorization = self._answer(response.headers.get("WWW-Authenticate", ""))
-            response = self._send(method, response.url, self.authorization)
-            if response.status_code in (401, 403):
-                raise LookupFailed(f"{self.host} answered {response.status_code}: no access{self.login_problem}")
-        return response
+    def _ask(self, method: str, url: str) -> Answer:
+        headers = {"Accept": ", ".join(_ACCEPTED_TYPES), "Authorization": self._authorizations.get(server_of(url))}
+        return self._connection.ask(method, url, headers)
 
-    def _answer(self, challenge: str) -> str:
-        if re.search(r"\bbearer\s", challenge, re.IGNORECASE):
-            bearer = re.split(r"\bbearer\s", challenge, maxsplit=1, flags=re.IGNORECASE)[1]
-            pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', bearer)
-            return self._token({key.lower(): quoted or bare for key, quoted, bare in reversed(pairs)})
-        if (credentials := credentials_for(self.host)) is None:
-            raise LookupFailed(f"{self.host} wants credentials: run `docker login {self.host}`")
-        return _basic(credentials)
+    def _ask_logged_in(self, method: str, url: str) -> Answer:
+        answer = self._ask(method, url)
+        if answer.status == 401:
+            self._authorizations[server_of(answer.url)] = self._login.authorization(answer, self._path)
+            answer = self._ask(method, answer.url)
+        if answer.status in (401, 403):
+            raise self._login.refusal(host_of(answer.url), answer.status)
+        return answer
 
-    def _token(self, challenge: dict[str, str]) -> str:
-        try:
-            credentials = credentials_for(self.host)
-        except LookupFailed as failure:
-            # A public image needs none.
-            credentials, self.login_problem = None, f" ({failure})"
-        realm = challenge.get("realm", "")
-        if not (realm.startswith("https://") or (self.is_local and is_loopback(realm))):
-            raise LookupFailed(f"{self.host} names a token service that does not use HTTPS")
-        query = {"service": challenge.get("service"), "scope": f"repository:{self.path}:pull"}
-        if credentials and credentials.user == TOKEN_USER:
-            form = {"grant_type": "refresh_token", "refresh_token": credentials.secret, "client_id": "manifest-bot"}
-            response = self._send("POST", realm, None, data=query | form, allow_redirects=False)
-        else:
-            response = self._send("GET", realm, credentials and _basic(credentials), params=query)
-        answer = _json(response, f"the token service of {self.host}")
-        return f"Bearer {answer.get('token') or answer.get('access_token')}"
+    def _request(self, method: str, url: str) -> Answer:
+        for _ in range(MAX_REDIRECTS + 1):
+            answer = self._ask_logged_in(method, url)
+            if answer.redirect is None:
+                return answer
+            url = answer.redirect
+        raise LookupFailed(f"{self._host} redirects more than {MAX_REDIRECTS} times")
+
+    def _checked(self, answer: Answer, wanted: str) -> Answer:
+        if answer.status == 404:
+            raise LookupFailed(f"{self._host} answered 404: it has no {wanted}, or shows it only after a login")
+        if not answer.is_ok:
+            raise LookupFailed(f"{self._host} answered {answer.status}")
+        return answer
+
+    def _get(self, rest: str) -> Answer:
+        return self._checked(self._request("GET", self._url(rest)), rest)
 
     def digest(self, tag: str) -> str:
-        link = f"/v2/{self.path}/manifests/{tag}"
-        response = self._request("HEAD", link)
-        if response.ok and SHA256.fullmatch(digest := response.headers.get("Docker-Content-Digest", "")):
+        # A HEAD does not count against Docker Hub's limit on pulls.
+        answer = self._request("HEAD", self._url(f"manifests/{tag}"))
+        digest = answer.headers.get("Docker-Content-Digest", "")
+        if answer.is_ok and SHA256.fullmatch(digest):
             return digest
-        if response.ok or response.status_code in (405, 501):
-            response = self._request("GET", link)
+        if answer.is_ok or answer.status in (405, 501):
+            answer = self._request("GET", self._url(f"manifests/{tag}"))
+        self._checked(answer, f"{self._path}:{tag}")
         # A proxy's login page has a hash too.
-        if _json(response, self.host).get("schemaVersion") != 2:
-            raise LookupFailed(f"{self.host} did not answer with an image manifest")
-        return f"sha256:{hashlib.sha256(response.content).hexdigest()}"
+        if answer.decode(_Versioned, "an image manifest").schema_version != 2:
+            raise LookupFailed(f"{self._host} did not answer with an image manifest")
+        return f"sha256:{hashlib.sha256(answer.body).hexdigest()}"
 
-    def tags(self) -> list[str]:
-        tags: list[str] = []
-        link = f"/v2/{self.path}/tags/list?n=1000"
+    def tags(self) -> set[str]:
+        found: set[str] = set()
+        answer: Answer | None = self._page_after(None)
         for _ in range(MAX_PAGES):
-            response = self._request("GET", link)
-            tags += map(str, _json(response, self.host).get("tags") or [])
-            if "next" not in response.links:
-                return tags
-            link = urljoin(response.url, response.links["next"]["url"])
-        raise LookupFailed(f"{self.host} lists more than {MAX_PAGES} pages of tags")
+            if answer is None:
+                return set(filter(TAG.fullmatch, found))
+            page = self._checked(answer, f"repository {self._path}").decode(_TagList, "a list of tags").tags or []
+            has_new_tags = not found.issuperset(page)
+            found.update(page)
+            if answer.next_link:
+                answer = self._linked_page(urljoin(answer.url, answer.next_link), page)
+            elif has_new_tags and _may_be_cut(page):
+                answer = self._unlinked_page(page[-1])
+            else:
+                answer = None
+        raise LookupFailed(f"{self._host} lists {MAX_PAGES} pages of tags or more")
+
+    def _page_after(self, last: str | None) -> Answer:
+        query = {"n": PAGE_SIZE, "last": last} if last else {"n": PAGE_SIZE}
+        return self._request("GET", self._url(f"tags/list?{urlencode(query)}"))
+
+    def _linked_page(self, link: str, page: list[str]) -> Answer:
+        """Behind a proxy, a link may have lost its HTTPS or the start of its path. It may then be another's list."""
+        if not page:
+            return self._request("GET", link)
+        own_path = f"/v2/{self._path}/tags/list"
+        linked_path = urlsplit(link).path
+        has_lost_prefix = linked_path != own_path and own_path.endswith(linked_path.removeprefix("/v2"))
+        if self._connection.may_use(link) and not has_lost_prefix:
+            answer = self._request("GET", link)
+            if answer.status != 404:
+                return answer
+        return self._page_after(page[-1])
+
+    def _unlinked_page(self, last: str) -> Answer | None:
+        answer = self._page_after(last)
+        # A registry that takes only its own tokens for `last` would have sent a link, had there been more.
+        return None if answer.status in (400, 404, 405) else answer
+
+    def origin(self, digest: str) -> Origin:
+        return origin_in(self._label_sets(digest))
+
+    def _label_sets(self, digest: str) -> Iterator[Mapping[str, Any]]:
+        """Those of the index, then of its first image's manifest, then of that image's config."""
+        try:
+            manifest = self._get(f"manifests/{digest}").decode(_Manifest, "an image manifest")
+            yield manifest.annotations or {}
+            platforms = [entry for entry in manifest.manifests or [] if not _is_attestation(entry)]
+            if platforms:
+                manifest = self._get(f"manifests/{platforms[0].digest}").decode(_Manifest, "an image manifest")
+                yield manifest.annotations or {}
+            if manifest.config:
+                blob = self._get(f"blobs/{manifest.config.digest}").decode(_ConfigBlob, "an image's config")
+                yield (blob.config or _RunConfig()).labels or {}
+        except (LookupFailed, ValueError) as error:
+            # What was found until then still counts.
+            log.debug(f"registry: no labels for {self._path} ({type(error).__name__})")

@@ -58,9 +58,13 @@ class TagRule:
         return self._is_spelled_out(self._version_text(tag) or "")
 
     def best_first(self, tags: Iterable[str]) -> list[str]:
-        """The allowed tags, highest first. Of 1.2 and 1.2.0 the longer comes first, since it does not move."""
+        """The allowed tags, highest first."""
         allowed = filter(self.allows, tags)
-        return sorted(allowed, key=lambda tag: (self.version(tag), tag.count("."), tag), reverse=True)
+        return sorted(allowed, key=lambda tag: (self.rank(tag), tag), reverse=True)
+
+    def rank(self, tag: str) -> tuple[Version | None, int]:
+        """The place of an allowed tag in the order. Of 1.2 and 1.2.0 the longer is higher, since it does not move."""
+        return self.version(tag), tag.count(".")
 
     def replaces(self, tag: str, pinned_tag: str) -> bool:
         """Whether a hand-written value on `tag` belongs to this rule, whose pin is on `pinned_tag`."""

@@ -1,166 +1,255 @@
-import base64
+"""Talking to a registry: pages, logins, certificates and failures."""
+
 import json
 import os
-import re
-import threading
 
 import pytest
 
-from bot.images import registry as client
-from bot.images.credentials import LookupFailed
-from bot.images.reference import Reference
+from tests.support.images import as_user, log_in, tracking, update
 from tests.support.loopback import Loopback
-from tests.support.registry import push_index, sha256
-from tests.support.tools import free_port, serving, tool
+from tests.support.registry import FakeRegistry, sha256, tls_for_loopback
 from tests.support.world import digest
 
-# The password is `secret`.
-HTPASSWD = "user:$2b$04$pyMVa87Bcik7kSwvNLPDk..XZZXImxTesMUxDAjozzI5vgykZJ/Qi\n"
-BASIC = "Basic " + base64.b64encode(b"user:secret").decode()
+BASIC_CHALLENGE = 401, {}, {"WWW-Authenticate": "Basic"}
 
 
-def tracking(repo, **images):
-    template = "{% for name, image in images.items() %}\n{{ name }}: {{ image.tag }} {{ image.digest }}\n{% endfor %}"
-    config = {"images": images, "targets": {"t": {"templates": "t", "output": ".", "header": False}}}
-    return repo.write({"manifest-bot.yml": json.dumps(config), "t/pins.txt.j2": template})
+def basic(credentials="user:secret"):
+    return "Basic " + as_user("", credentials)["auths"][""]["auth"]
 
 
-def update(repo, *names, status=0):
-    repo.bot("render", "--update", *names, status=status)
-    return dict(line.split(": ") for line in repo.read("pins.txt").splitlines())
+def wanting(header, challenge=BASIC_CHALLENGE):
+    return lambda request: None if request.headers["Authorization"] == header else challenge
 
 
-def log_in(repo, config):
-    repo.env["DOCKER_CONFIG"] = str(repo.write({"docker/config.json": json.dumps(config)}).path / "docker")
+def wanting_token(realm):
+    return wanting("Bearer granted", (401, {}, {"WWW-Authenticate": f'Bearer realm="{realm}",service="s"'}))
 
 
-def as_user(host, credentials=b"user:secret"):
-    return {"auths": {host: {"auth": base64.b64encode(credentials).decode()}}}
+def granting(_):
+    return 200, {"token": "granted"}
 
 
-@pytest.fixture
-def distribution(tmp_path):
-    program, host = tool("distribution"), f"127.0.0.1:{free_port()}"
-    (tmp_path / "htpasswd").write_text(HTPASSWD)
-    config = {"version": 0.1, "storage": {"inmemory": {}}, "http": {"addr": host}}
-    (tmp_path / "c.yml").write_text(
-        json.dumps(config | {"auth": {"htpasswd": {"realm": "r", "path": f"{tmp_path}/htpasswd"}}})
-    )
-    with serving([program, "serve", tmp_path / "c.yml"], f"http://{host}", tmp_path / "log"):
-        yield host
+def redirecting(url):
+    return lambda request: (307, b"", {"Location": url + request.target})
 
 
-@pytest.mark.parametrize("docker", [False, True])
-def test_distribution_gives_the_index_digest_under_basic_auth(repo, distribution, docker):
-    index = push_index(f"http://{distribution}", "a/b", ["main"], ("user", "secret"), docker=docker)
-    tracking(repo, a={"track": f"{distribution}/a/b:main"}).refuses("render", "--update", status=1, says="docker login")
-    log_in(repo, as_user(distribution))
-    assert update(repo) == {"a": f"main {index}"}
+def authorizations(server):
+    return {request.headers["Authorization"] for request in server.requests}
 
 
-def test_gitea_gives_it_under_bearer_auth_and_pages_its_tags(repo, gitea):
-    host, auth = gitea.url.removeprefix("http://"), ("owner", gitea.tokens["owner"])
-    newest = push_index(gitea.url, "owner/app", ["v1.10.0"], auth)
-    other = push_index(gitea.url, "owner/app", ["main", "2.0.0", "v1.11.0-rc1", *(f"1.{n}.0" for n in range(9))], auth)
-    tracking(repo, a={"track": f"{host}/owner/app", "semver": ">=1.2,<2"}, b={"track": f"{host}/owner/app:main"})
-    assert update(repo) == {"a": f"v1.10.0 {newest}", "b": f"main {other}"}
-    log_in(repo, as_user(host, ":".join(auth).encode()))
-    assert update(repo)["b"] == f"main {other}"
+def following_latest(repo, registry):
+    registry.images = {"a:latest": digest(1)}
+    return tracking(repo, a={"track": f"{registry.host}/a"})
 
 
-def test_semver_follows_relative_links_and_honours_skip(repo, registry):
-    registry.images = {
-        f"a:{tag}": digest(n) for n, tag in enumerate(["1.2.0", "latest", "1.9.0", "2.0.0", "1.10", "1.10.0"])
-    }
-    image = {"track": f"{registry.host}/a", "semver": ">=1.2,<2"}
-    assert update(tracking(repo, a=image)) == {"a": f"1.10.0 {digest(5)}"}
-    assert update(tracking(repo, a=image | {"skip": [digest(4), digest(5)]})) == {"a": f"1.9.0 {digest(2)}"}
-    tracking(repo, a=image | {"semver": "newest"}).refuses("render", says="images.a.semver")
+LATEST = {"a": f"latest {digest(1)}"}
 
 
-def test_skip_hold_and_names_keep_a_pin(repo, registry):
-    image = {"track": f"{registry.host}/a:main"}
-    registry.images = {"a:main": digest(1)}
-    tracking(repo, a=image, b=image | {"hold": True}, c=image | {"skip": [digest(2)]}, d=image)
-    repo.refuses("render", says="render --update")
-    assert "Pending" in repo.bot("check", "--allow-stale").stdout
-    assert registry.requests == []
-    update(repo)
-    registry.images = {"a:main": digest(2)}
-    assert [pin[-1] for pin in update(repo, "a", "b", "c").values()] == ["2", "1", "1", "1"]
+@pytest.mark.parametrize(
+    ("count", "page_size", "link"),
+    [
+        (2500, 1000, None),
+        (2000, 1000, None),
+        (250, 100, None),
+        (25, 10, "/v2/a/tags/list?last={}"),
+        (25, 10, "/elsewhere?last={}"),
+    ],
+)
+def test_tags_go_on_with_last_where_a_link_is_missing_or_wrong(repo, registry, count, page_size, link):
+    tags = [f"1.{number}.0" for number in range(1000, 1000 + count)]
+    registry.images = {f"proxy/a:{tags[-1]}": digest(1)}
+
+    def list_tags(request):
+        if request.path == "/elsewhere":
+            return 404, {}
+        if request.path != "/v2/proxy/a/tags/list":
+            return None
+        page = [tag for tag in tags if tag > request.query.get("last", "")][:page_size]
+        has_link = link and page[-1] != tags[-1]
+        return 200, {"tags": page}, {"Link": f'<{link.format(page[-1])}>; rel="next"'} if has_link else {}
+
+    registry.before = list_tags
+
+    pins = update(tracking(repo, a={"track": f"{registry.host}/proxy/a", "semver": ">=1"}))
+
+    assert pins == {"a": f"{tags[-1]} {digest(1)}"}
+
+
+@pytest.mark.parametrize("status_with_last", [200, 405])
+def test_a_full_page_is_the_end_where_last_is_ignored_or_refused(repo, registry, status_with_last):
+    page = {"tags": [f"1.{number}.0" for number in range(1000)]}
+    registry.images = {"a:1.999.0": digest(1)}
+
+    def list_tags(request):
+        if request.path.endswith("/list"):
+            return status_with_last if "last" in request.query else 200, page
+        return None
+
+    registry.before = list_tags
+
+    assert update(tracking(repo, a={"track": f"{registry.host}/a", "semver": ">=1"})) == {"a": f"1.999.0 {digest(1)}"}
 
 
 @pytest.mark.parametrize(("status", "tries"), [(404, 1), (429, 3), (503, 3)])
 def test_one_failure_stops_no_other_image(repo, registry, status, tries):
     registry.images = {f"{name}:main": digest(1) for name in "abc"}
     update(tracking(repo, **{name: {"track": f"{registry.host}/{name}:main"} for name in "abc"}))
-    registry.images, registry.requests = {"a:main": digest(2), "b:main": status, "c:main": digest(2)}, []
-    assert [pin[-1] for pin in update(repo, status=1).values()] == ["2", "1", "2"]
+    registry.images = {"a:main": digest(2), "b:main": status, "c:main": digest(2)}
+    registry.requests.clear()
+
+    pins = update(repo, status=1)
+
+    assert pins == {"a": f"main {digest(2)}", "b": f"main {digest(1)}", "c": f"main {digest(2)}"}
     assert sum("/b/" in request.path for request in registry.requests) == tries
-
-
-def test_lookups_run_side_by_side(repo, registry):
-    all_here = threading.Barrier(3, timeout=10)
-    registry.images, registry.before = {"a:latest": digest(1)}, lambda _: all_here.wait() and None
-    assert len(update(tracking(repo, **{name: {"track": f"{registry.host}/a"} for name in "abc"}))) == 3
 
 
 def test_without_a_digest_header_the_bytes_are_hashed(repo, registry):
     manifest = b'{"schemaVersion": 2}'
     registry.before = lambda _: (200, manifest)
-    assert update(tracking(repo, a={"track": f"{registry.host}/a"})) == {"a": f"latest {sha256(manifest)}"}
-    assert [(r.method, r.headers["Accept"].count("vnd.")) for r in registry.requests] == [("HEAD", 4), ("GET", 4)]
-    registry.before = lambda _: (200, b"<html>Please log in</html>")
-    assert update(repo, status=1) == {"a": f"latest {sha256(manifest)}"}
+
+    assert update(following_latest(repo, registry)) == {"a": f"latest {sha256(manifest)}"}
+    assert {request.headers["Accept"].count("vnd.") for request in registry.requests} == {4}
 
 
-def test_a_silent_registry_times_out(registry, monkeypatch):
-    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.05)
-    registry.before = lambda _: threading.Event().wait(1) or (500, {})
-    with pytest.raises(LookupFailed, match="could not be reached"):
-        client.RegistryRepository(Reference(f"{registry.host}/a")).digest("main")
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [
+        ((200, b"<html>Please log in</html>"), "did not answer with an image manifest"),
+        ((307, b"", {"Location": "/v2/a/manifests/latest"}), "redirects more than 10 times"),
+        ((307, b"", {"Location": "http://[bad"}), "an address that is not valid"),
+        ((404, {}), "it has no a:latest"),
+    ],
+)
+def test_an_answer_that_is_no_manifest_is_named(repo, registry, answer, says):
+    registry.before = lambda _: answer
 
-
-def challenging(realm):
-    challenge = {"WWW-Authenticate": f'Bearer realm="{realm}",service="s"'}
-    return lambda request: request.headers["Authorization"] != "Bearer granted" and (401, {}, challenge)
+    following_latest(repo, registry).refuses("render", "--update", status=1, says=says)
 
 
 def test_a_helpers_credentials_go_only_to_the_token_service(repo, registry):
-    helper = repo.write({"bin/docker-credential-x": '#!/bin/sh\necho \'{"Username": "user", "Secret": "secret"}\''})
-    (helper.path / "bin/docker-credential-x").chmod(0o755)
+    repo.write({"bin/docker-credential-x": '#!/bin/sh\necho \'{"Username": "user", "Secret": "secret"}\''})
+    (repo.path / "bin/docker-credential-x").chmod(0o755)
     repo.env["PATH"] = f"{repo.path}/bin:{os.environ['PATH']}"
     log_in(repo, {"credHelpers": {registry.host: "x"}})
     registry.images = {"a:1.0.0": digest(1)}
-    with Loopback(lambda _: (200, {"token": "granted"})) as tokens, Loopback(registry.serve) as elsewhere:
-        onward = 200, {"tags": []}, {"Link": f'<{elsewhere.url}/v2/a/tags/list>; rel="next"'}
-        redirect = 307, b"", {"Location": f"{elsewhere.url}/v2/a/manifests/1.0.0"}
-        registry.before = lambda r: challenging(tokens.url)(r) or (onward if "tags" in r.path else redirect)
-        assert update(tracking(repo, a={"track": f"{registry.host}/a", "semver": ">=1"})) == {"a": f"1.0.0 {digest(1)}"}
-    assert registry.requests[0].headers["Authorization"] is None
-    assert [(r.headers["Authorization"], r.query["scope"]) for r in tokens.requests] == [(BASIC, "repository:a:pull")]
-    assert [request.headers["Authorization"] for request in elsewhere.requests] == [None, None]
+    with Loopback(granting) as tokens, Loopback(registry.serve) as elsewhere:
+        linking = 200, {"tags": []}, {"Link": f'<{elsewhere.url}/v2/a/tags/list>; rel="next"'}
+
+        def send_on(request):
+            onward = linking if "tags" in request.path else redirecting(elsewhere.url)(request)
+            return wanting_token(tokens.url)(request) or onward
+
+        registry.before = send_on
+        pins = update(tracking(repo, a={"track": f"{registry.host}/a", "semver": ">=1"}))
+
+    assert pins == {"a": f"1.0.0 {digest(1)}"}
+    assert authorizations(registry) == {None, "Bearer granted"}
+    assert authorizations(tokens) == {basic()}
+    assert [request.query["scope"] for request in tokens.requests] == ["repository:a:pull"]
+    assert authorizations(elsewhere) == {None}
 
 
 def test_a_missing_helper_does_not_stop_a_public_image(repo, registry):
     log_in(repo, {"credsStore": "not-installed"})
-    with Loopback(lambda _: (200, {"token": "granted"})) as tokens:
-        registry.images, registry.before = {"a:latest": digest(1)}, challenging(tokens.url)
-        assert update(tracking(repo, a={"track": f"{registry.host}/a"})) == {"a": f"latest {digest(1)}"}
+    with Loopback(granting) as tokens:
+        registry.before = wanting_token(tokens.url)
+
+        assert update(following_latest(repo, registry)) == LATEST
 
 
 def test_another_registrys_credentials_are_not_offered(repo, registry):
-    log_in(repo, as_user("127.0.0.1:1"))
-    registry.before = lambda _: (401, {}, {"WWW-Authenticate": "Basic"})
-    tracking(repo, a={"track": f"{registry.host}/a"}).refuses("render", "--update", status=1, says="wants credentials")
-    assert [request.headers["Authorization"] for request in registry.requests] == [None]
+    log_in(repo, as_user("other.example.test"))
+    registry.before = wanting(basic())
+
+    following_latest(repo, registry).refuses("render", "--update", status=1, says="wants credentials")
+
+    assert authorizations(registry) == {None}
 
 
-def test_a_registry_off_loopback_uses_https_and_so_must_its_token_service(registry):
-    assert re.match("https://", client.RegistryRepository(Reference("registry.example.test/a")).base)
-    repository = client.RegistryRepository(Reference(f"{registry.host}/a"))
-    repository.is_local = False
-    registry.before = challenging(f"{registry.url}/token")
-    with pytest.raises(LookupFailed, match="does not use HTTPS"):
-        repository.digest("main")
-    assert len(registry.requests) == 1
+def test_a_challenge_after_a_redirect_gets_that_hosts_own_credentials(repo, registry):
+    with FakeRegistry() as mirror:
+        mirror.images = {"a:latest": digest(1)}
+        mirror.before = wanting(basic("mirror:other"))
+        registry.before = lambda request: wanting(basic())(request) or redirecting(mirror.url)(request)
+        log_in(repo, {"auths": as_user(registry.host)["auths"] | as_user(mirror.host, "mirror:other")["auths"]})
+
+        assert update(following_latest(repo, registry)) == LATEST
+
+    assert authorizations(registry) == {None, basic()}
+    assert authorizations(mirror) == {None, basic("mirror:other")}
+
+
+def test_a_token_service_after_a_redirect_gets_none_of_the_first_hosts_credentials(repo, registry):
+    log_in(repo, as_user(registry.host))
+    with FakeRegistry() as mirror, Loopback(granting) as tokens:
+        mirror.images = {"a:latest": digest(1)}
+        mirror.before = wanting_token(tokens.url)
+        registry.before = redirecting(mirror.url)
+
+        assert update(following_latest(repo, registry)) == LATEST
+
+    assert authorizations(tokens) == {None}
+
+
+def test_docker_auth_config_comes_before_the_file(repo, registry):
+    registry.before = wanting(basic())
+    log_in(repo, as_user(registry.host, "user:stale"))
+    repo.env["DOCKER_AUTH_CONFIG"] = json.dumps(as_user(registry.host))
+
+    assert update(following_latest(repo, registry)) == LATEST
+
+
+def test_the_exact_host_wins_in_dockers_config(repo, registry):
+    registry.before = wanting(basic())
+    near_match = as_user(f"https://{registry.host}/v1/access-token", "user:other")
+    log_in(repo, {"auths": near_match["auths"] | as_user(registry.host)["auths"]})
+
+    assert update(following_latest(repo, registry)) == LATEST
+
+
+@pytest.mark.parametrize(
+    ("login", "says"),
+    [
+        (None, ["the image is private or does not exist", "run `docker login HOST`"]),
+        ("user:wrong-secret", ["refused the credentials", "`docker login HOST` again"]),
+    ],
+)
+def test_a_private_image_gives_the_cause_and_the_cure(repo, registry, login, says):
+    if login:
+        log_in(repo, as_user(registry.host, login))
+    with Loopback(lambda _: (403, {})) as tokens:
+        registry.before = wanting_token(tokens.url)
+        words = [text.replace("HOST", registry.host) for text in says]
+
+        result = following_latest(repo, registry).refuses("render", "--update", status=1, says=words)
+
+    assert "wrong-secret" not in result.output
+
+
+def test_a_broken_docker_auth_config_is_named_and_not_shown(repo, registry):
+    registry.before = wanting(basic())
+    repo.env["DOCKER_AUTH_CONFIG"] = "hunter2"
+
+    result = following_latest(repo, registry).refuses("render", "--update", status=1, says="DOCKER_AUTH_CONFIG")
+
+    assert "hunter2" not in result.output
+
+
+def test_an_unknown_ca_is_named_and_ssl_cert_file_cures_it(repo, registry, tmp_path):
+    with FakeRegistry() as secure:
+        secure.tls, authority = tls_for_loopback(tmp_path)
+        secure.images = {"a:latest": digest(1)}
+        registry.before = redirecting(f"https://{secure.host}")
+        following_latest(repo, registry)
+        repo.refuses("render", "--update", status=1, says=["is not trusted", "set SSL_CERT_FILE"])
+
+        repo.env["SSL_CERT_FILE"] = str(authority)
+
+        assert update(repo) == LATEST
+
+
+def test_a_registry_on_loopback_may_speak_https(repo, registry, tmp_path):
+    registry.tls, authority = tls_for_loopback(tmp_path)
+    repo.env["REQUESTS_CA_BUNDLE"] = str(authority)
+
+    assert update(following_latest(repo, registry)) == LATEST

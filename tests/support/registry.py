@@ -3,8 +3,15 @@
 import hashlib
 import json
 import re
+import ssl
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import requests
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.support.loopback import Loopback
 
@@ -17,7 +24,7 @@ def sha256(content):
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
-def push_index(base, repository, tags, auth, *, docker=False):
+def push_index(base, repository, tags, auth, *, docker=False, labels=None):
     """Push an index of amd64 and arm64, and return its digest."""
     url, kind = f"{base}/v2/{repository}", DOCKER_MANIFEST if docker else OCI_MANIFEST
 
@@ -32,7 +39,8 @@ def push_index(base, repository, tags, auth, *, docker=False):
     manifests = []
     for architecture in ("amd64", "arm64"):
         platform = {"architecture": architecture, "os": "linux"}
-        blob = json.dumps({**platform, "author": str(tags), "rootfs": {"type": "layers", "diff_ids": []}}).encode()
+        settings = {"author": str(tags), "config": {"Labels": labels}, "rootfs": {"type": "layers", "diff_ids": []}}
+        blob = json.dumps(platform | settings).encode()
         upload = requests.compat.urljoin(base, requests.post(f"{url}/blobs/uploads/", auth=auth).headers["Location"])
         requests.put(upload, blob, params={"digest": sha256(blob)}, auth=auth).raise_for_status()
         config_type = (
@@ -46,18 +54,67 @@ def push_index(base, repository, tags, auth, *, docker=False):
 
 
 class FakeRegistry(Loopback):
-    """`images` maps `repository:tag` to a digest, or to the status to fail with. `before` may answer first."""
+    """`images` maps `repository:tag` to a digest, or to the status to fail with. `before` may answer first.
+
+    `documents` maps a digest to the manifest or blob that a GET of it gives. With `tls`, a server's `SSLContext`, it
+    speaks HTTPS.
+    """
 
     def __init__(self):
-        super().__init__(lambda request: (self.before and self.before(request)) or self.serve(request))
-        self.images, self.before = {}, None
+        self.images = {}
+        self.documents = {}
+        self.before = None
+        self.tls = None
+        super().__init__(self._answer)
+
+    def get_request(self):
+        connection, address = super().get_request()
+        if self.tls:
+            connection = self.tls.wrap_socket(connection, server_side=True)
+        return connection, address
+
+    def _answer(self, request):
+        early_answer = self.before(request) if self.before else None
+        return early_answer or self.serve(request)
 
     def serve(self, request):
-        repository, what, tag = re.fullmatch(r"/v2/(.+)/(manifests|tags)/(.+)", request.path).groups()
-        if what == "manifests":
-            found = self.images.get(f"{repository}:{tag}", 404)
-            return (found, {}) if isinstance(found, int) else (200, {}, {"Docker-Content-Digest": found})
+        repository, what, name = re.fullmatch(r"/v2/(.+)/(manifests|blobs|tags)/(.+)", request.path).groups()
+        if what == "tags":
+            return self._page_of_tags(repository, int(request.query.get("from", 0)))
+        if name in self.documents:
+            return 200, self.documents[name]
+        found = self.images.get(f"{repository}:{name}", 404)
+        if isinstance(found, int):
+            return found, {}
+        return 200, {}, {"Docker-Content-Digest": found}
+
+    def _page_of_tags(self, repository, start):
         tags = [name.partition(":")[2] for name in self.images if name.startswith(f"{repository}:")]
-        start = int(request.query.get("from", 0))
         link = {"Link": f'<list?from={start + 2}>; rel="next"'} if start + 2 < len(tags) else {}
         return 200, {"tags": tags[start : start + 2]}, link
+
+    def offer(self, repository, *tags):
+        """Have just these tags, each with a digest that its name decides."""
+        self.images = {f"{repository}:{tag}": sha256(tag.encode()) for tag in tags}
+
+    def label(self, digest, source, revision):
+        """Give an image the annotations that say where it was built from."""
+        self.documents[digest] = {"schemaVersion": 2, "annotations": origin_labels(source, revision)}
+
+
+def origin_labels(source, revision):
+    return {"org.opencontainers.image.source": source, "org.opencontainers.image.revision": revision}
+
+
+def tls_for_loopback(folder):
+    """A server's context with a certificate that signs itself, and the file for a client to trust."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=Test registry")
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+    (folder / "ca.pem").write_bytes(builder.sign(key, SHA256()).public_bytes(Encoding.PEM))
+    (folder / "key.pem").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    return context, folder / "ca.pem"

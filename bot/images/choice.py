@@ -1,0 +1,66 @@
+"""Which of the things that a registry offers becomes an image's pin."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from bot import log
+from bot.config.images import Image
+from bot.images.failure import LookupFailed
+from bot.images.pins import Pin, rule_of
+from bot.reference import Reference
+from bot.versions.tags import TagRule
+
+
+class Offers(Protocol):
+    """A repository in a registry."""
+
+    def tags(self) -> Collection[str]: ...
+
+    def digest(self, tag: str) -> str: ...
+
+
+def _for_config(pin: Pin, image: Image) -> Pin:
+    """The same tag, digest and origin, as an answer to this config."""
+    reference = replace(pin.reference, repository=image.tracked_reference().repository)
+    return replace(pin, pin=str(reference), track=image.track, semver=image.semver, tags=image.tags)
+
+
+def _floor(image: Image, rule: TagRule, locked: Pin | None) -> Pin | None:
+    """The locked pin, if the config still allows it. A pin does not go below that one."""
+    if locked is None or locked.reference.location != image.tracked_reference().location:
+        return None
+    if locked.reference.digest in image.skip or not rule.allows(locked.reference.tag or ""):
+        return None
+    return _for_config(locked, image)
+
+
+def _new_pin(image: Image, tag: str, digest: str, locked: Pin | None) -> Pin:
+    reference = Reference(image.tracked_reference().repository, tag, digest)
+    pin = Pin(str(reference), image.track, image.semver, image.tags)
+    if locked and locked.reference.digest == digest:
+        return replace(pin, source=locked.source, revision=locked.revision)
+    return pin
+
+
+def choose_pin(image: Image, offers: Offers, locked: Pin | None) -> Pin:
+    """The best tag whose digest is not in `skip`. Raises `LookupFailed`."""
+    rule = rule_of(image)
+    floor = _floor(image, rule, locked) if rule else None
+    tags = rule.best_first(offers.tags()) if rule else [image.tracked_reference().tag or ""]
+    if not tags:
+        wanted = " and ".join(filter(None, (image.tags, image.semver)))
+        raise LookupFailed(f"no release tag matches {wanted}")
+    for tag in tags:
+        if rule and floor and rule.rank(tag) < rule.rank(floor.reference.tag or ""):
+            log.debug(f"registry: {floor.pin} stays, since only lower versions are on offer")
+            return floor
+        digest = offers.digest(tag)
+        if digest not in image.skip:
+            return _new_pin(image, tag, digest, locked)
+    if floor:
+        return floor
+    if locked and locked.answers(image):
+        return locked
+    raise LookupFailed("every digest on offer is in `skip`")

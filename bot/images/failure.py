@@ -1,0 +1,5 @@
+"""The one way in which a look-up fails."""
+
+
+class LookupFailed(Exception):
+    """An image could not be resolved. The message is the same for the same cause, and holds no secret."""

@@ -1,0 +1,119 @@
+"""Asking registries side by side: first for each image's pin, then for the origin of each digest that is new."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from bot.config.images import Image
+from bot.images.choice import choose_pin
+from bot.images.connection import Connection, too_slow
+from bot.images.deadline import Batch, Deadline
+from bot.images.failure import LookupFailed
+from bot.images.login import Login
+from bot.images.pins import Pin
+from bot.images.registry import RegistryRepository
+
+PATIENCE_SECONDS = 30
+TOTAL_SECONDS = 300
+# An origin only adds a link to the review, so it is not worth a long wait.
+ORIGIN_PATIENCE_SECONDS = 5
+ORIGIN_TOTAL_SECONDS = 60
+
+
+class _RememberedOffers:
+    """A repository that is asked each question once, even one that fails."""
+
+    def __init__(self, repository: RegistryRepository) -> None:
+        self._repository = repository
+        # By tag, and the list of tags under None.
+        self._answers: dict[str | None, Any] = {}
+
+    def tags(self) -> Any:
+        return self._once(None, self._repository.tags)
+
+    def digest(self, tag: str) -> Any:
+        return self._once(tag, partial(self._repository.digest, tag))
+
+    def _once(self, key: str | None, ask: Callable[[], object]) -> object:
+        if key not in self._answers:
+            try:
+                self._answers[key] = ask()
+            except LookupFailed as failure:
+                self._answers[key] = failure
+        answer = self._answers[key]
+        if isinstance(answer, LookupFailed):
+            raise answer
+        return answer
+
+
+class _Registry:
+    """The images that are tracked at one host, and what is known of them so far."""
+
+    def __init__(self, host: str, images: Mapping[str, Image], locked: Mapping[str, Pin]) -> None:
+        self.images = images
+        self.locked = locked
+        self.connection = Connection(host, Deadline(PATIENCE_SECONDS, TOTAL_SECONDS))
+        login = Login(self.connection)
+        paths = {image.tracked_reference().location.path for image in images.values()}
+        self.repositories = {path: RegistryRepository(path, self.connection, login) for path in paths}
+        self.answers: dict[str, Pin | LookupFailed] = {}
+
+    def find_pins(self) -> Batch:
+        # Images of one source share a task, and so its answers.
+        names_by_source = defaultdict(list)
+        for name, image in self.images.items():
+            tracked = image.tracked_reference()
+            names_by_source[tracked.location.path, tracked.tag].append(name)
+        tasks = [partial(self._find_pins, path, names) for (path, _), names in names_by_source.items()]
+        return Batch(tasks, self.connection.deadline)
+
+    def _find_pins(self, path: str, names: list[str]) -> None:
+        offers = _RememberedOffers(self.repositories[path])
+        for name in names:
+            try:
+                self.answers[name] = choose_pin(self.images[name], offers, self.locked.get(name))
+            except LookupFailed as failure:
+                self.answers[name] = failure
+            except ValueError:
+                # Redirects, links and challenges are the registry's text, and `urllib` raises this for a bad one.
+                self.answers[name] = LookupFailed(f"{self.connection.host} answered with an address that is not valid")
+
+    def find_origins(self) -> Batch:
+        pins_by_digest: dict[tuple[str, str], dict[str, Pin]] = defaultdict(dict)
+        for name, pin in self.answers.copy().items():
+            if isinstance(pin, Pin) and self._has_moved(name, pin):
+                pins_by_digest[pin.reference.location.path, pin.reference.digest or ""][name] = pin
+        # A look-up that was left behind must not get more time.
+        if len(self.answers) == len(self.images):
+            self.connection.deadline = Deadline(ORIGIN_PATIENCE_SECONDS, ORIGIN_TOTAL_SECONDS)
+        tasks = [partial(self._find_origin, path, digest, pins) for (path, digest), pins in pins_by_digest.items()]
+        return Batch(tasks, self.connection.deadline)
+
+    def _has_moved(self, name: str, pin: Pin) -> bool:
+        return name not in self.locked or self.locked[name].reference.digest != pin.reference.digest
+
+    def _find_origin(self, path: str, digest: str, pins: Mapping[str, Pin]) -> None:
+        origin = self.repositories[path].origin(digest)
+        for name, pin in pins.items():
+            self.answers[name] = replace(pin, source=origin.source, revision=origin.revision)
+
+
+def look_up(images: Mapping[str, Image], locked: Mapping[str, Pin]) -> dict[str, Pin | LookupFailed]:
+    """Each tracked image's pin, or why it has none. Every registry has threads and a deadline of its own."""
+    images_by_host: dict[str, dict[str, Image]] = defaultdict(dict)
+    for name, image in images.items():
+        images_by_host[image.tracked_reference().location.host][name] = image
+    registries = {host: _Registry(host, hosted, locked) for host, hosted in images_by_host.items()}
+    for step in (_Registry.find_pins, _Registry.find_origins):
+        batches = [step(registry) for registry in registries.values()]
+        for batch in batches:
+            batch.wait()
+    answers = {}
+    for host, registry in registries.items():
+        registry.connection.close()
+        for name in registry.images:
+            answers[name] = registry.answers.get(name, too_slow(host))
+    return answers

@@ -1,0 +1,149 @@
+"""Which tag and digest a look-up pins."""
+
+import pytest
+
+from tests.support.images import rendered_pins, tracking, update
+from tests.support.registry import sha256
+from tests.support.world import digest
+
+TAGS = ["1.1.0", "1.2.0", "1.2.5", "1.2.9", "1.3.0", "1.3.4", "1.10", "2.0.0-rc.1", "2.1.0-rc.1", "latest", "9"]
+
+
+def pin_of(tag):
+    return f"{tag} {sha256(tag.encode())}"
+
+
+def test_ranges_are_read_as_helm_reads_them(repo, registry):
+    best = {
+        "^1.2": "1.10",
+        "~1.2": "1.2.9",
+        "1.x": "1.10",
+        "*": "1.10",
+        "1.2.5": "1.2.5",
+        ">=1 <2": "1.10",
+        "^1 || ^2": "1.10",
+        "1.2 - 1.3": "1.3.4",
+        "<=1.2": "1.2.9",
+        "!=1.3, <1.4": "1.2.9",
+        ">=2.0.0-0": "2.1.0-rc.1",
+        "~=1.2.0": "1.2.9",
+        "==1.2.*": "1.2.9",
+    }
+    registry.offer("a", *TAGS)
+    images = {f"i{index:02}": {"track": f"{registry.host}/a", "semver": text} for index, text in enumerate(best)}
+
+    pins = update(tracking(repo, **images))
+
+    assert list(pins.values()) == [pin_of(tag) for tag in best.values()]
+
+
+def test_a_pattern_chooses_the_tags_and_a_range_bounds_them(repo, registry):
+    registry.offer("a", "3.1.0-alpine", "3.2.0-alpine", "4.0.0-alpine", "3.3.0", "main-f00-9", "main-abc-10")
+    track = f"{registry.host}/a"
+    tracking(
+        repo,
+        alpine={"track": track, "tags": "^(.+)-alpine$", "semver": "^3"},
+        build={"track": track, "tags": r"^main-\w+-(\d+)$"},
+    )
+
+    assert update(repo) == {"alpine": pin_of("3.2.0-alpine"), "build": pin_of("main-abc-10")}
+    repo.bot("check")
+
+
+def test_a_new_pattern_needs_a_look_up(repo, registry):
+    registry.offer("a", "1.0-alpine", "1.0-slim")
+    update(tracking(repo, a={"track": f"{registry.host}/a", "tags": "(.+)-alpine"}))
+
+    tracking(repo, a={"track": f"{registry.host}/a", "tags": "(.+)-slim"})
+
+    repo.refuses("render", says="render --update")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({}, "3.2.0"),
+        ({"semver": ">=2,<5"}, "3.2.0"),
+        ({"semver": ">=3,<3.2"}, "3.1.0"),
+        ({"skip": [sha256(b"3.2.0")]}, "3.1.0"),
+    ],
+)
+def test_a_pin_goes_down_only_when_the_config_says_so(repo, registry, change, expected):
+    image = {"track": f"{registry.host}/a", "semver": ">=3,<4"}
+    registry.offer("a", "3.1.0", "3.2.0")
+    update(tracking(repo, a=image))
+
+    registry.offer("a", "3.1.0")
+
+    assert update(tracking(repo, a=image | change)) == {"a": pin_of(expected)}
+
+
+def test_a_range_takes_the_next_release_below_a_skipped_one(repo, registry):
+    registry.offer("a", "1.2.0", "latest", "1.9.0", "2.0.0", "1.10", "1.10.0")
+    image = {"track": f"{registry.host}/a", "semver": ">=1.2,<2"}
+    assert update(tracking(repo, a=image)) == {"a": pin_of("1.10.0")}
+
+    tracking(repo, a=image | {"skip": [sha256(b"1.10"), sha256(b"1.10.0")]})
+
+    assert update(repo) == {"a": pin_of("1.9.0")}
+
+
+def test_only_update_asks_the_registry(repo, registry):
+    tracking(repo, a={"track": f"{registry.host}/a:main"})
+
+    repo.refuses("render", says="render --update")
+
+    assert "Pending" in repo.bot("check", "--allow-stale").stdout
+    assert registry.requests == []
+
+
+def test_skip_hold_and_names_keep_a_pin(repo, registry):
+    image = {"track": f"{registry.host}/a:main"}
+    registry.images = {"a:main": digest(1)}
+    update(tracking(repo, a=image, b=image | {"hold": True}, c=image | {"skip": [digest(2)]}, d=image))
+    registry.images = {"a:main": digest(2)}
+
+    pins = update(repo, "a", "b", "c")
+
+    assert pins == {"a": f"main {digest(2)}"} | dict.fromkeys("bcd", f"main {digest(1)}")
+
+
+def test_skip_and_hold_keep_the_pin_of_a_file(repo):
+    tracking(repo, a={"file": "pin"}, b={"file": "pin", "hold": True}, c={"file": "pin", "skip": [digest(2)]})
+    repo.write({"pin": f"reg.test/a:v1@{digest(1)}"}).bot("render")
+
+    repo.write({"pin": f"reg.test/a:v2@{digest(2)}"}).bot("render")
+
+    assert rendered_pins(repo) == {"a": f"v2 {digest(2)}", "b": f"v1 {digest(1)}", "c": f"v1 {digest(1)}"}
+    repo.bot("check")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("images.json", '{{"web": "{}", "1": "{}"}}'),
+        ("images.yaml", "\ufeff# built\r\nweb: {}\r\n1: oci://{}\r\n"),
+    ],
+)
+def test_a_key_picks_an_image_from_a_map(repo, name, text):
+    tracking(repo, a={"file": name, "key": "web"}, b={"file": name, "key": "1"})
+    repo.write({name: text.format(f"reg.test/a:v1@{digest(1)}", f"reg.test/b:v2@{digest(2)}").encode()})
+
+    repo.bot("render")
+
+    assert rendered_pins(repo) == {"a": f"v1 {digest(1)}", "b": f"v2 {digest(2)}"}
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("webb: x", ["manifest-bot.yml:4: images.a.key: map.yaml has no key `web`", "Did you mean `webb`?"]),
+        ("api: x\nweb: reg.test/a:v1", ["map.yaml:2: `web` is not an image reference pinned"]),
+        ("- web", ["map.yaml:1: not a map"]),
+        ("", ["map.yaml:1: not a map"]),
+    ],
+)
+def test_a_map_that_lacks_the_pin_is_an_error_with_its_line(repo, text, says):
+    repo.write({"manifest-bot.yml": "images:\n  a:\n    file: map.yaml\n    key: web\n", "map.yaml": text})
+
+    repo.refuses("render", says=says)
