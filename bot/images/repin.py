@@ -1,70 +1,30 @@
-"""Re-pinning `image:` values in hand-written files. Only the bytes of the values change."""
+"""Re-pinning images in hand-written files. Only the bytes of values change, and a kustomization may gain keys."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
-
-import yaml
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from bot.config.images import Image
-from bot.data.globs import is_glob
 from bot.data.inputs import Inputs
-from bot.encoding import decode
 from bot.errors import BotError
-from bot.images.pins import Pin, rule_of
-from bot.reference import Reference, parse_reference
-from bot.text import Code, Line, short_digests
-from bot.yaml.reader import read_yaml
-
-_BOM = "\ufeff"
-
-
-def _image_scalars(text: str) -> Iterator[Any]:
-    """The scalar of every `image:`. For an alias that is the scalar at its anchor."""
-    anchors: dict[str | None, Any] = {}
-    # For each open collection: a mapping's children so far, or None for a list.
-    stack: list[list[Any] | None] = [None]
-    for event in yaml.parse(text, yaml.CBaseLoader):
-        if isinstance(event, yaml.CollectionEndEvent):
-            stack.pop()
-        elif isinstance(event, yaml.NodeEvent):
-            node = anchors[event.anchor] if isinstance(event, yaml.AliasEvent) else event
-            anchors[event.anchor] = node
-            if (siblings := stack[-1]) is not None:
-                if len(siblings) % 2 and siblings[-1] == "image" and isinstance(node, yaml.ScalarEvent):
-                    yield node
-                siblings.append(getattr(node, "value", None))
-            if isinstance(event, yaml.CollectionStartEvent):
-                stack.append([] if isinstance(event, yaml.MappingStartEvent) else None)
-
-
-def repin_file(name: str, inputs: Inputs, choose: Callable[[str], Reference | None]) -> int:
-    """Gives each `image:` value the pin that `choose` has for it, and counts those that it has one for."""
-    content = inputs.read(name)
-    read_yaml(decode(content, name), name)
-    # libyaml's offsets count a carriage return, but not a byte-order mark.
-    text = content.decode("utf-8-sig")
-    scalars = {scalar.start_mark.index: scalar for scalar in _image_scalars(text)}
-    matched = 0
-    for start, scalar in sorted(scalars.items(), reverse=True):
-        old = scalar.value.strip()
-        if (pin := choose(old)) is None:
-            continue
-        matched += 1
-        if not old or (at := text.rfind(old, start, scalar.end_mark.index)) < 0:
-            hint = "Write the reference on one line, with no escapes."
-            raise BotError("this `image:` cannot be edited in place", name, scalar.start_mark.line + 1, hint=hint)
-        text = f"{text[:at]}{pin}{text[at + len(old) :]}"
-    inputs.edit(name, (_BOM + text if content.startswith(_BOM.encode()) else text).encode())
-    return matched
+from bot.globs import is_glob
+from bot.images.editing import EditableYaml, Unpinnable
+from bot.images.listed_file import ListedFile, Unpinned
+from bot.images.owners import Owners
+from bot.images.pins import Pin, config_error
+from bot.reference import Reference
+from bot.text import Code, Line, listed, short_digests
 
 
 class RepinReport(NamedTuple):
     """What a person should know after re-pinning, by the image's name."""
 
-    # Mentions of an image in its `repin` files that could not be re-pinned.
+    # Mentions of an image in its `repin` files that could not be re-pinned: one line for each reason.
     unpinned: dict[str, list[Line]]
     # Images whose pin has a digest that is in `skip`.
     refused: dict[str, Line]
+    # Images that some listed file mentions in a form that the bot knows.
+    matched: set[str]
 
     @property
     def lines(self) -> list[Line]:
@@ -74,14 +34,65 @@ class RepinReport(NamedTuple):
         return lines
 
 
-def _follows(value: Reference, image: Image, pin: Pin, old: Pin | None) -> bool:
-    known = [known.reference for known in (pin, old) if known]
-    if not any(value.location == reference.location for reference in known):
-        return False
-    if not (pin.track and value.tag) or any(value.tag == reference.tag for reference in known):
-        return True
-    rule = rule_of(image)
-    return rule is not None and rule.replaces(value.tag, pin.reference.tag or "")
+def repin_file(name: str, inputs: Inputs, choose: Callable[[str], Reference | None]) -> int:
+    """Gives each `image:` value the pin that `choose` has for it, and counts those that it has one for."""
+    file = EditableYaml(inputs.read(name), name)
+    edits = set()
+    for visit in file.visits():
+        field = file.fields(visit.node).get("image")
+        pin = choose(field.text) if field else None
+        if field is None or pin is None:
+            continue
+        try:
+            edits.add(file.set_value(field, str(pin)))
+        except Unpinnable as error:
+            hint = "Write the reference on one line, with no escapes."
+            raise BotError("this `image:` cannot be edited in place", name, field.line, hint=hint) from error
+    inputs.edit(name, file.edited(edits))
+    return len(edits)
+
+
+def _patterns_by_file(images: list[Image], inputs: Inputs, generated: Callable[[str], bool]) -> dict[str, set[str]]:
+    """Images often share a pattern, and each is searched for once."""
+    patterns = dict.fromkeys(pattern for image in images for pattern in image.repin)
+    patterns_by_file = defaultdict(set)
+    for pattern in patterns:
+        names = inputs.glob(pattern) if is_glob(pattern) else [pattern]
+        for name in map(inputs.real_name, names):
+            if not generated(name):
+                patterns_by_file[name].add(pattern)
+    return patterns_by_file
+
+
+def _unpinned_lines(unpinned: list[Unpinned]) -> dict[str, list[Line]]:
+    places_by_cause = defaultdict(list)
+    for mention in sorted(set(unpinned)):
+        places_by_cause[mention.image, mention.reason].append(f"{mention.file}:{mention.line}")
+    lines: dict[str, list[Line]] = {}
+    for (image, reason), places in places_by_cause.items():
+        # Every second piece of a reason stood between backticks.
+        pieces = [Code(piece) if index % 2 else piece for index, piece in enumerate(reason.split("`"))]
+        lines.setdefault(image, []).append(
+            ["Image ", Code(image), " is not pinned in ", *listed(places), ": ", *pieces]
+        )
+    return lines
+
+
+def _refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin]) -> dict[str, Line]:
+    lines: dict[str, Line] = {}
+    for name, pin in pins.items():
+        if pin.reference.digest in images[name].skip:
+            fact = [Code(name), " is pinned to ", Code(short_digests(pin.pin)), ", which is in ", Code("skip")]
+            lines[name] = ["A refused image is live: ", *fact, ". Roll it back, or publish a newer one."]
+    return lines
+
+
+def _no_match(image: Image, pin: Pin, unpinned: list[Line]) -> tuple[str, str]:
+    """The cause and the hint for a `repin` that has nothing to pin."""
+    followed = " ".join(filter(None, (image.track or pin.reference.repository, image.tags, image.semver)))
+    hints = ["".join(line) for line in unpinned]
+    hints.append("List hand-written files that use this image. Generated files are never edited.")
+    return f"no `image:` in {', '.join(image.repin)} follows {followed}", "\n".join(hints)
 
 
 def repin_listed(
@@ -91,43 +102,24 @@ def repin_listed(
     old_pins: Mapping[str, Pin],
     generated: Callable[[str], bool],
     config_name: str,
+    *,
+    must_match: bool = True,
 ) -> RepinReport:
-    """Apply every image's `repin`, but not to `generated` files."""
-    files: dict[str, list[str]] = {}
-    for image in pins:
-        for pattern in images[image].repin:
-            for name in map(inputs.real_name, inputs.glob(pattern) if is_glob(pattern) else [pattern]):
-                if not generated(name):
-                    files.setdefault(name, []).append(image)
+    """Apply the `repin` of every image in `pins`, but not to `generated` files.
+
+    With `must_match`, an image that none of its files mentions is an error.
+    """
+    owners = Owners(images, pins, old_pins)
     matched: set[str] = set()
-    for name, listed in files.items():
-
-        def choose(text: str, name: str = name, listed: list[str] = listed) -> Reference | None:
-            value = parse_reference(text)
-            if value is None:
-                return None
-            owners = [image for image in listed if _follows(value, images[image], pins[image], old_pins.get(image))]
-            in_range = [image for image in owners if (rule := rule_of(images[image])) and rule.allows(value.tag or "")]
-            owners = in_range or owners
-            if len({pins[image].pin for image in owners}) > 1:
-                cause = f"{text} belongs to more than one image: {', '.join(sorted(set(owners)))}"
-                raise BotError(cause, name, hint="Give the value one of their tags, or list the file for one of them.")
-            matched.update(owners)
-            wanted = pins[owners[0]].reference if owners else None
-            # Someone who has gone back from a digest, and skips it, is not overruled.
-            return value if wanted and wanted.digest in images[owners[0]].skip else wanted
-
-        repin_file(name, inputs, choose)
-    for image, pin in pins.items():
-        if (patterns := images[image].repin) and image not in matched:
-            wanted = " ".join(filter(None, (pin.track or pin.reference.repository, pin.semver)))
-            raise BotError(
-                f"images.{image}.repin: no `image:` in {', '.join(patterns)} follows {wanted}",
-                config_name,
-                hint="List hand-written files that use this image. Generated files are never edited.",
-            )
-    refused: dict[str, Line] = {}
-    for image, pin in pins.items():
-        if pin.reference.digest in images[image].skip:
-            refused[image] = ["A refused image is live: ", Code(image), " is ", Code(short_digests(pin.pin)), "."]
-    return RepinReport({}, refused)
+    unpinned: list[Unpinned] = []
+    for name, patterns in _patterns_by_file([images[name] for name in pins], inputs, generated).items():
+        file = ListedFile(name, patterns, owners)
+        file.repin(inputs)
+        matched |= file.matched
+        unpinned += file.unpinned
+    report = RepinReport(_unpinned_lines(unpinned), _refused_lines(images, pins), matched)
+    for name, pin in pins.items():
+        if must_match and images[name].repin and name not in matched:
+            cause, hint = _no_match(images[name], pin, report.unpinned.get(name, []))
+            raise config_error(cause, ["images", name, "repin"], inputs, config_name, hint)
+    return report

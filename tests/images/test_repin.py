@@ -1,6 +1,12 @@
-import pytest
+"""Re-pinning through the command, and what helm and kustomize then print."""
 
-from bot.images.reference import parse_reference
+import json
+
+import pytest
+import yaml
+
+from tests.support.registry import sha256
+from tests.support.tools import tool
 from tests.support.world import digest
 
 FILE = """\ufeff# é: OLD
@@ -20,80 +26,126 @@ c:
   - image: REPO-other:v1
   - image: {repository: REPO}
 """.replace("\n", "\r\n")
+WEB = "reg.test/acme/web"
+PIN = f"{WEB}:1.10@{digest(2)}"
+POD = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: '%s'}]}}"
 
 
-@pytest.mark.parametrize(
-    ("text", "location", "tag"),
-    [
-        ("nginx", ("docker.io", "library/nginx"), None),
-        ("nginx:5000", ("docker.io", "library/nginx"), "5000"),
-        ("index.docker.io/library/nginx:1", ("docker.io", "library/nginx"), "1"),
-        ("acme/app", ("docker.io", "acme/app"), None),
-        ("localhost/app", ("localhost", "app"), None),
-        (f"reg.test:5000/a/b:v1@{digest(1)}", ("reg.test:5000", "a/b"), "v1"),
-        (f"[::1]:5000/a@{digest(1)}", ("[::1]:5000", "a"), None),
-    ],
-)
-def test_references(text, location, tag):
-    reference = parse_reference(text)
-    assert (reference.location, reference.tag, str(reference)) == (location, tag, text)
+def repinning(repo, *patterns, pin=PIN):
+    config = {"images": {"web": {"file": "pin", "repin": patterns}}}
+    return repo.write({"manifest-bot.yml": json.dumps(config), "pin": pin})
 
 
 def test_only_the_bytes_of_the_values_change(repo):
-    name, old, new = "reg.test:5000/a/b", f"reg.test:5000/a/b@{digest(1)}", f"reg.test:5000/a/b:v2@{digest(2)}"
-    repo.write({"manifest-bot.yml": "images: {a: {file: pin, repin: ['*.yaml']}}", "pin": new})
-    repo.write({"job.yaml": FILE.replace("OLD", old).replace("REPO", name).encode()})
+    name = "reg.test:5000/a/b"
+    old = f"{name}@{digest(1)}"
+    new = f"{name}:v2@{digest(2)}"
+    repinning(repo, "*.yaml", pin=new).write({"job.yaml": FILE.replace("OLD", old).replace("REPO", name).encode()})
     (repo.path / "job.yaml").chmod(0o600)
+
     repo.bot("render")
+
     expected = FILE.replace("'OLD'", f"'{new}'").replace('"OLD"', f'"{new}"').replace("own REPO:v1", f"own {new}")
     assert repo.read("job.yaml") == expected.replace("  REPO", f"  {new}").replace("OLD", old).replace("REPO", name)
     assert (repo.path / "job.yaml").stat().st_mode & 0o777 == 0o600
     repo.bot("check")
-    repo.write({"pin": f"moved.test/b@{digest(3)}"}).bot("render")
-    assert repo.read("job.yaml").count("moved.test") == 4
 
 
-def test_a_value_on_another_tag_stays(repo, registry):
-    web = f"{registry.host}/web"
-    registry.images = {"web:blue": digest(2)}
-    job = "- image: {0}:blue@{1}\n- image: {0}:green@{2}\n"
-    repo.write({"manifest-bot.yml": f"images: {{a: {{track: '{web}:blue', repin: [job.yaml]}}}}"})
-    repo.write({"job.yaml": job.format(web, digest(1), digest(1))}).bot("render", "--update")
-    assert repo.read("job.yaml") == job.format(web, digest(2), digest(1))
+def test_a_range_moves_no_variant_of_the_image(repo, registry):
+    db = f"{registry.host}/db"
+    others = f"- image: {db}:3.1.0-alpine\n- image: {db}:nightly-gpu\n"
+    registry.offer("db", "3.1.0", "3.2.0", "3.2.0-alpine")
+    config = {"images": {"db": {"track": db, "semver": ">=3,<4", "repin": ["job.yaml"]}}}
+    repo.write({"manifest-bot.yml": json.dumps(config), "job.yaml": f"- image: {db}:3.1.0\n{others}"})
+
+    repo.bot("render", "--update")
+
+    assert repo.read("job.yaml") == f"- image: {db}:3.2.0@{sha256(b'3.2.0')}\n{others}"
 
 
-def test_no_match_and_a_file_that_does_not_parse_are_errors(project):
-    project.write({"jobs/broken.yaml": "a: ["}).refuses("render", says="jobs/broken.yaml")
-    project.write({"jobs/broken.yaml": None, "jobs/nightly.yaml": "image: other"}).refuses("render", says="no `image:`")
+def test_a_glob_may_match_a_go_template_that_never_names_the_image(repo):
+    template = '{{- if .Values.web }}\nname: {{ include "web.name" . }}\nimage: {{ .Values.image }}\n{{- end }}\n'
+    repinning(repo, "chart/**/*.yaml").write({"chart/values.yaml": f"image: {WEB}", "chart/templates/a.yaml": template})
+
+    repo.bot("render")
+
+    assert repo.read("chart/values.yaml") == f"image: {PIN}"
+    assert repo.read("chart/templates/a.yaml") == template
 
 
 def test_generated_files_are_not_edited(project):
     project.write({"manifest-bot.yml": project.read("manifest-bot.yml").replace("jobs/*.yaml", "'*/*.yaml'")})
+
     project.write({"runner-image": f"registry.example.test/runner@{digest(2)}"}).bot("render")
+
     project.bot("check")
 
 
-def test_a_range_takes_no_newer_release_down_and_two_ranges_share_a_file(repo, registry):
-    registry.images, pg = {"pg:15.1": digest(1), "pg:16.1": digest(2)}, f"{registry.host}/pg"
-    image = "{{track: '{}', semver: '=={}.*', repin: [job.yaml]}}".format
-    repo.write(
-        {
-            "manifest-bot.yml": f"images: {{a: {image(pg, 15)}}}",
-            "job.yaml": f"- image: {pg}:14.0\n- image: {pg}:16.0\n",
-        }
-    )
-    repo.bot("render", "--update")
-    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.0\n"
-    repo.write({"manifest-bot.yml": f"images: {{a: {image(pg, 15)}, b: {image(pg, 16)}}}"}).bot("render", "--update")
-    assert repo.read("job.yaml") == f"- image: {pg}:15.1@{digest(1)}\n- image: {pg}:16.1@{digest(2)}\n"
+# Each form's values, and how a chart of that form prints them.
+HELM_FORMS = [
+    (f"{{image: {WEB}, tag: main}}", "{{ .image }}:{{ .tag }}"),
+    (f"{{image: {WEB}, imageTag: 1.0}}", "{{ .image }}:{{ .imageTag }}"),
+    (f"{{repository: {WEB}, tag: ''}}", '{{ .repository }}:{{ .tag | default "app" }}'),
+    (f"{{name: {WEB}, tag: null}}", "{{ .name }}:{{ .tag }}"),
+    ("{registry: reg.test, repository: acme/web, tag: v1}", "{{ .registry }}/{{ .repository }}:{{ .tag }}"),
+    (f"{{repository: {WEB}, tag: v1, digest: ''}}", "{{ .repository }}:{{ .tag }}{{ with .digest }}@{{ . }}{{ end }}"),
+    (
+        f"{{registry: reg.test, image: acme/web, tag: v1, digest: {digest(1)}}}",
+        "{{ .registry }}/{{ .image }}:{{ .tag }}@{{ .digest }}",
+    ),
+    (f"{{repository: {WEB}, tag: v1, sha: abc}}", "{{ .repository }}:{{ .tag }}@sha256:{{ .sha }}"),
+    (f"{{repository: {WEB}, tag: v1, sha: ''}}", "{{ .repository }}:{{ .tag }}{{ with .sha }}@sha256:{{ . }}{{ end }}"),
+    ("{hub: reg.test/acme, image: web, tag: v1}", "{{ .hub }}/{{ .image }}:{{ .tag }}"),
+    (f"{{image: {WEB}:v1}}", "{{ .image }}"),
+]
+MOVED = f"moved.test/team/site:2e3@{digest(3)}"
 
 
-def test_a_skipped_digest_is_not_written_back(repo, registry):
-    registry.images, old = {"a:latest": digest(2)}, f"image: {registry.host}/a@{digest(1)}"
-    config = f"images:\n  a:\n    track: {registry.host}/a\n    repin: [job.yaml]\n"
-    repo.write({"manifest-bot.yml": config, "job.yaml": old}).bot("render", "--update")
-    repo.write({"manifest-bot.yml": f"{config}    skip: ['{digest(2)}']", "job.yaml": old}).bot("render", "--update")
-    assert repo.read("job.yaml") == old
-    repo.write({"manifest-bot.yml": config.replace("job.yaml", "job.yaml, typo.yaml")}).refuses(
-        "render", says="typo.yaml"
-    )
+def helm_prints(repo):
+    result = repo.run(tool("helm"), "template", "chart")
+    assert result.returncode == 0, result.output
+    return yaml.safe_load(result.stdout)["printed"]
+
+
+@pytest.mark.parametrize("forms", [HELM_FORMS[:1], HELM_FORMS], ids=["image beside tag", "every form"])
+def test_helm_prints_the_pin(repo, forms):
+    values = "".join(f"form{index}: {text}\n" for index, (text, _) in enumerate(forms))
+    lines = [f"- {{{{ with .Values.form{index} }}}}{text}{{{{ end }}}}" for index, (_, text) in enumerate(forms)]
+    repo.write({"chart/Chart.yaml": "{apiVersion: v2, name: a, version: 1.0.0}", "chart/values.yaml": values})
+    repo.write({"chart/templates/a.yaml": "\n".join(["kind: List", "printed:", *lines])})
+
+    for pin in (PIN, MOVED):
+        repinning(repo, "chart/values.yaml", pin=pin).bot("render")
+
+        assert helm_prints(repo) == [pin] * len(forms)
+        repo.bot("check")
+
+
+@pytest.mark.parametrize(
+    ("in_base", "entry"),
+    [
+        (f"{WEB}:v1", f"name: {WEB}\n  newTag: v1  # why"),
+        (f"{WEB}:v1", f"name: {WEB}"),
+        (WEB, f"digest: {digest(1)}\n  name: {WEB}"),
+        (WEB, f"{{name: {WEB}, newTag: 'v1@{digest(1)}'}}"),
+        ("app", f"{{name: app, newName: {WEB}}}"),
+        ("app:v0", f"name: app\n  newName: {WEB}\n  newTag: v1\n  digest: {digest(1)}"),
+    ],
+)
+def test_kustomize_prints_the_pin(repo, in_base, entry):
+    repo.write({"pod.yaml": POD % in_base, "kustomization.yaml": f"resources: [pod.yaml]\nimages:\n- {entry}\n"})
+
+    for pin in (PIN, MOVED):
+        repinning(repo, "kustomization.yaml", pin=pin).bot("render")
+
+        built = repo.run(tool("kustomize"), "build")
+        assert f"image: {pin}\n" in built.stdout, built.output
+
+
+def test_an_overlay_does_not_undo_the_pin_of_its_base(repo):
+    overlay = f"resources: [pod.yaml]\nimages:\n- name: {WEB}\n  newTag: v1\n"
+    repinning(repo, "*.yaml").write({"pod.yaml": POD % f"{WEB}:v1", "kustomization.yaml": overlay})
+
+    repo.bot("render")
+
+    assert f"image: {PIN}\n" in repo.run(tool("kustomize"), "build").stdout

@@ -1,0 +1,196 @@
+"""The ways in which a YAML mapping names an image, and the values that pin each of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from bot.images.editing import Field, Unpinnable
+from bot.reference import Reference, parse_reference
+
+TAG_KEYS = ("tag", "imageTag")
+DIGEST_KEYS = ("digest", "imageDigest")
+_REGISTRY_KEYS = ("registry", "imageRegistry", "hub")
+
+
+class Reading(NamedTuple):
+    """One way to read a mention: the image that it then names, and what stands before the name that it writes."""
+
+    reference: Reference
+    prefix: str = ""
+    # Where the name stands, if not under the mention's `name_key`.
+    name_key: str | None = None
+
+
+def _read(repository: str, tag: str = "", digest: str = "", prefix: str = "") -> Iterator[Reading]:
+    """Nothing, if the parts make no reference. `tag` may end in a digest."""
+    name = f"{prefix}/{repository}" if prefix else repository
+    reference = parse_reference(f"{name}:{tag}" if tag else name)
+    if reference:
+        yield Reading(replace(reference, digest=digest or reference.digest), prefix)
+
+
+def _tag_with_digest(pin: Reference, old: Reference) -> str:
+    """For a template that prints `repository:tag`. A runtime pulls by the digest, whatever the tag says."""
+    return f"{pin.tag or old.tag or 'latest'}@{pin.digest}"
+
+
+@dataclass
+class Mention(ABC):
+    """A mapping that names an image under `name_key`."""
+
+    mapping: Any
+    fields: dict[str, Field]
+    name_key: str
+
+    @property
+    def name(self) -> Field:
+        return self.fields[self.name_key]
+
+    def text_of(self, key: str | None) -> str:
+        return self.fields[key].text if key in self.fields else ""
+
+    def literal_text_of(self, key: str | None) -> str:
+        """Empty too for a value that another program fills in."""
+        return "" if key not in self.fields or self.fields[key].is_computed else self.fields[key].text
+
+    def first_key(self, keys: tuple[str, ...]) -> str | None:
+        return next((key for key in keys if key in self.fields), None)
+
+    @abstractmethod
+    def readings(self) -> Iterator[Reading]:
+        """The likeliest first."""
+
+    @abstractmethod
+    def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        """The keys that give this pin, with their values. Raises `Unpinnable`."""
+
+    def caveat(self) -> str | None:
+        """Why the pin may not take effect even so."""
+        return None
+
+
+class _WithRegistry(Mention):
+    """A mention whose name may go on from a `registry` beside it."""
+
+    @property
+    def own_prefix(self) -> str:
+        parts = [self.text_of(self.first_key(_REGISTRY_KEYS))]
+        if self.name_key != "repository":
+            parts.append(self.text_of("repository"))
+        return "/".join(part.rstrip("/") for part in parts if part)
+
+    def name_values(self, repository: str, reading: Reading, suffix: str = "") -> dict[str, str]:
+        """The values that spell a repository, in place of the one that was read."""
+        prefix = reading.prefix
+        name_key = reading.name_key or self.name_key
+        if not prefix:
+            return {name_key: repository + suffix}
+        host, path = Reference(repository).location
+        for spelling in (repository, f"{host}/{path}"):
+            if spelling.startswith(f"{prefix}/"):
+                return {name_key: spelling.removeprefix(f"{prefix}/") + suffix}
+        registry_key = self.first_key(_REGISTRY_KEYS)
+        if registry_key is None or self.text_of(registry_key).rstrip("/") != prefix:
+            raise Unpinnable("the image moved to another registry, which is set elsewhere. Change that by hand.")
+        return {registry_key: host, name_key: path + suffix}
+
+
+class WholeReference(_WithRegistry):
+    """`image: REPOSITORY:TAG`, as in a Pod."""
+
+    def readings(self) -> Iterator[Reading]:
+        yield from _read(self.name.text)
+        if self.own_prefix:
+            yield from _read(self.name.text, prefix=self.own_prefix)
+
+    def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        if self.text_of("version") and not (reading.reference.tag or reading.reference.digest):
+            raise Unpinnable("`version` beside it may be its tag. If it is not, give `image` a tag.")
+        return self.name_values(pin.repository, reading, str(pin).removeprefix(pin.repository))
+
+    def caveat(self) -> str | None:
+        tag_key = self.first_key(TAG_KEYS)
+        if self.text_of(tag_key):
+            return f"it has both a whole reference and `{tag_key}`. If the chart joins them, keep only the repository."
+        return None
+
+
+@dataclass
+class HelmValues(_WithRegistry):
+    """A repository with its tag under another key, and perhaps its registry and digest too."""
+
+    # What the values give as the registry of all their images.
+    global_registry: str = ""
+
+    def readings(self) -> Iterator[Reading]:
+        name = self.name.text
+        tag = self.literal_text_of(self.first_key(TAG_KEYS))
+        digest = self.literal_text_of(self.first_key(DIGEST_KEYS))
+        with_registry = list(_read(name, tag, digest, self.own_prefix)) if self.own_prefix else []
+        yield from with_registry
+        if not with_registry or Reference(name).names_host:
+            yield from _read(name, tag, digest)
+        if self.global_registry:
+            yield from _read(name, tag, digest, self.global_registry)
+        if self.name_key == "repository" and self.text_of("name"):
+            prefix = f"{self.own_prefix}/{name}".lstrip("/")
+            for reading in _read(self.text_of("name"), tag, digest, prefix):
+                yield reading._replace(name_key="name")
+
+    def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        values = {self.name_key: self.name.text}
+        if pin.location != reading.reference.location:
+            values = self.name_values(pin.repository, reading)
+        tag_key = self.first_key(TAG_KEYS)
+        digests = self._digest_values(pin.digest or "")
+        if digests and tag_key:
+            values[tag_key] = pin.tag or self.text_of(tag_key).partition("@")[0]
+        elif tag_key:
+            values[tag_key] = _tag_with_digest(pin, reading.reference)
+        elif not digests:
+            raise Unpinnable('it has no `tag` or `digest` beside it. Add the one that the chart reads, as "".')
+        return values | digests
+
+    def _digest_values(self, digest: str) -> dict[str, str]:
+        values = {key: digest for key in DIGEST_KEYS if key in self.fields}
+        # Charts differ on whether `sha` starts with `sha256:`, so only one that is in use shows how to write it.
+        sha = self.text_of("sha")
+        if sha:
+            values["sha"] = digest if ":" in sha else digest.partition(":")[2]
+        return values
+
+    def caveat(self) -> str | None:
+        if self.text_of("useDigest").lower() == "false":
+            return "`useDigest` is false, so the chart prints no digest. Set it to true."
+        return None
+
+
+class KustomizeEntry(Mention):
+    """An entry of a kustomization's `images`. `name` selects the images to change, so it always stays."""
+
+    def readings(self) -> Iterator[Reading]:
+        for repository in filter(None, (self.text_of("newName"), self.text_of("name"))):
+            # `name` may have a tag, which `newTag` replaces.
+            named = parse_reference(repository)
+            if named:
+                tag = self.literal_text_of("newTag") or named.tag or ""
+                yield from _read(named.repository, tag, self.literal_text_of("digest"))
+
+    def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        new_name = self.text_of("newName")
+        if new_name and new_name != reading.reference.repository:
+            raise Unpinnable("`newName` makes it another image. Track that one, or take this file out of `repin`.")
+        if self.text_of("tagSuffix"):
+            raise Unpinnable("`tagSuffix` would change the pinned tag. Write the whole tag in `newTag`.")
+        values = {}
+        if pin.location != reading.reference.location:
+            values["newName"] = pin.repository
+        if "@" in self.text_of("newTag") and "digest" not in self.fields:
+            return values | {"newTag": _tag_with_digest(pin, reading.reference)}
+        tag = pin.tag or self.text_of("newTag").partition("@")[0]
+        if tag:
+            values["newTag"] = tag
+        return values | {"digest": pin.digest or ""}

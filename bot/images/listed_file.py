@@ -1,0 +1,156 @@
+"""Re-pinning one file that `repin` lists."""
+
+import re
+from typing import NamedTuple
+
+from bot.data.inputs import Inputs
+from bot.errors import BotError
+from bot.globs import is_glob
+from bot.images.editing import Edit, EditableYaml, Unpinnable
+from bot.images.forms import HelmValues, KustomizeEntry, Mention, Reading
+from bot.images.mentions import find_mentions, loose_references, references_in
+from bot.images.owners import Owners
+from bot.images.sharing import Sharing
+from bot.reference import Reference, parse_reference
+
+_IMAGE_VALUE = re.compile(r"""(?:image|repository)["']?:\s*["']?([\w./-]+)""")
+
+
+class Unpinned(NamedTuple):
+    """A mention of an image that does not give its pin."""
+
+    image: str
+    file: str
+    line: int
+    reason: str
+
+
+class _Wish(NamedTuple):
+    mention: Mention
+    image: str
+    values: dict[str, str]
+
+
+class ListedFile:
+    """A file, and the patterns that list it. `repin` fills in `matched` and `unpinned`."""
+
+    def __init__(self, name: str, patterns: set[str], owners: Owners) -> None:
+        self._name = name
+        self._patterns = patterns
+        self._owners = owners
+        # The images that have a value here in a form that the bot knows.
+        self.matched: set[str] = set()
+        self.unpinned: list[Unpinned] = []
+
+    def repin(self, inputs: Inputs) -> None:
+        file = self._parse(inputs.read(self._name))
+        if file is None:
+            return
+        mentions = find_mentions(file, self._name)
+        sharing = Sharing(file, mentions)
+        wishes = list(filter(None, map(self._wish_of, mentions)))
+        for wish in wishes:
+            sharing.wish(wish.mention, wish.values)
+        edits = []
+        for wish in wishes:
+            try:
+                edits += _edits_for(wish, file, sharing)
+            except Unpinnable as problem:
+                self._report([wish.image], wish.mention.name.line, str(problem))
+        for reference, line in loose_references(file, mentions):
+            self._report_loose(reference, line, "it is not under a key that can be re-pinned. Change it by hand.")
+        inputs.edit(self._name, file.edited(edits))
+
+    def _report(self, images: list[str], line: int, reason: str) -> None:
+        self.unpinned += [Unpinned(image, self._name, line, reason) for image in images]
+
+    def _report_loose(self, reference: Reference, line: int, reason: str) -> None:
+        images = self._owners.of(reference, self._patterns)
+        behind = [image for image in images if self._owners.pins[image].reference.digest != reference.digest]
+        self._report(behind, line, reason)
+
+    def _parse(self, content: bytes) -> EditableYaml | None:
+        """None for a file that only a glob lists, if it names no image or is a template."""
+        is_named = not all(map(is_glob, self._patterns))
+        if not (is_named or self._owners.may_be_named_in(content)):
+            return None
+        try:
+            return EditableYaml(content, self._name)
+        except BotError:
+            if is_named:
+                raise
+            named = self._named_in_text(content)
+            if named and b"{{" not in content:
+                raise
+        for reference, line in named:
+            self._report_loose(reference, line, "the file is a template, not YAML. Move the reference to its values.")
+        return None
+
+    def _named_in_text(self, content: bytes) -> list[tuple[Reference, int]]:
+        """What a file that is not YAML says of the images that list it, with the lines."""
+        named = []
+        text = content.replace(b"\0", b"").decode(errors="replace")
+        for number, line in enumerate(text.split("\n"), 1):
+            references = list(references_in(line, line))
+            references = references or list(filter(None, map(parse_reference, _IMAGE_VALUE.findall(line))))
+            for reference in references:
+                images = self._owners.of_repository(reference, self._patterns)
+                if images or self._owners.of_path(reference, self._patterns):
+                    named.append((reference, number))
+        return named
+
+    def _wish_of(self, mention: Mention) -> _Wish | None:
+        readings = list(mention.readings())
+        for reading in readings:
+            if self._owners.of_repository(reading.reference, self._patterns):
+                return self._wish_as_read(mention, reading)
+        if isinstance(mention, HelmValues) and readings and not (readings[0].prefix or mention.global_registry):
+            images = self._owners.of_path(readings[0].reference, self._patterns)
+            self._report(images, mention.name.line, "it has the image's path but no registry. Add its `registry`.")
+        return None
+
+    def _wish_as_read(self, mention: Mention, reading: Reading) -> _Wish | None:
+        line = mention.name.line
+        image = self._owner(reading.reference, line)
+        if image is None:
+            if isinstance(mention, KustomizeEntry):
+                reason = "kustomize gives it a tag that the image does not follow. Change `newTag`, or unlist the file."
+                self._report(self._owners.of_repository(reading.reference, self._patterns), line, reason)
+            return None
+        pin = self._owners.pins[image].reference
+        # Someone who has gone back from a digest, and skips it, is not overruled.
+        if pin.digest in self._owners.images[image].skip:
+            return None
+        caveat = mention.caveat()
+        if caveat:
+            self._report([image], line, caveat)
+        try:
+            return _Wish(mention, image, mention.values_for(pin, reading))
+        except Unpinnable as problem:
+            self._report([image], line, str(problem))
+            return None
+
+    def _owner(self, value: Reference, line: int) -> str | None:
+        images = self._owners.of(value, self._patterns)
+        if len({self._owners.pins[image].pin for image in images}) > 1:
+            cause = f"{value} belongs to more than one image: {', '.join(sorted(images))}"
+            hint = "Give the value one of their tags, or list the file for one of them."
+            raise BotError(cause, self._name, line, hint=hint)
+        self.matched.update(images)
+        return images[0] if images else None
+
+
+def _edits_for(wish: _Wish, file: EditableYaml, sharing: Sharing) -> list[Edit]:
+    """All that a mention needs or, by raising `Unpinnable`, none."""
+    mention = wish.mention
+    edits = []
+    for key, value in wish.values.items():
+        if key not in mention.fields:
+            edits.append(file.add_key(mention.mapping, key, value))
+        elif mention.fields[key].text != value:
+            if key != mention.name_key and mention.fields[key].is_computed:
+                raise Unpinnable(f"another program fills in its `{key}`. Write a plain value there.")
+            if not sharing.may_change(mention, key):
+                raise Unpinnable(f"an anchor shares its `{key}` with another value. Give it one of its own.")
+            edits.append(file.set_value(mention.fields[key], value))
+    return edits

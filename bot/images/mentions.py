@@ -1,0 +1,132 @@
+"""Finding the places where a hand-written file names an image."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from bot.images.editing import EditableYaml, Field, merge_sources
+from bot.images.forms import DIGEST_KEYS, TAG_KEYS, HelmValues, KustomizeEntry, Mention, WholeReference
+from bot.reference import CHART_PREFIX, Reference, parse_reference
+from bot.yaml.nodes import Visit, children
+
+_KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_KUSTOMIZATION_KINDS = ("Kustomization", "Component")
+_WORD = re.compile(r"(?P<scheme>\w+://)?(?P<word>\w[\w.:/@-]*)", re.ASCII)
+_SAYS_IMAGE = re.compile("image|repo", re.IGNORECASE)
+
+
+def _is_below_image_key(visit: Visit) -> bool:
+    return any("image" in str(step).lower() for step in visit.path[-2:])
+
+
+def _is_kustomize_entry(visit: Visit, fields: dict[str, Field], in_kustomization: bool) -> bool:
+    if "name" not in fields:
+        return False
+    if "newName" in fields or "newTag" in fields:
+        return True
+    is_listed = visit.path[-2:-1] == ("images",)
+    return is_listed and (in_kustomization or visit.path[-3:-2] == ("kustomize",))
+
+
+def _bare_repository(field: Field | None) -> Reference | None:
+    reference = parse_reference(field.text) if field else None
+    if reference is None or reference.tag or reference.digest:
+        return None
+    return reference
+
+
+def _mention_at(visit: Visit, fields: dict[str, Field], global_registry: str) -> Mention | None:
+    """Any form but kustomize's."""
+    has_parts = any(key in fields for key in (*TAG_KEYS, *DIGEST_KEYS))
+    if "image" in fields and fields["image"].text:
+        if has_parts and _bare_repository(fields["image"]):
+            return HelmValues(visit.node, fields, "image", global_registry)
+        return WholeReference(visit.node, fields, "image")
+    # These two keys name much else, such as a git repository or a container.
+    is_below_image_key = _is_below_image_key(visit)
+    name = _bare_repository(fields.get("name"))
+    repository = _bare_repository(fields.get("repository"))
+    if repository and (has_parts or is_below_image_key):
+        return HelmValues(visit.node, fields, "repository", global_registry)
+    if name and has_parts and (is_below_image_key or name.names_host):
+        return HelmValues(visit.node, fields, "name", global_registry)
+    return None
+
+
+def _child(visit: Visit, key: str) -> Visit:
+    """A visit of nothing, if there is no such key."""
+    return next((child for child in children(visit) if child.path[-1] == key), Visit((), None))
+
+
+def _global_registry(file: EditableYaml, document: Any) -> str:
+    shared = _child(Visit((), document), "global")
+    places = ((shared, "imageRegistry"), (_child(shared, "image"), "registry"), (shared, "hub"))
+    for visit, key in places:
+        field = file.fields(visit.node).get(key)
+        if field and field.text:
+            return field.text.rstrip("/")
+    return ""
+
+
+def find_mentions(file: EditableYaml, name: str) -> list[Mention]:
+    """The mappings that name an image in a form that can be re-pinned, each once."""
+    mentions: dict[int, Mention] = {}
+    merged: set[int] = set()
+    in_kustomization = False
+    global_registry = ""
+    for visit in file.visits():
+        fields = file.fields(visit.node)
+        if not visit.path:
+            kind = fields["kind"].text if "kind" in fields else None
+            in_kustomization = kind in _KUSTOMIZATION_KINDS or posixpath.basename(name) in _KUSTOMIZATION_NAMES
+            global_registry = _global_registry(file, visit.node)
+        if not fields or id(visit.node) in mentions:
+            continue
+        merged.update(map(id, merge_sources(visit.node)))
+        if _is_kustomize_entry(visit, fields, in_kustomization):
+            mention: Mention | None = KustomizeEntry(visit.node, fields, "name")
+        else:
+            mention = _mention_at(visit, fields, global_registry)
+        if mention:
+            mentions[id(visit.node)] = mention
+    return [mention for key, mention in mentions.items() if not (key in merged and _is_only_a_start(mention))]
+
+
+def _is_only_a_start(mention: Mention) -> bool:
+    """Whether it lacks the tag that the mappings which merge it may give."""
+    return isinstance(mention, HelmValues) and mention.first_key((*TAG_KEYS, *DIGEST_KEYS)) is None
+
+
+def references_in(text: str, label: str) -> Iterator[Reference]:
+    """The words of free text that may name an image. `label` is its key, or whatever else says what the text is."""
+    says_image = _SAYS_IMAGE.search(label) is not None
+    for match in _WORD.finditer(text):
+        if match["scheme"] not in (None, CHART_PREFIX, "docker://"):
+            continue
+        reference = parse_reference(match["word"].rstrip(".:/@-"))
+        if reference is None:
+            continue
+        is_host_and_port = "/" not in reference.repository and (reference.tag or "").isdecimal()
+        has_version = reference.digest or (reference.tag and not is_host_and_port)
+        if has_version or match["scheme"] or (says_image and reference.names_host):
+            yield reference
+
+
+def loose_references(file: EditableYaml, mentions: list[Mention]) -> Iterator[tuple[Reference, int]]:
+    """What may name an image in any other value, with the value's line."""
+    seen: set[int] = set()
+    for mention in mentions:
+        if any(mention.readings()):
+            seen.update(id(mention.fields[key].value) for key in (mention.name_key, "newName") if key in mention.fields)
+    for visit in file.visits():
+        node = visit.node
+        if not isinstance(node, yaml.ScalarNode) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        if ":" in node.value or "/" in node.value:
+            keys = " ".join(map(str, visit.path[-2:]))
+            for reference in references_in(node.value, keys):
+                yield reference, node.start_mark.line + 1
