@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 import msgspec
 import requests
 from requests.adapters import HTTPAdapter
-from requests.utils import get_environ_proxies
+from requests.utils import DEFAULT_CA_BUNDLE_PATH, get_environ_proxies
 from urllib3.exceptions import ProtocolError, ReadTimeoutError
 from urllib3.util import Retry, create_urllib3_context
 
@@ -76,14 +76,22 @@ class Answer(NamedTuple):
 
 
 class _Adapter(HTTPAdapter):
-    """Also trusts the authorities in SSL_CERT_FILE and SSL_CERT_DIR, which `requests` does not read."""
+    """Trusts what `requests` does, and also the authorities in SSL_CERT_FILE and SSL_CERT_DIR, which it ignores."""
 
     @cached_property
     def _context(self) -> ssl.SSLContext:
         context = create_urllib3_context()
         # This reads both variables, and takes the system's authorities for one that is not set.
         context.set_default_verify_paths()
+        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH
+        if os.path.isdir(bundle):
+            context.load_verify_locations(capath=bundle)
+        else:
+            context.load_verify_locations(cafile=bundle)
         return context
+
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        """The context verifies. `requests` would load its bundle into it again, while other threads are using it."""
 
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
         server, options = super().build_connection_pool_key_attributes(request, verify, cert)
@@ -177,8 +185,7 @@ class Connection:
         request = requests.Request(method, url, all_headers, **options).prepare()
         # A proxy would carry plain HTTP off this machine.
         proxies = {} if is_loopback(url) else get_environ_proxies(url)
-        authorities = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
-        return self._adapter.send(request, stream=True, timeout=_SILENT_SECONDS, verify=authorities, proxies=proxies)
+        return self._adapter.send(request, stream=True, timeout=_SILENT_SECONDS, proxies=proxies)
 
     def _read(self, response: requests.Response, host: str) -> bytes:
         body = bytearray()

@@ -1,7 +1,7 @@
 """Which of a repository's tags an image follows, and in what order."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache
 
 from bot.reference import CHART_PREFIX
@@ -21,6 +21,14 @@ _REGEX_SYNTAX = re.compile(r"\\.|\[.*?\]|\(\?P<\w+>|\(\?\w+")
 
 def _words_in(text: str) -> set[str]:
     return set(re.findall("[a-z]+", text.lower()))
+
+
+def _is_variant_of_another(tag: str, tags: Collection[str]) -> bool:
+    """Such as `2.0.0-rc1-alpine` beside `2.0.0-rc1`, which it would outrank in a range that takes pre-releases."""
+    for dash in re.finditer("-", tag):
+        if tag[: dash.start()] in tags and not _PRERELEASE_SUFFIX.fullmatch(tag[dash.end() :]):
+            return True
+    return False
 
 
 class TagRule:
@@ -57,9 +65,11 @@ class TagRule:
             return version in self._range
         return self._is_spelled_out(self._version_text(tag) or "")
 
-    def best_first(self, tags: Iterable[str]) -> list[str]:
+    def best_first(self, tags: Collection[str]) -> list[str]:
         """The allowed tags, highest first."""
-        allowed = filter(self.allows, tags)
+        allowed = list(filter(self.allows, tags))
+        if self._pattern is None:
+            allowed = [tag for tag in allowed if not _is_variant_of_another(tag, tags)]
         return sorted(allowed, key=lambda tag: (self.rank(tag), tag), reverse=True)
 
     def rank(self, tag: str) -> tuple[Version | None, int]:

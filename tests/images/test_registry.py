@@ -248,6 +248,15 @@ def test_an_unknown_ca_is_named_and_ssl_cert_file_cures_it(repo, registry, tmp_p
         assert update(repo) == LATEST
 
 
+def test_a_trusted_certificate_for_another_name_is_refused(repo, registry, tmp_path):
+    with FakeRegistry() as secure:
+        secure.tls, authority = tls_for_loopback(tmp_path)
+        repo.env["SSL_CERT_FILE"] = str(authority)
+        registry.before = redirecting(f"https://localhost:{secure.server_port}")
+
+        following_latest(repo, registry).refuses("render", "--update", status=1, says="Hostname mismatch")
+
+
 def test_a_registry_on_loopback_may_speak_https(repo, registry, tmp_path):
     registry.tls, authority = tls_for_loopback(tmp_path)
     repo.env["REQUESTS_CA_BUNDLE"] = str(authority)

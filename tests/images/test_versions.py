@@ -113,6 +113,7 @@ def test_forms_that_helm_lacks(text, inside, outside):
             "4.0.0 stable-alpine 4.0.0-rc1-alpine 4.0.0a1-alpine 3.10.0-node18-alpine",
         ),
         ("(.+)-alpine", ">=4.0.0-0", "4.0.0-alpine 4.0.0-rc10-alpine 4.0.0rc9-alpine", "3.0-alpine 4.1-alpine-slim"),
+        (None, ">=1.0.0-0", "2.0.0-rc1 1.1.0-main.5 1.0.0 1.0.0-rc1", "2.0.0-rc1-alpine 1.0.0-alpine"),
         (r"^main-\w+-(\d+)$", None, "main-0ab-100 main-fff-99", "pr-abc-200"),
         (r"^main-\w+-(?P<build>\d+)$", "<100", "main-fff-99", "main-0ab-100"),
         ("^(.+)$", None, "2027-01-02T10-00Z 2027-01-02 2026-12-31", "latest"),
