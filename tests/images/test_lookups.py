@@ -34,13 +34,13 @@ class Stalling(socketserver.ThreadingTCPServer):
         self.host = f"127.0.0.1:{self.server_address[1]}"
         self.start = start
         self.drop = drop
-        self.was_asked = threading.Event()
+        self.requests = threading.Semaphore(0)
         self.is_over = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def finish_request(self, request, _):
         request.recv(10_000)
-        self.was_asked.set()
+        self.requests.release()
         request.sendall(self.start)
         while not self.is_over.wait(0.02):
             request.sendall(self.drop)
@@ -73,10 +73,11 @@ def test_a_registry_that_stalls_fails_at_its_deadline_and_stops_no_other(registr
 
 def test_ctrl_c_ends_a_run_while_the_registry_still_drips(repo):
     with Stalling(b"HTTP/1.1 200 OK\r\nX-Slow: ", b"x") as stalling:
-        tracking(repo, a={"track": f"{stalling.host}/a"})
+        tracking(repo, **{f"a{n}": {"track": f"{stalling.host}/a{n}"} for n in range(24)})
         with subprocess.Popen([BOT, "render", "--update"], cwd=repo.path, stderr=subprocess.PIPE, text=True) as process:
             try:
-                assert stalling.was_asked.wait(30)
+                for _ in range(8):
+                    assert stalling.requests.acquire(timeout=30)
                 process.send_signal(signal.SIGINT)
                 _, errors = process.communicate(timeout=10)
             finally:
