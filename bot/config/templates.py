@@ -1,10 +1,12 @@
 """The keys of a target that is a folder of templates."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from bot.config.section import Section, Text
+
+Format = Literal["yaml", "json", "toml", "env", "text"]
 
 
 class JinjaOptions(Section, frozen=True, kw_only=True):
@@ -18,8 +20,9 @@ class JinjaOptions(Section, frozen=True, kw_only=True):
     comment_end_string: Text = "#}"
     line_statement_prefix: Text | None = None
     line_comment_prefix: Text | None = None
-    trim_blocks: bool = True
-    lstrip_blocks: bool = True
+    # Unset, these two act only on lines that hold nothing but tags.
+    trim_blocks: bool | None = None
+    lstrip_blocks: bool | None = None
     keep_trailing_newline: bool = True
 
     def __post_init__(self) -> None:
@@ -36,6 +39,7 @@ class TemplateTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="
     data: tuple[Text | dict[Text, Text], ...] = ()
     schema: Text | None = None
     exclude: tuple[Text, ...] = ()
+    formats: dict[Text, Format] = {}
     plugins: tuple[Text, ...] = ()
     jinja: JinjaOptions = JinjaOptions()
     escape: bool = True

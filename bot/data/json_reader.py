@@ -2,20 +2,25 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any, NoReturn
 
 from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import MAX_DEPTH, check_depth, too_deep
 from bot.yaml.reader import read_yaml
-from bot.yaml.values import spelled_float
+from bot.yaml.values import foreign_float
+
+
+class _DuplicateKey(Exception):
+    """Its argument is the key."""
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        seen: set[str] = set()
-        raise KeyError(next(key for key, _ in pairs if key in seen or seen.add(key)))  # type: ignore[func-returns-value]
+        counts = Counter(key for key, _ in pairs)
+        raise _DuplicateKey(next(key for key, count in counts.items() if count > 1))
     return found
 
 
@@ -23,31 +28,31 @@ def _constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 
 
-_DECODERS = {
-    as_typed: json.JSONDecoder(object_pairs_hook=_mapping, parse_float=read_float, parse_constant=_constant)
-    for as_typed, read_float in ((True, spelled_float), (False, float))
-}
+_AS_TYPED = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=foreign_float, parse_constant=_constant)
+_ORDINARY = json.JSONDecoder(object_pairs_hook=_mapping, parse_constant=_constant)
 
 
 def read_json(text: str, name: str, line: int | None = None, *, as_typed: bool = True) -> Any:
     """`line` is where the text stands in its file, when it is only one line of it."""
     if not text.strip():
         raise BotError("invalid JSON: it is empty", name, line)
+    decoder = _AS_TYPED if as_typed else _ORDINARY
     try:
-        value = _DECODERS[as_typed].decode(text)
+        value = decoder.decode(text)
     except json.JSONDecodeError as error:
-        cause = f"invalid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+        problem = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+        cause = f"invalid JSON: {problem} at column {error.colno}"
         hint = typing_hint(text, error.lineno) or "JSON takes double quotes, and no comments or trailing commas."
-        raise BotError(cause, name, line or error.lineno, hint=hint) from None
-    except KeyError as error:
+        raise BotError(cause, name, line or error.lineno, hint=hint) from error
+    except _DuplicateKey as error:
         if line is None:
             # That reader knows both lines, and takes all JSON but escaped surrogates.
             read_yaml(re.sub(r"\\u[dD]", "u", text), name)
-        raise BotError(f"duplicate key `{error.args[0]}`", name, line, hint="Keep one of the two.") from None
+        raise BotError(f"duplicate key `{error.args[0]}`", name, line, hint="Keep one of the two.") from error
     except ValueError as error:
-        raise BotError(f"invalid JSON: {error}", name, line) from None
-    except RecursionError:
-        raise too_deep(name, line) from None
+        raise BotError(f"invalid JSON: {error}", name, line) from error
+    except RecursionError as error:
+        raise too_deep(name, line) from error
     if text.count("[") + text.count("{") > MAX_DEPTH:
         check_depth(value, name, line)
     return value
@@ -55,8 +60,8 @@ def read_json(text: str, name: str, line: int | None = None, *, as_typed: bool =
 
 def read_json_lines(text: str, name: str, *, as_typed: bool = True) -> dict[int, Any]:
     """Line number to value. Blank lines are skipped."""
-    return {
-        number: read_json(line, name, number, as_typed=as_typed)
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip()
-    }
+    values = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            values[number] = read_json(line, name, number, as_typed=as_typed)
+    return values

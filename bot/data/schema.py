@@ -14,6 +14,7 @@ from referencing.jsonschema import DRAFT202012
 from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.data.inputs import Inputs
 from bot.data.layers import Layer
+from bot.data.records import Record
 from bot.errors import BotError
 from bot.yaml.nodes import line_of
 
@@ -26,17 +27,24 @@ def _reach(layer: Layer, path: Sequence[Any]) -> int:
             if layer.prefix[depth] != step:
                 return depth - 1
             continue
+        if type(value) is dict:
+            value = {str(key): item for key, item in value.items()}
         try:
-            value = ({str(key): item for key, item in value.items()} if isinstance(value, dict) else value)[step]
+            value = value[step]
         except (LookupError, TypeError):
             return depth
     return len(path)
 
 
 def _with_text_keys(value: Any) -> Any:
+    """The data as JSON would hold it."""
+    if isinstance(value, Record):
+        return value
     if isinstance(value, dict):
         return {str(key): _with_text_keys(item) for key, item in value.items()}
-    return [_with_text_keys(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_with_text_keys(item) for item in value]
+    return value
 
 
 def _cause(error: ValidationError) -> str:
@@ -46,32 +54,43 @@ def _cause(error: ValidationError) -> str:
     return f"the value does not meet `{error.validator}: {str(error.validator_value)[:200]}`"
 
 
-def check_schema(data: Any, layers: Sequence[Layer], schema_name: str, inputs: Inputs) -> None:
+def _worst_error(data: Any, schema_name: str, inputs: Inputs) -> ValidationError | None:
+    schema = read_data(inputs.text(schema_name), schema_name)
+    keywords = schema if isinstance(schema, dict) else {}
+    # A `$ref` is relative to the `$id`, whose folder stands for the schema's own.
+    id_folder, slash, _ = str(keywords.get("$id", "")).rpartition("/")
+
     def retrieve(uri: str) -> Resource[Any]:
-        name = posixpath.join(posixpath.dirname(schema_name), uri.removeprefix(base))
+        name = posixpath.join(posixpath.dirname(schema_name), uri.removeprefix(id_folder + slash))
         return DRAFT202012.create_resource(read_data(inputs.text(name), name))
 
-    schema = read_data(inputs.text(schema_name), schema_name)
-    about = {key: str(schema[key]) for key in ("$id", "$schema") if key in schema} if isinstance(schema, dict) else {}
-    base = "".join(about.get("$id", "").rpartition("/")[:2])
-    validator = validator_for(about, Draft202012Validator)
+    validator_class = validator_for({"$schema": str(keywords.get("$schema"))}, Draft202012Validator)
     try:
-        validator.check_schema(schema)
-        error = best_match(validator(schema, registry=Registry(retrieve=retrieve)).iter_errors(_with_text_keys(data)))  # type: ignore[call-arg]
-    except SchemaError as invalid:
-        raise BotError(f"not a JSON Schema: {invalid.message}", schema_name) from None
-    except RecursionError:
-        raise BotError("the schema refers to itself with no end", schema_name) from None
-    except Unresolvable as missing:
+        validator_class.check_schema(schema)
+        validator = validator_class(schema, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
+        worst: ValidationError | None = best_match(validator.iter_errors(_with_text_keys(data)))
+    except SchemaError as error:
+        raise BotError(f"not a JSON Schema: {error.message}", schema_name) from error
+    except RecursionError as error:
+        raise BotError("the schema refers to itself with no end", schema_name) from error
+    except Unresolvable as error:
         hint = "A `$ref` names a part of the schema or a file beside it. Nothing is fetched."
-        raise BotError(f"cannot resolve `{missing.ref}`", schema_name, hint=hint) from None
+        raise BotError(f"cannot resolve `{error.ref}`", schema_name, hint=hint) from error
+    return worst
+
+
+def check_schema(data: Any, layers: Sequence[Layer], schema_name: str, inputs: Inputs) -> None:
+    """Refuse data that does not meet the schema, naming the last file that holds the value at fault."""
+    error = _worst_error(data, schema_name, inputs)
     if error is None:
         return
-    path, hint = list(error.absolute_path), f"Correct the data, or the schema in {schema_name}."
-    file, line = schema_name, None
-    if layers:
-        layer = max(reversed(layers), key=lambda layer: _reach(layer, path))
-        file = layer.file
-        if suffix_of(file) in DOCUMENT_SUFFIXES:
-            line = line_of(inputs.text(file), path[len(layer.prefix) :])
-    raise BotError(f"{error.json_path.removeprefix('$.')}: {_cause(error)}", file, line, hint=hint)
+    cause = f"{error.json_path.removeprefix('$.')}: {_cause(error)}"
+    hint = f"Correct the data, or the schema in {schema_name}."
+    if not layers:
+        raise BotError(cause, schema_name, hint=hint)
+    path = list(error.absolute_path)
+    culprit = max(reversed(layers), key=lambda layer: _reach(layer, path))
+    line = None
+    if suffix_of(culprit.file) in DOCUMENT_SUFFIXES:
+        line = line_of(inputs.text(culprit.file), path[len(culprit.prefix) :])
+    raise BotError(cause, culprit.file, line, hint=hint)

@@ -11,9 +11,13 @@ _WORDS = {"object": "a mapping", "array": "a list", "str": "text", "int": "a who
 
 
 class ShapeError(Exception):
+    """A value that does not fit its shape. `path` leads to it, and the caller knows the file."""
+
     def __init__(self, cause: str, path: list[str], hint: str = "") -> None:
         super().__init__(cause)
-        self.cause, self.path, self.hint = cause, path, hint
+        self.cause = cause
+        self.path = path
+        self.hint = hint
 
     def __str__(self) -> str:
         return f"{'.'.join(self.path)}: {self.cause}" if self.path else self.cause
@@ -27,33 +31,47 @@ def _structs(shape: Any) -> Iterator[type[msgspec.Struct]]:
 
 
 def _keys_at(shape: Any, path: list[str]) -> list[str]:
-    fields = {field.encode_name: field.type for struct in _structs(shape) for field in msgspec.structs.fields(struct)}
+    """The keys that a shape allows at a path."""
+    fields = {}
+    for struct in _structs(shape):
+        for field in msgspec.structs.fields(struct):
+            fields[field.encode_name] = field.type
     names = [step for step in path if not step.isdigit()]
     return _keys_at(fields.get(names[0]), names[1:]) if names else list(fields)
 
 
 def nearest(word: str, choices: list[str]) -> str:
     """A hint for a name that is not one of the choices."""
+    # Imported late: only an error needs it.
     from difflib import get_close_matches
 
     close = get_close_matches(word, choices, 1)
-    return f"Did you mean `{close[0]}`?" if close else f"Known here: {', '.join(choices) or 'none'}."
+    if close:
+        return f"Did you mean `{close[0]}`?"
+    return f"Known here: {', '.join(choices) or 'none'}."
+
+
+def _in_words(types: re.Match[str]) -> str:
+    """Such as "text or a list" for `str | array`."""
+    return " or ".join(_WORDS.get(name, name) for name in types[1].split(" | "))
+
+
+def _reworded(error: msgspec.ValidationError, shape: Any) -> ShapeError:
+    cause, _, place = str(error).partition(" - at `")
+    path = re.findall(r"[^.\[\]`]+", place.partition("$")[2])
+    unknown = re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL)
+    if unknown:
+        return ShapeError("unknown key", [*path, unknown[1]], nearest(unknown[1], _keys_at(shape, path)))
+    cause = cause.replace("Object missing required field", "missing key").replace("Invalid enum", "unknown")
+    if cause.startswith("Expected"):
+        cause = cause.replace("Expected", "expected", 1).replace(" | null", "")
+        cause = re.sub(r"`([\w |]+)`", _in_words, cause)
+    return ShapeError(cause, path)
 
 
 def convert(value: Any, shape: type[T], *, strict: bool = True) -> T:
-    """Without `strict`, text is read as the number or boolean that the shape asks for."""
+    """The value as a `shape`. Without `strict`, text is read as the number or boolean that the shape asks for."""
     try:
         return msgspec.convert(value, shape, strict=strict)
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `")
-    path = re.findall(r"[^.\[\]`]+", place.partition("$")[2])
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        raise ShapeError("unknown key", [*path, unknown[1]], nearest(unknown[1], _keys_at(shape, path)))
-    cause = cause.replace("Object missing required field", "missing key").replace("Invalid enum", "unknown")
-    if cause.startswith("Expected"):
-        cause = "e" + re.sub(
-            r"`([\w |]+)`",
-            lambda types: " or ".join(_WORDS.get(name, name) for name in types[1].split(" | ")),
-            cause[1:].replace(" | null", ""),
-        )
-    raise ShapeError(cause, path)
+        raise _reworded(error, shape) from error

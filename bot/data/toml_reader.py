@@ -8,7 +8,7 @@ from typing import Any
 from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import check_depth, too_deep
-from bot.yaml.values import spelled, spelled_float
+from bot.yaml.values import foreign_float, foreign_number
 
 # tomllib forgets how these were typed. tomlkit remembers, but is too slow to read every file.
 _ODD_INTEGER = re.compile(r"[=\[,]\s*(?:\+\d|0[xob]|-?\d+_\d)|^\s*(?:\+\d|0[xob]|-?\d+_\d)", re.MULTILINE)
@@ -16,34 +16,42 @@ _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
 
 def _has_dates(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_has_dates, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, dict):
+        return any(map(_has_dates, value.values()))
+    if isinstance(value, list):
+        return any(map(_has_dates, value))
     return isinstance(value, date | time)
 
 
 def _as_typed(item: Any) -> Any:
+    """The value of one of tomlkit's items. Dates and times are text."""
     if isinstance(item, dict):
         return {key: _as_typed(value) for key, value in item.items()}
     if isinstance(item, list):
         return [_as_typed(value) for value in item]
     if isinstance(item, date | time):
         return item.as_string()  # type: ignore[union-attr]
-    value = item if isinstance(item, bool) else item.unwrap()
-    return spelled(value, item.as_string()) if type(value) in (int, float) else value
+    if isinstance(item, bool):
+        return item
+    value = item.unwrap()
+    if type(value) in (int, float):
+        return foreign_number(value, item.as_string())
+    return value
 
 
 def read_toml(text: str, name: str) -> Any:
     try:
-        value = tomllib.loads(text, parse_float=spelled_float)
+        value = tomllib.loads(text, parse_float=foreign_float)
         check_depth(value, name)
         if _ODD_INTEGER.search(text) or (_DATE_OR_TIME.search(text) and _has_dates(value)):
             import tomlkit
 
             return _as_typed(tomlkit.parse(text))
     except ValueError as error:
-        line = int(place[1]) if (place := re.search(r"at line (\d+)", str(error))) else 0
+        place = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if place else text.rstrip().count("\n") + 1
         cause = str(error).replace("Cannot overwrite a value", "duplicate key")
-        raise BotError(f"invalid TOML: {cause}", name, line, hint=typing_hint(text, line)) from None
-    except RecursionError:
-        raise too_deep(name) from None
+        raise BotError(f"invalid TOML: {cause}", name, line, hint=typing_hint(text, line)) from error
+    except RecursionError as error:
+        raise too_deep(name) from error
     return value

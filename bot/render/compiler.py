@@ -5,6 +5,7 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.ext import Extension
 from jinja2.parser import Parser
 
+from bot.render.lexer import cue_of, print_column
 from bot.render.parts import Part
 
 _FILE_FILTER = "file tag"
@@ -31,27 +32,42 @@ def _is_blank_literal(node: nodes.Node) -> bool:
 
 
 def _through(function: str, node: nodes.Expr) -> nodes.Expr:
+    """The expression as the argument of one of the environment's functions."""
     return nodes.Call(nodes.EnvironmentAttribute(function), [node], [], None, None, lineno=node.lineno)
 
 
 def _spelled_out(node: nodes.Expr) -> nodes.Expr:
+    """A string literal as a `Literal`, which filters can tell from data."""
     return _through("literal", node) if _is_string_literal(node) else node
 
 
 def _mark_literals(node: nodes.Expr) -> nodes.Expr:
-    """A string literal that is printed directly or as a branch of an inline `if` is template text. So is `" " * n`."""
+    """A string literal that is printed directly, or as a branch of `if` or `ternary`, is template text."""
     if isinstance(node, nodes.CondExpr):
-        otherwise = node.expr2 or nodes.Const("", lineno=node.lineno)
-        node.expr1, node.expr2 = _mark_literals(node.expr1), _mark_literals(otherwise)
-    elif _is_string_literal(node) or (isinstance(node, nodes.Mul) and _is_blank_literal(node.left)):
+        node.expr1 = _mark_literals(node.expr1)
+        node.expr2 = _mark_literals(node.expr2 or nodes.Const("", lineno=node.lineno))
+        return node
+    if isinstance(node, nodes.Filter) and node.name == "ternary":
+        node.args = list(map(_mark_literals, node.args))
+        return node
+    is_indentation = isinstance(node, nodes.Mul) and _is_blank_literal(node.left)
+    if _is_string_literal(node) or is_indentation:
         return _through("as_structure", node)
     return node
 
 
 class PartsGenerator(CodeGenerator):
+    """Writes the Python of a template. Its text goes to `environment.texts`, and the code yields it from there."""
+
+    @property
+    def _texts(self) -> list[Part]:
+        texts: dict[str | None, list[Part]] = self.environment.texts  # type: ignore[attr-defined]
+        return texts[self.filename]
+
     def write_commons(self) -> None:
         super().write_commons()
-        self.writeline("hole, texts, lookup = environment.hole, environment.texts, environment.lookup")
+        self.writeline("hole, indented_hole, lookup = environment.hole, environment.indented_hole, environment.lookup")
+        self.writeline(f"texts = environment.texts[{self.filename!r}]")
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
         if frame.eval_ctx.autoescape:
@@ -61,22 +77,32 @@ class PartsGenerator(CodeGenerator):
                 return
             self.writeline("if parent_template is None:")
             self.indent()
-        texts: list[Part] = self.environment.texts  # type: ignore[attr-defined]
+        column = None
         for child in node.nodes:
-            self.start_write(frame, child)
             if isinstance(child, nodes.TemplateData):
-                self.write(f"texts[{len(texts)}]")
-                texts.append(Part(child.data, self.filename or "", child.lineno))
+                column = print_column(child.data)
+                if column is None:
+                    self._write_text(child, frame)
             else:
-                self._write_hole(_mark_literals(child), frame, child.lineno)
-            self.end_write(frame)
+                self._write_hole(_mark_literals(child), frame, frame, child.lineno, column)
+                column = None
         if frame.require_output_check:
             self.outdent()
 
-    def _write_hole(self, node: nodes.Expr, frame: Frame, line: int) -> None:
-        self.write("hole(")
-        self.visit(node, frame)
-        self.write(f", {self.filename!r}, {line})")
+    def _write_text(self, node: nodes.TemplateData, frame: Frame) -> None:
+        self.start_write(frame, node)
+        self.write(f"texts[{len(self._texts)}]")
+        self.end_write(frame)
+        template = self.filename or ""
+        self._texts.append(cue_of(node.data, template, node.lineno) or Part(node.data, template, node.lineno))
+
+    def _write_hole(self, node: nodes.Expr, scope: Frame, output: Frame, line: int, column: int | None = None) -> None:
+        self.start_write(output, node)
+        self.write("hole(" if column is None else "indented_hole(")
+        self.visit(node, scope)
+        self.write(f", {self.filename!r}, {line}")
+        self.write(")" if column is None else f", {column})")
+        self.end_write(output)
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
         inner = frame.inner()
@@ -90,9 +116,7 @@ class PartsGenerator(CodeGenerator):
             self.visit(node.filter.args[0], inner)
             self.write(f", {inner.buffer}, {self.filename!r}, {node.lineno})")
         else:
-            self.start_write(frame, node)
-            self._write_hole(node.filter, inner, node.lineno)
-            self.end_write(frame)
+            self._write_hole(node.filter, inner, frame, node.lineno)
         self.leave_frame(inner)
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
@@ -104,8 +128,9 @@ class PartsGenerator(CodeGenerator):
         super().visit_Filter(node, frame)
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        operands = [_spelled_out(operand) if _is_blank_literal(operand) else operand for operand in node.nodes]
         self.write("environment.joined(")
-        self.visit(nodes.Tuple([_spelled_out(n) if _is_blank_literal(n) else n for n in node.nodes], "load"), frame)
+        self.visit(nodes.Tuple(operands, "load"), frame)
         self.write(")")
 
     def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:

@@ -1,25 +1,46 @@
 """The sandboxed Jinja environment of one target."""
 
 import operator
-from collections.abc import Callable, Iterable
-from types import BuiltinMethodType
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from types import BuiltinMethodType, CodeType
+from typing import Any, NamedTuple
 
 from jinja2 import BaseLoader, StrictUndefined
+from jinja2.lexer import Lexer
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import asdict
 
 from bot.config.templates import JinjaOptions
-from bot.images.reference import Reference
+from bot.data.records import Record
 from bot.limits import MAX_OUTPUT_BYTES, too_much_output
-from bot.render import parts
+from bot.reference import Reference
+from bot.render import ansible, parts
 from bot.render.compiler import FileTag, PartsGenerator
+from bot.render.cues import has_cues
 from bot.render.filters import filters_for
 from bot.render.layout_filters import joiner, safe
+from bot.render.lexer import TemplateLexer
+from bot.render.line_breaks import with_breaks_settled
+from bot.render.nesting import indented_hole
 from bot.render.parts import Fragment, Literal, Part, Printed, flatten, skeleton_of
+from bot.yaml.scalars import inline_yaml
+from bot.yaml.values import Tagged
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
+_DATA_MAPPINGS = (dict, Record)
+
+
+class _Compiled(NamedTuple):
+    """A template's code, and the parts that the code yields by their position. Rendering changes neither."""
+
+    code: CodeType
+    texts: list[Part]
+
+
+# Targets often share templates. The key is everything that the code depends on.
+_compiled: dict[Hashable, _Compiled] = {}
 
 
 def _difference(left: Any, right: Any) -> Any:
@@ -36,26 +57,38 @@ def _product(left: Any, right: Any) -> Any:
 
 
 class _Undefined(StrictUndefined):
+    """An undefined name, whose error speaks of data and not of Python objects."""
+
     __slots__ = ()
 
     @property
     def _undefined_message(self) -> str:
-        if hasattr(str, str(self._undefined_name)) and isinstance(self._undefined_obj, int | float | Reference):
-            return f"`{self._undefined_name}` needs text: write `(value | string).{self._undefined_name}`"
-        if type(owner := self._undefined_obj) is not dict or self._undefined_hint:
+        name = str(self._undefined_name)
+        owner = self._undefined_obj
+        if hasattr(str, name) and isinstance(owner, int | float | Reference):
+            return f"`{name}` needs text: write `(value | string).{name}`"
+        if type(owner) not in _DATA_MAPPINGS or self._undefined_hint:
             return super()._undefined_message
+        # Imported late: only an error needs it.
         from difflib import get_close_matches
 
         keys = {key.lower(): key for key in owner if isinstance(key, str)}
-        close = get_close_matches(str(self._undefined_name).lower(), keys, 1, cutoff=0.8)
-        return f"the data has no key `{self._undefined_name}` here" + "".join(f", but `{keys[key]}`" for key in close)
+        close = get_close_matches(name.lower(), keys, 1, cutoff=0.8)
+        message = f"the data has no key `{name}` here"
+        return f"{message}, but `{keys[close[0]]}`" if close else message
 
 
 class Environment(SandboxedEnvironment):
+    """Its templates yield parts. Without `escape`, every part is text, as stock Jinja prints it."""
+
     code_generator_class = PartsGenerator
     intercepted_binops = frozenset("-*")
 
     def __init__(self, loader: BaseLoader, options: JinjaOptions, add_file: Callable[..., None], escape: bool) -> None:
+        settings = asdict(options)
+        # Where these are unset Jinja strips, and our lexer notes what may have to be put back.
+        settings["trim_blocks"] = options.trim_blocks is not False
+        settings["lstrip_blocks"] = options.lstrip_blocks is not False
         super().__init__(
             loader=loader,
             undefined=_Undefined,
@@ -63,35 +96,64 @@ class Environment(SandboxedEnvironment):
             auto_reload=False,
             cache_size=-1,
             optimized=False,
-            **asdict(options),
+            **settings,
         )
+        self._options = options
+        self._escape = escape
         # `lipsum` is random. `namespace()` still works when called, and leaves the name to Kubernetes data.
         del self.globals["lipsum"], self.globals["namespace"]
         self.filters = filters_for(self.filters, escape=escape)
+        self.tests |= ansible.TESTS
         if escape:
             self.globals["joiner"] = joiner
         self.binop_table |= {"-": _difference, "*": _product}
-        # What compiled templates call.
-        self.texts: list[Part] = []
+        # What compiled templates use.
+        self.texts: dict[str | None, list[Part]] = {}
         self.add_file = add_file
         self.hole: Callable[[Any, str, int], object] = parts.hole if escape else _stock_print
+        self.indented_hole = indented_hole
         self.as_structure: Callable[[str], str] = safe if escape else str
         self.literal = Literal if escape else str
         self.joined: Callable[..., str] = parts.joined if escape else _stock_join
         self.concat = _fragment if escape else _stock_concat  # type: ignore[method-assign]
 
+    @cached_property
+    def lexer(self) -> Lexer:
+        return TemplateLexer(
+            self,
+            escape=self._escape,
+            restores_breaks=self._options.trim_blocks is None,
+            restores_margins=self._options.lstrip_blocks is None,
+        )
+
+    @cached_property
+    def _dialect(self) -> Hashable:
+        """What the code of a template depends on, besides its text. Plugins are loaded before it is asked for."""
+        return self._options, self._escape, _signatures(self.filters), _signatures(self.tests)
+
+    def compile(self, source: Any, name: Any = None, filename: Any = None, *_: Any, **__: Any) -> Any:
+        key = (source, name, filename, self._dialect)
+        if key not in _compiled:
+            self.texts[filename] = []
+            _compiled[key] = _Compiled(super().compile(source, name, filename), self.texts[filename])
+        self.texts[filename] = _compiled[key].texts
+        return _compiled[key].code
+
     def lookup(self, owner: Any, name: str) -> Any:
         """`owner.name`. In data that is a key, never a method of the same name."""
-        if type(owner) is dict:
-            return owner[name] if name in owner else self.undefined(obj=owner, name=name)
+        if type(owner) is dict or type(owner) is Record:
+            try:
+                return owner[name]
+            except KeyError:
+                return self.undefined(obj=owner, name=name)
         return self.getattr(owner, name)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        is_key = type(obj) is dict and type(argument) is str
+        is_key = type(obj) in _DATA_MAPPINGS and type(argument) is str
         return self.lookup(obj, argument) if is_key else super().getitem(obj, argument)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        if type(obj) is dict and attribute in _DICT_READERS:
+        if type(obj) in _DATA_MAPPINGS and attribute in _DICT_READERS:
             return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
@@ -104,12 +166,21 @@ class Environment(SandboxedEnvironment):
         return super().call(__context, __obj, *args, **kwargs)
 
 
+def _signatures(functions: dict[str, Any]) -> frozenset[tuple[str, object]]:
+    """The name of each filter or test, and what Jinja passes to it first."""
+    return frozenset((name, getattr(function, "jinja_pass_arg", None)) for name, function in functions.items())
+
+
 def _fragment(pieces: Iterable[Any]) -> str:
-    return Fragment.of(flatten(pieces))
+    body = flatten(pieces)
+    if has_cues(body):
+        body = with_breaks_settled(body, is_fragment=True)
+    return Fragment.of(body)
 
 
 def _stock_print(value: Any, template: str, line: int) -> Part:
-    return Printed(str(value), template, line)
+    text = inline_yaml(value) if type(value) is Tagged else str(value)
+    return Printed(text, template, line)
 
 
 def _stock_join(values: Iterable[Any]) -> str:

@@ -1,34 +1,57 @@
-"""The filters beyond Jinja's own, named as Ansible and Helm users know them."""
+"""The filters that write and read YAML, JSON and TOML, and the whole set of filters that templates get."""
 
-import base64
-import hashlib
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from jinja2.filters import do_indent
 
+from bot.config.templates import Format
 from bot.data.formats import read_data
-from bot.data.layers import deep_merge
 from bot.errors import BotError
+from bot.render import ansible
+from bot.render.cues import LineStart
 from bot.render.layout_filters import LAYOUT_FILTERS, piecewise, string
-from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Encoded, Fragment, Printed, parts_of
+from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Encoded, Fragment, Part, Printed, TomlText, parts_of
 from bot.render.placing import Placer
 from bot.yaml import dump
 from bot.yaml.dump import plain
-from bot.yaml.scalars import Unplaceable
+from bot.yaml.scalars import Unplaceable, inline_yaml
+from bot.yaml.values import Switch, Tagged
 
 _MARKS: dict[type, str] = {dict: BLOCK_MAPPING, list: BLOCK_LIST}
-_BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "off", "0", ""), False
-)
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
 
-def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, **_ansible_layout: Any) -> str:
+def to_yaml(
+    value: Any,
+    indent: int = 2,
+    sort_keys: bool = False,
+    *,
+    default_flow_style: bool | None = False,
+    explicit_start: bool = False,
+    explicit_end: bool = False,
+    width: float | None = None,
+    allow_unicode: bool = True,
+) -> str:
+    """`width` and `allow_unicode` do not change what YAML means, and have no effect here."""
     value = plain(value)
-    mark = _MARKS.get(type(value), VALUE)
-    return Encoded.of(value, partial(dump.to_yaml, indent=max(indent, 1), sort_keys=sort_keys), mark)
+    if default_flow_style:
+        text = Encoded.of(value, inline_yaml)
+    else:
+        write = partial(dump.to_yaml, indent=max(indent, 1), sort_keys=sort_keys)
+        text = Encoded.of(value, write, _MARKS.get(type(value), VALUE))
+    if not (explicit_start or explicit_end):
+        return text
+    parts: list[Part] = [LineStart("")]
+    if explicit_start:
+        parts.append(Printed("---\n"))
+    parts += [*parts_of(text), Printed("\n")]
+    if explicit_end:
+        parts.append(Printed("...\n"))
+    return Fragment.of(parts)
 
 
 def to_nice_yaml(value: Any, indent: int = 4, **options: Any) -> str:
@@ -37,40 +60,60 @@ def to_nice_yaml(value: Any, indent: int = 4, **options: Any) -> str:
     return text if text.endswith("\n") else Fragment.of([*parts_of(text), Printed("\n")])
 
 
-def to_json(value: Any, indent: int | None = None, sort_keys: bool = False) -> str:
-    return Encoded.of(plain(value), partial(dump.to_json, indent=indent, sort_keys=sort_keys))
-
-
-def _reader(name: str) -> Callable[[Any], Any]:
-    def read(text: Any) -> Any:
-        try:
-            # Data inside a macro's text stays data here too.
-            return read_data(Placer().place(text.parts, name) if type(text) is Fragment else string(text), name)
-        except BotError as error:
-            raise Unplaceable(f"the text given to this filter cannot be read: {error.cause}") from None
-
-    return read
-
-
-def regex_replace(
-    text: Any, pattern: str, replacement: str = "", ignorecase: bool = False, multiline: bool = False, count: int = 0
+def to_json(
+    value: Any,
+    indent: int | None = None,
+    sort_keys: bool = False,
+    *,
+    separators: Sequence[str] = (", ", ": "),
+    ensure_ascii: bool = False,
 ) -> str:
-    return re.sub(pattern, replacement, string(text), count=count, flags=re.I * ignorecase | re.M * multiline)
+    comma, colon = separators
+    if (comma.strip(" "), colon.strip(" ")) != (",", ":"):
+        raise Unplaceable("`separators` are a comma and a colon, with or without spaces")
+
+    def write(item: Any) -> str:
+        text = dump.to_json(item, indent, sort_keys, (comma, colon))
+        return _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text) if ensure_ascii else text
+
+    return Encoded.of(plain(value), write)
 
 
-def to_bool(value: Any) -> bool:
-    word = "" if value is None else string(value).strip().lower()
-    if word not in _BOOLEANS:
-        raise Unplaceable("`bool` takes true, false, yes, no, on, off, 1, 0 or nothing")
-    return _BOOLEANS[word]
+def to_nice_json(value: Any, indent: int = 4, sort_keys: bool = True, **options: Any) -> str:
+    return to_json(value, indent, sort_keys, **options)
 
 
-def combine(*mappings: Any, recursive: bool = False) -> dict[Any, Any]:
-    combined: dict[Any, Any] = {}
-    for argument in mappings:
-        for mapping in argument if isinstance(argument, list) else [argument]:
-            combined = deep_merge(combined, {**mapping}) if recursive else {**combined, **mapping}
-    return combined
+def _for_toml(value: Any) -> Any:
+    """A plain value in Python's own types."""
+    if value is None or isinstance(value, Tagged):
+        raise Unplaceable("TOML has no null and no tags", "Leave the key out.")
+    if isinstance(value, dict):
+        return {string(key): _for_toml(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_for_toml, value))
+    if isinstance(value, bool) or (type(value) is Switch and value.is_boolean):
+        return bool(value)
+    return str(value) if isinstance(value, str) else value + 0
+
+
+def to_toml(value: Any) -> str:
+    # Imported late: it is slow to import, and few templates need it.
+    import tomlkit
+
+    value = plain(value)
+    if not isinstance(value, dict):
+        raise Unplaceable("`to_toml` takes a mapping")
+    return TomlText(tomlkit.dumps(_for_toml(value)))
+
+
+def _read(file_format: Format, text: Any) -> Any:
+    name = f"text.{file_format}"
+    try:
+        # Data inside a macro's text stays data here too.
+        placed = Placer().place(text.parts, name, file_format) if type(text) is Fragment else string(text)
+        return read_data(placed, name)
+    except BotError as error:
+        raise Unplaceable(f"the text given to this filter cannot be read: {error.cause}") from error
 
 
 def _strict_number(kind: type, stock: Callable[..., Any]) -> Callable[..., Any]:
@@ -79,7 +122,8 @@ def _strict_number(kind: type, stock: Callable[..., Any]) -> Callable[..., Any]:
     def convert(value: Any, *args: Any, **options: Any) -> Any:
         if args or "default" in options:
             return stock(value, *args, **options)
-        if (number := stock(value, None, **options)) is None:
+        number = stock(value, None, **options)
+        if number is None:
             name = kind.__name__
             raise Unplaceable(f"`{name}` was given something that is not a number", f"Correct it, or use `{name}(0)`.")
         return number
@@ -88,26 +132,26 @@ def _strict_number(kind: type, stock: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def filters_for(stock: dict[str, Any], *, escape: bool) -> dict[str, Any]:
-    added = {
+    """Jinja's filters and ours."""
+    filters = stock | ansible.FILTERS
+    # The output is a function of the files alone.
+    del filters["random"]
+    filters |= {
         "to_yaml": to_yaml,
         "to_nice_yaml": to_nice_yaml,
         "to_json": to_json,
-        "to_nice_json": lambda value, indent=4, sort_keys=True: to_json(value, indent, sort_keys),
-        "from_yaml": _reader("text.yaml"),
-        "from_json": _reader("text.json"),
+        "to_nice_json": to_nice_json,
+        "to_toml": to_toml,
+        "from_yaml": partial(_read, "yaml"),
+        "from_json": partial(_read, "json"),
         "nindent": lambda value, width: "\n" + do_indent(str(value), width, first=True),
-        "regex_replace": regex_replace,
-        "b64encode": lambda value: base64.b64encode(string(value).encode()).decode(),
-        "sha256": lambda value: hashlib.sha256(string(value).encode()).hexdigest(),
-        "bool": to_bool,
-        "combine": combine,
     }
     if escape:
-        added |= LAYOUT_FILTERS | {
-            "regex_replace": piecewise(regex_replace),
+        filters |= LAYOUT_FILTERS
+        filters |= {
+            "regex_replace": piecewise(ansible.regex_replace),
             "tojson": lambda value, indent=None: to_json(value, indent, sort_keys=True),
             "int": _strict_number(int, stock["int"]),
             "float": _strict_number(float, stock["float"]),
         }
-    # The output is a function of the files alone.
-    return {name: function for name, function in stock.items() if name != "random"} | added
+    return filters

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from bot.errors import BotError
 from bot.yaml.dump import SCALAR_TYPES, plain, to_json
-from bot.yaml.scalars import Unplaceable, indent_lines, inline_yaml
+from bot.yaml.scalars import Unplaceable, indent_lines, inline_yaml, is_one_line
+from bot.yaml.values import Spelled, Tagged
 
 # A hole's `text`: its place in the skeleton. The last two are `to_yaml` of a mapping and of a list.
 VALUE, BLOCK_MAPPING, BLOCK_LIST = "\0", "\1", "\2"
@@ -36,6 +37,8 @@ class Printed(Part):
 
 
 class Hole(Part):
+    """A value that an expression gave. Its `text` is one mark."""
+
     value: Any = None
     # The sum of the `indent` filters that it went through.
     indent: int = 0
@@ -50,6 +53,12 @@ class Literal(str):
     __slots__ = ()
 
 
+class TomlText(str):
+    """The result of `to_toml`: structure on a line of its own in a TOML output, and text anywhere else."""
+
+    __slots__ = ()
+
+
 class Encoded(str):
     """The result of `to_json` or `to_yaml`: this text inside a string, and `value` where it stands alone."""
 
@@ -60,7 +69,9 @@ class Encoded(str):
     @classmethod
     def of(cls, value: Any, write: Callable[[Any], str], mark: str = VALUE) -> Self:
         encoded = cls(write(value))
-        encoded.value, encoded.write, encoded.mark = value, write, mark
+        encoded.value = value
+        encoded.write = write
+        encoded.mark = mark
         return encoded
 
 
@@ -78,6 +89,7 @@ class Listed(str):
         return listed
 
     def in_brackets(self, write: Callable[[Any], str], *, is_alone: bool) -> str:
+        """What stands between the brackets of a list, where `write` gives a list with its brackets."""
         if is_alone:
             return write(self.items)[1:-1]
         if self.separator != ",":
@@ -93,6 +105,10 @@ class Fragment(str):
     parts: list[Part]
     # True where filters made it of one value, which `safe` may still vouch for.
     is_one_value = False
+    # How far `indent` has moved the lines after the first.
+    hanging_indent = 0
+    # True where the template spelled the indentation of every line, so that they stay where they are.
+    is_placed = False
 
     @classmethod
     def of(cls, parts: list[Part]) -> Self:
@@ -120,17 +136,38 @@ def as_text(value: Any) -> str:
         return value
     if value is None:
         raise Unplaceable("this value is null, and cannot be part of a string", "Set it, or add `| default('', true)`.")
-    return to_json(value) if isinstance(value, dict | list) else inline_yaml(value)
+    if isinstance(value, Tagged):
+        hint = "Print it alone, where it keeps its tag, or print `.value` of it."
+        raise Unplaceable(f"this value has the tag `{value.tag}`, and cannot be part of a string", hint)
+    if isinstance(value, dict | list):
+        return to_json(value)
+    return value.spelling if isinstance(value, Spelled) else inline_yaml(value)
+
+
+def _shown(value: Any) -> str:
+    """Any plain value as text, for places where its exact meaning does not matter."""
+    try:
+        return as_text(value)
+    except Unplaceable:
+        return inline_yaml(value)
+
+
+def as_comment(value: Any) -> str:
+    """A plain value as text that cannot leave its line."""
+    text = _shown(value)
+    if is_one_line(text):
+        return text
+    return "".join(character if is_one_line(character) else " " for character in text)
 
 
 def _indented(hole: Hole) -> str:
     """What filters see of a hole. Lenient, since most of these are never looked at."""
-    value = hole.value
-    text = value if isinstance(value, str) else "null" if value is None else as_text(value)
+    text = hole.value if isinstance(hole.value, str) else _shown(hole.value)
     return indent_lines(text, hole.indent) if hole.indent else text
 
 
 def skeleton_of(parts: Iterable[Part]) -> str:
+    """The template text, with a mark for each hole."""
     return "".join([part.text for part in parts])
 
 
@@ -139,7 +176,9 @@ def parts_of(value: Any) -> list[Part]:
         return value.parts
     if type(value) is Encoded:
         return [Hole(value.mark, value=value)]
-    return [Hole(VALUE, value=value if type(value) is Listed else plain(value))]
+    if type(value) in (Listed, TomlText):
+        return [Hole(VALUE, value=value)]
+    return [Hole(VALUE, value=plain(value))]
 
 
 def hole(value: Any, template: str, line: int) -> Part | list[Part]:
@@ -160,20 +199,32 @@ def flatten(pieces: Iterable[Any]) -> list[Part]:
             parts.append(piece)
         elif type(piece) is list:
             parts += piece
+        elif type(piece) is Fragment:
+            parts += piece.parts
         else:
-            parts += piece.parts if type(piece) is Fragment else [Printed(piece)]
+            parts.append(Printed(piece))
     return parts
 
 
 def joined(values: Sequence[Any]) -> str:
     """The `~` operator. Structure stays structure, and so does white space that a template spelled beside it."""
-    if not any(type(value) is Fragment for value in values):
+    fragments = [value for value in values if type(value) is Fragment]
+    if not fragments:
         return "".join([value if isinstance(value, str) else as_text(plain(value)) for value in values])
-    return Fragment.of(flatten(Printed(v) if type(v) is Literal and v.isspace() else parts_of(v) for v in values))
+    parts: list[Part] = []
+    for value in values:
+        if type(value) is Literal and value.isspace():
+            parts.append(Printed(value))
+        else:
+            parts += parts_of(value)
+    whole = Fragment.of(parts)
+    whole.hanging_indent = max(fragment.hanging_indent for fragment in fragments)
+    whole.is_placed = any(fragment.is_placed for fragment in fragments)
+    return whole
 
 
 def plain_text(parts: Iterable[Part]) -> str:
-    """An output that is neither YAML nor JSON."""
+    """An output in which values are printed as they are."""
     return "".join([filled(part, as_text, indent=0) if type(part) is Hole else part.text for part in parts])
 
 
@@ -182,7 +233,7 @@ def filled(hole: Hole, write: Callable[[Any], str], indent: int | None = None) -
     try:
         text = write(hole.value)
     except Unplaceable as error:
-        raise hole.error(str(error), error.hint) from None
+        raise hole.error(str(error), error.hint) from error
     return text if indent is None else indent_lines(text, hole.indent - indent)
 
 
@@ -193,6 +244,7 @@ def origin(parts: Iterable[Part], offset: int) -> Part:
         if part.line:
             below = part.text.count("\n", 0, min(offset, len(part.text) - 1)) if type(part) is Part else 0
             found = replace(part, line=part.line + below)
-        if (offset := offset - len(part.text)) < 0:
+        offset -= len(part.text)
+        if offset < 0:
             break
     return found

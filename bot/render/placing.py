@@ -1,22 +1,45 @@
-"""Parts to the text of an output, in which data stays data. YAML and JSON are validated on the way."""
+"""Parts to the text of an output, in which data stays data. YAML, JSON and TOML are validated on the way."""
 
-from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
+from bot.config.templates import Format
+from bot.errors import BotError
+from bot.render.cues import has_cues
+from bot.render.env_layout import fill_env
 from bot.render.json_layout import fill_json
+from bot.render.line_breaks import with_breaks_settled
+from bot.render.mistakes import joined_lines_hint, refuse_stray_document_start, refuse_workflow_expressions
+from bot.render.nesting import with_insets_aligned
 from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
 from bot.render.yaml_layout import Layout, LayoutError
 from bot.render.yaml_scan import scan
 from bot.yaml.split import split_documents
 
 
+def _located(error: LayoutError, parts: list[Part], skeleton: str, start: int, name: str) -> BotError:
+    """The error at its template's line. `start` is where its document begins in the skeleton."""
+    offset = start + error.offset
+    cause = f"{error}, in {name}"
+    if error.earlier is None:
+        return origin(parts, offset).error(cause, joined_lines_hint(parts, offset) or error.hint)
+    earlier = origin(parts, start + error.earlier)
+    first_line = skeleton.count("\n", 0, start + error.earlier) + 1
+    second_line = skeleton.count("\n", 0, offset) + 1
+    cause += f" (lines {first_line} and {second_line} of its text), first from {earlier.template}:{earlier.line}"
+    return origin(parts, offset).error(cause, error.hint)
+
+
 class Placer:
-    """Scans each distinct skeleton once."""
+    """Fills the holes of outputs. It scans each distinct skeleton of YAML once."""
 
     def __init__(self) -> None:
         self._layouts: dict[str, Layout] = {}
 
-    def place(self, parts: list[Part], name: str) -> str:
-        suffix = suffix_of(name)
-        if suffix not in DOCUMENT_SUFFIXES:
+    def place(self, parts: list[Part], name: str, file_format: Format) -> str:
+        if has_cues(parts):
+            parts = with_breaks_settled(parts)
+            if file_format == "yaml":
+                parts = with_insets_aligned(parts)
+                refuse_stray_document_start(parts)
+        if file_format == "text":
             return plain_text(parts)
         skeleton = skeleton_of(parts)
         holes = [part for part in parts if type(part) is Hole]
@@ -25,27 +48,30 @@ class Placer:
             raise culprit.error(f"a control character cannot stand in {name}")
         if not skeleton.strip():
             return ""
-        if suffix == ".json":
+        if file_format == "yaml":
+            refuse_workflow_expressions(parts, skeleton)
+            return self._fill_yaml(parts, skeleton, holes, name)
+        if file_format == "json":
             return fill_json(parts, skeleton, holes, name)
-        return self._fill_yaml(parts, skeleton, holes, name)
+        if file_format == "env":
+            return fill_env(skeleton, holes)
+        # Imported late: tomllib is slow to import, and few projects write TOML.
+        from bot.render.toml_layout import fill_toml
+
+        return fill_toml(parts, skeleton, holes, name)
 
     def _fill_yaml(self, parts: list[Part], skeleton: str, holes: list[Hole], name: str) -> str:
+        texts = []
+        start = 0
+        first_hole = 0
         # Documents repeat far more often than files do.
-        documents = split_documents(skeleton)
-        texts, offset, used = [], 0, 0
-        try:
-            for document in documents:
+        for document in split_documents(skeleton):
+            try:
                 layout = self._layouts.get(document) or self._layouts.setdefault(document, scan(document))
-                count = len(layout.hole_offsets)
-                texts.append(layout.fill(holes[used : used + count]))
-                offset, used = offset + len(document), used + count
-        except LayoutError as error:
-            cause = f"{error}, in {name}"
-            if error.earlier is not None:
-                earlier = origin(parts, offset + error.earlier)
-                lines = (skeleton.count("\n", 0, offset + at) + 1 for at in (error.earlier, error.offset))
-                cause += " (lines {} and {} of its text), first from {}:{}".format(
-                    *lines, earlier.template, earlier.line
-                )
-            raise origin(parts, offset + error.offset).error(cause, error.hint) from None
+                end_hole = first_hole + len(layout.hole_offsets)
+                texts.append(layout.fill(holes[first_hole:end_hole]))
+            except LayoutError as error:
+                raise _located(error, parts, skeleton, start, name) from error
+            start += len(document)
+            first_hole = end_hole
         return "".join(texts)

@@ -10,16 +10,17 @@ from jinja2 import Undefined
 from msgspec import Struct
 
 from bot.config.templates import TemplateTarget
-from bot.data.formats import DOCUMENT_SUFFIXES, YAML_SUFFIXES, suffix_of
 from bot.data.inputs import Inputs
 from bot.data.layers import Layer, merge_layers, read_layers
-from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.progress import progress
+from bot.render.copies import check_copy
 from bot.render.environment import Environment
+from bot.render.formats import declared_format, usual_format
 from bot.render.layout_filters import string
-from bot.render.output import HEADER, Output, add_output, checked_path
+from bot.render.mistakes import is_ciphertext, refuse_ciphertext
+from bot.render.output import Output, add_output, checked_path, with_header
 from bot.render.parts import Hole, Part, flatten
 from bot.render.placing import Placer
 from bot.render.plugins import load_plugins, running_user_code
@@ -29,6 +30,8 @@ _PIECES_AT_ONCE = 50_000
 
 
 class _Draft(Struct, gc=False):
+    """An output whose holes are not filled yet."""
+
     path: str
     parts: list[Part]
     source: str
@@ -36,16 +39,18 @@ class _Draft(Struct, gc=False):
 
 
 class _Drafts:
-    """Outputs whose holes are not filled yet. They share their data, so the limits are met before memory is."""
+    """The drafts of a target. They share their data, so the limits are met before memory is."""
 
     def __init__(self) -> None:
         self.files: list[_Draft] = []
         self.size = 0
+        # Whether the template that is running is executable.
         self.executable = False
 
     def counted(self, pieces: Any, source: str) -> list[Part]:
         parts = flatten(pieces)
-        self.size += sum([len(p.value if type(p) is Hole and type(p.value) is str else p.text) for p in parts])
+        texts = [part.value if type(part) is Hole and type(part.value) is str else part.text for part in parts]
+        self.size += sum(map(len, texts))
         if self.size > MAX_OUTPUT_BYTES:
             raise too_much_output(source)
         return parts
@@ -70,6 +75,17 @@ class _Drafts:
             self.add(posixpath.splitext(name)[0], parts, source)
 
 
+def _finished_text(draft: _Draft, target: TemplateTarget, placer: Placer) -> str:
+    start = next((part.text.lstrip() for part in draft.parts if part.text.strip()), "")
+    file_format = declared_format(draft.path, target.formats) or usual_format(draft.path, start)
+    text = placer.place(draft.parts, draft.path, file_format)
+    if is_ciphertext(text):
+        refuse_ciphertext(draft.parts)
+    if not text or text.isspace():
+        return ""
+    return with_header(text) if target.header and file_format == "yaml" else text
+
+
 def render_templates(
     target: TemplateTarget,
     inputs: Inputs,
@@ -78,7 +94,9 @@ def render_templates(
     bundled: Path | None = None,
 ) -> dict[str, Output]:
     """Outputs by path under `output`. `skip` are files that a template folder may hold but that are not copied."""
-    sources, drafts, placer = Sources(inputs, target.templates, target.output, bundled), _Drafts(), Placer()
+    sources = Sources(inputs, target.templates, target.output, bundled)
+    drafts = _Drafts()
+    placer = Placer()
     outputs: dict[str, Output] = {}
     sources.loaded.update(target.plugins)
     with running_user_code(inputs, sources.loaded, data):
@@ -89,18 +107,19 @@ def render_templates(
         # Globals, so that imported macros see the data too.
         environment.globals |= plugins.globals | plugins.prepare(data)
         for name in progress(sources.entries(target.exclude), "Rendering"):
-            source, content, drafts.executable = sources.path(name), sources.read(name), sources.is_executable(name)
+            source = sources.path(name)
+            content = sources.read(name)
+            drafts.executable = sources.is_executable(name)
             if name.endswith(TEMPLATE_SUFFIXES):
                 drafts.add_template(environment, name, source)
             elif source not in skip:
-                if suffix_of(name) in DOCUMENT_SUFFIXES:
-                    placer.place([Part(decode(content, source), source, 1)], name)
+                check_copy(content, name, source, target.formats)
                 add_output(outputs, checked_path(name, source), Output(content, source, drafts.executable))
         for draft in progress(drafts.files, "Checking"):
-            text, draft.parts = placer.place(draft.parts, draft.path), []
-            if text and not text.isspace():
-                if target.header and suffix_of(draft.path) in YAML_SUFFIXES and not text.startswith(HEADER):
-                    text = HEADER + text
+            text = _finished_text(draft, target, placer)
+            # Frees the memory of each draft as its output takes its place.
+            draft.parts = []
+            if text:
                 add_output(outputs, draft.path, Output(text.encode(), draft.source, draft.executable))
     return outputs
 

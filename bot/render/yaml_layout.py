@@ -7,21 +7,26 @@ from msgspec import Struct
 from bot.render.parts import Hole
 from bot.render.yaml_slots import Slot
 from bot.yaml.scalars import Unplaceable, inline_yaml
+from bot.yaml.values import Spelled, yaml_number
 
 
 class LayoutError(Exception):
-    """`offset` is in the skeleton, as is `earlier`, the first of two keys that collide."""
+    """A fault at an `offset` of the skeleton. `earlier` is the offset of the first of two keys that collide."""
 
     def __init__(self, cause: str, offset: int, hint: str = "", earlier: int | None = None) -> None:
         super().__init__(cause)
-        self.offset, self.hint, self.earlier = offset, hint, earlier
+        self.offset = offset
+        self.hint = hint
+        self.earlier = earlier
 
 
 def key_identity(key: Any) -> str:
     """Keys collide when they would in JSON, which is what Kubernetes turns them into."""
     if isinstance(key, str):
         return key
-    return inline_yaml(key + 0 if isinstance(key, int | float) and not isinstance(key, bool) else key)
+    if isinstance(key, Spelled):
+        return yaml_number(key)  # type: ignore[arg-type]
+    return inline_yaml(key)
 
 
 def duplicate_key(key: str, offset: int, earlier: int) -> LayoutError:
@@ -33,6 +38,8 @@ OpenMapping = tuple[dict[str, int], list[Slot]]
 
 
 class Layout(Struct):
+    """A scanned skeleton, which can be filled with the values of any number of outputs."""
+
     # The skeleton with a `%s` for each slot.
     template: str
     slots: list[Slot]
@@ -45,7 +52,7 @@ class Layout(Struct):
             for slot in self.slots:
                 texts.append(slot.write(holes))
         except Unplaceable as error:
-            raise holes[slot.first].error(str(error), error.hint) from None
+            raise holes[slot.first].error(str(error), error.hint) from error
         for fixed_keys, key_slots in self.open_mappings:
             seen = dict(fixed_keys)
             for slot in key_slots:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.render.parts import Encoded, Hole, Listed, as_text, filled
+from bot.render.parts import Encoded, Hole, Listed, as_comment, as_text, filled
 from bot.yaml.dump import to_yaml
 from bot.yaml.scalars import (
     Unplaceable,
@@ -14,22 +14,19 @@ from bot.yaml.scalars import (
     flow_string,
     indent_lines,
     inline_yaml,
-    is_printable,
+    is_one_line,
     literal_block,
     yaml_key,
     yaml_string,
 )
+from bot.yaml.values import Tagged
 
 _LOOKS_LIKE_STRUCTURE = re.compile(r":\s|^ *- ", re.MULTILINE)
 STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, put it in quotes."
 
 
-def _is_one_line(text: str) -> bool:
-    return "\n" not in text and is_printable(text)
-
-
 def single_quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'" if _is_one_line(text) else double_quoted(text)
+    return "'" + text.replace("'", "''") + "'" if is_one_line(text) else double_quoted(text)
 
 
 class Slot(Struct, gc=False):
@@ -46,9 +43,10 @@ class Slot(Struct, gc=False):
 
 
 class Comment(Slot):
+    """A value inside a comment."""
+
     def write(self, holes: list[Hole]) -> str:
-        text = as_text("null" if (value := holes[self.first].value) is None else value)
-        return text if _is_one_line(text) else "".join(c if _is_one_line(c) else " " for c in text)
+        return as_comment(holes[self.first].value)
 
 
 class Alone(Slot):
@@ -60,6 +58,7 @@ class Alone(Slot):
     is_key: bool
     is_document: bool
     has_own_line: bool
+    has_tag: bool
 
     def keys(self, holes: list[Hole]) -> list[Any]:
         value = holes[self.first].value
@@ -75,7 +74,10 @@ class Alone(Slot):
             return value.in_brackets(inline_yaml, is_alone=self.brackets.entries == 1)
         elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
             raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
-        return yaml_key(value, in_flow=self.in_flow) if self.is_key else inline_yaml(value, in_flow=self.in_flow)
+        if self.has_tag and type(value) is Tagged:
+            raise Unplaceable(f"this value has the tag `{value.tag}`, and cannot take a second", "Keep one of the two.")
+        write = yaml_key if self.is_key else inline_yaml
+        return write(value, in_flow=self.in_flow)
 
 
 class Joined(Slot):
@@ -86,10 +88,12 @@ class Joined(Slot):
     quote: Callable[[str], str]
 
     def text(self, holes: list[Hole]) -> str:
-        if self.end - self.first == 1 and type(value := holes[self.first].value) is str:
+        value = holes[self.first].value
+        if self.end - self.first == 1 and type(value) is str:
             return self.template % value
-        mine = holes[self.first : self.end]
-        return self.template % tuple([h.value if type(h.value) is str else filled(h, as_text) for h in mine])
+        own_holes = holes[self.first : self.end]
+        texts = [hole.value if type(hole.value) is str else filled(hole, as_text) for hole in own_holes]
+        return self.template % tuple(texts)
 
     def keys(self, holes: list[Hole]) -> list[Any]:
         return [self.text(holes)]
@@ -102,7 +106,8 @@ class Leading(Joined):
     """An unquoted string that starts its line with a value, which must not be the line's indentation."""
 
     def write(self, holes: list[Hole]) -> str:
-        if (text := self.text(holes)).startswith((" ", "- ")):
+        text = self.text(holes)
+        if text.startswith((" ", "- ")):
             raise Unplaceable("this value looks like indentation", "Mark it `| safe`, or put the string in quotes.")
         return self.quote(text)
 
@@ -117,31 +122,41 @@ class Block(Slot):
     columns: list[int | None]
     # A `>` scalar as it was written, for values that do not disturb its folding.
     folded: str | None
+    # The header's `-` or `+`, if it has one.
+    chomping: str
     # What stands around the header and after the last line.
     margin: str
     comment: str
     blank_lines: str
 
     def keys(self, holes: list[Hole]) -> list[Any]:
-        return [self.template % self.texts(holes)]
+        return [self._chomped(self.template % self._texts(holes))]
 
-    def texts(self, holes: list[Hole]) -> tuple[str, ...]:
-        return tuple(
-            [
-                filled(hole, as_text, self.indent)
-                if column is None
-                else indent_lines(hole.value.removesuffix("\n"), column - self.indent)
-                for hole, column in zip(holes[self.first : self.end], self.columns, strict=True)
-            ]
-        )
+    def _texts(self, holes: list[Hole]) -> tuple[str, ...]:
+        texts = []
+        for hole, column in zip(holes[self.first : self.end], self.columns, strict=True):
+            if column is None:
+                texts.append(filled(hole, as_text, self.indent))
+            else:
+                texts.append(indent_lines(hole.value.removesuffix("\n"), column - self.indent))
+        return tuple(texts)
+
+    def _chomped(self, text: str) -> str:
+        """The text with the final line breaks that the header asks for: all, one or none."""
+        if self.chomping == "+" or not text.endswith("\n"):
+            return text
+        lines = text.rstrip("\n")
+        return f"{lines}\n" if lines and not self.chomping else lines
 
     def write(self, holes: list[Hole]) -> str:
-        texts = self.texts(holes)
-        if self.folded and all(text and text == text.strip() and _is_one_line(text) for text in texts):
+        texts = self._texts(holes)
+        if self.folded and all(text and text == text.strip() and is_one_line(text) for text in texts):
             return self.folded % texts
-        text = self.template % texts
+        text = self._chomped(self.template % texts)
         header, lines = literal_block(text, self.indent) or (self.margin + double_quoted(text), "")
-        return f"{header}{self.comment}\n{lines}{'' if header == '|+' else self.blank_lines}"
+        # A `|+` block holds its blank lines already.
+        blank_lines = "" if header == "|+" else self.blank_lines
+        return f"{header}{self.comment}\n{lines}{blank_lines}"
 
 
 class Nested(Slot):
@@ -156,13 +171,19 @@ class Nested(Slot):
     def keys(self, holes: list[Hole]) -> list[Any]:
         return list(holes[self.first].value.value)
 
+    def _empty(self, holes: list[Hole]) -> str:
+        """An empty mapping or list adds nothing, unless the collection would have no entry at all."""
+        siblings = [holes[first].value.value for first in self.parent.nested]
+        is_all_there_is = len(siblings) == self.parent.entries and not any(siblings)
+        if not is_all_there_is or self.first != self.parent.nested[0]:
+            return ""
+        # A list may stand at its key's column, but `[]` may not.
+        return " []" if holes[self.first].value == "[]" else "{}"
+
     def write(self, holes: list[Hole]) -> str:
         text = holes[self.first].value
         if not text.value:
-            others = [holes[first].value.value for first in self.parent.nested]
-            is_all_there_is = len(others) == self.parent.entries and not any(others)
-            # A list may stand at its key's column, but `[]` may not.
-            return f"{' ' * (text == '[]')}{text}" if is_all_there_is and self.first == self.parent.nested[0] else ""
+            return self._empty(holes)
         if self.is_crowded and "|" in text:
             text = to_yaml(text.value, blocks=False)
         return indent_lines(text.removesuffix("\n"), self.column)

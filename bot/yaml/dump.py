@@ -13,7 +13,7 @@ from bot.yaml.scalars import (
     yaml_key,
     yaml_string,
 )
-from bot.yaml.values import Spelled, Tagged
+from bot.yaml.values import Blank, Spelled, Switch, Tagged
 
 SCALAR_TYPES = frozenset({str, int, float, bool, type(None)})
 
@@ -27,7 +27,7 @@ def plain(value: Any) -> Any:
         }
     if type(value) is list:
         return [item if type(item) in SCALAR_TYPES else plain(item) for item in value]
-    if type(value) in SCALAR_TYPES or isinstance(value, Spelled):
+    if type(value) in SCALAR_TYPES or isinstance(value, Spelled | Switch | Blank):
         return value
     if isinstance(value, str):
         return str.__str__(value)
@@ -38,7 +38,8 @@ def plain(value: Any) -> Any:
     # An undefined name is iterable too, and fails here.
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return [plain(item) for item in value]
-    if any("__str__" in vars(base) for base in type(value).__mro__[:-1]):
+    has_own_text = any("__str__" in vars(base) for base in type(value).__mro__[:-1])
+    if has_own_text:
         return str(value)
     raise Unplaceable(f"a {type(value).__name__} cannot be printed", "Call it, or print one of its attributes.")
 
@@ -49,51 +50,81 @@ def _string_key(key: str) -> str:
 
 
 def _entries(mapping: dict[Any, Any], sort_keys: bool) -> Iterable[tuple[Any, Any]]:
-    return sorted(mapping.items(), key=lambda entry: str(entry[0])) if sort_keys else mapping.items()
+    if sort_keys:
+        return sorted(mapping.items(), key=lambda entry: str(entry[0]))
+    return mapping.items()
+
+
+def _several_lines(text: str, column: int) -> str:
+    """Text with line breaks, as a block scalar where one can hold it."""
+    # Blank lines after a `|+` block would become part of it.
+    block = None if text.endswith("\n\n") else literal_block(text, column)
+    if block is None:
+        return double_quoted(text)
+    header, lines = block
+    return f"{header}\n{lines[:-1]}"
 
 
 def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, *, blocks: bool = True) -> str:
-    """`value` is plain. The text ends in a line break only where a block scalar needs it."""
+    """A plain value as block YAML. The text ends in a line break only where a block scalar needs it."""
     lines: list[str] = []
 
     def write(lead: str, item: Any, column: int) -> None:
         """`lead` is what stands on the line so far: a key, or the dashes of lists."""
         kind = type(item)
-        if kind is str and "\n" in item and blocks and not item.endswith("\n\n"):
-            block = literal_block(item, column)
-            lines.append(f"{lead}{block[0]}\n{block[1][:-1]}" if block else lead + double_quoted(item))
+        if kind is str:
+            is_block = blocks and "\n" in item
+            lines.append(lead + (_several_lines(item, column) if is_block else yaml_string(item)))
             return
         if not item or (kind is not dict and kind is not list):
-            lines.append(lead + (yaml_string(item) if kind is str else inline_yaml(item)))
+            lines.append(lead + inline_yaml(item))
             return
-        pad = " " * column
+        margin = " " * column
         if lead[-2:] == ": ":
             lines.append(lead[:-1])
-            lead = pad
+            lead = margin
         if kind is list:
             for child in item:
                 write(f"{lead}- ", child, column + 2)
-                lead = pad
+                lead = margin
         else:
             for key, child in _entries(item, sort_keys):
-                write(f"{lead}{_string_key(key) if type(key) is str else yaml_key(key)}: ", child, column + indent)
-                lead = pad
+                name = _string_key(key) if type(key) is str else yaml_key(key)
+                write(f"{lead}{name}: ", child, column + indent)
+                lead = margin
 
     write("", value, 0)
-    return "\n".join(lines) + ("\n" if "\n" in lines[-1] and lines[-1].partition("\n")[0].endswith("|") else "")
+    last_header, _, last_block = lines[-1].partition("\n")
+    if last_block and last_header.endswith("|"):
+        lines.append("")
+    return "\n".join(lines)
 
 
-def to_json(value: Any, indent: int | None = None, sort_keys: bool = False, depth: int = 0) -> str:
-    """`value` is plain."""
-    if isinstance(value, dict):
-        keys = {key: double_quoted(key if isinstance(key, str) else inline_yaml(key)) for key in value}
-        items = [f"{keys[k]}: {to_json(v, indent, sort_keys, depth + 1)}" for k, v in _entries(value, sort_keys)]
-    elif isinstance(value, list):
-        items = [to_json(item, indent, sort_keys, depth + 1) for item in value]
-    else:
-        return json_scalar(value)
-    opening, closing = "{}" if isinstance(value, dict) else "[]"
-    if indent is None or not items:
-        return opening + ", ".join(items) + closing
-    inner = "\n" + " " * indent * (depth + 1)
-    return opening + inner + f",{inner}".join(items) + "\n" + " " * indent * depth + closing
+def _json_key(key: Any) -> str:
+    if isinstance(key, str | Spelled):
+        return double_quoted(str(key))
+    return double_quoted(inline_yaml(key))
+
+
+def to_json(
+    value: Any, indent: int | None = None, sort_keys: bool = False, separators: tuple[str, str] = (", ", ": ")
+) -> str:
+    """A plain value as JSON. `separators` stand between items and after keys."""
+    comma, colon = separators
+
+    def write(item: Any, depth: int) -> str:
+        if isinstance(item, dict):
+            opening, closing = "{}"
+            members = [_json_key(key) + colon + write(child, depth + 1) for key, child in _entries(item, sort_keys)]
+        elif isinstance(item, list):
+            opening, closing = "[]"
+            members = [write(child, depth + 1) for child in item]
+        else:
+            return json_scalar(item)
+        if indent is None or not members:
+            return opening + comma.join(members) + closing
+        outer = "\n" + " " * indent * depth
+        inner = outer + " " * indent
+        return opening + inner + f",{inner}".join(members) + outer + closing
+
+    return write(value, 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
@@ -10,7 +10,7 @@ from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarE
 from bot.encoding import typing_hint
 from bot.errors import BotError
 from bot.limits import MAX_ALIAS_GROWTH, MAX_ALIAS_NODES, MAX_DEPTH, too_deep
-from bot.yaml.values import Tagged, read_scalar
+from bot.yaml.values import Blank, Tagged, read_scalar
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _MERGE = Tagged(_STANDARD_TAG + "merge", "<<")
@@ -31,13 +31,30 @@ class _Scalars(dict[str, Any]):
 _scalars = cache(_Scalars)
 
 
+def _not_a_merge(value: Any) -> Any:
+    """`<<` is ordinary text wherever it is not a key."""
+    return "<<" if value is _MERGE else value
+
+
+class _Anchor(NamedTuple):
+    """A node that aliases may repeat, with the count of nodes in it and the levels below it."""
+
+    value: Any
+    size: int
+    height: int
+
+
 class _Reader:
+    """One pass over the events of one text."""
+
     def __init__(self, text: str, name: str, resolve: Callable[[str], Any]) -> None:
         self.name = name
         self.next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         self.scalars = _scalars(resolve)
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
-        self.written_nodes = self.aliased_nodes = self.deepest = 0
+        self.anchors: dict[str, _Anchor] = {}
+        self.written_nodes = 0
+        self.aliased_nodes = 0
+        self.deepest = 0
 
     def documents(self) -> list[Any]:
         found = []
@@ -56,24 +73,33 @@ class _Reader:
         return BotError(cause, self.name, event.start_mark.line + 1, hint=hint)
 
     def node(self, event: Any, depth: int) -> Any:
-        kind = type(event)
-        if kind is AliasEvent:
+        if type(event) is AliasEvent:
             return self.alias(event, depth)
-        if event.anchor:
-            self.anchors.pop(event.anchor, None)
-            nodes_before, deepest_before, self.deepest = self.written_nodes + self.aliased_nodes, self.deepest, depth
+        if not event.anchor:
+            return self.content(event, depth)
+        # An alias inside the node must not find an earlier anchor of the same name.
+        self.anchors.pop(event.anchor, None)
+        nodes_before = self.written_nodes + self.aliased_nodes
+        deepest_before = self.deepest
+        self.deepest = depth
+        value = self.content(event, depth)
+        size = self.written_nodes + self.aliased_nodes - nodes_before + 1
+        self.anchors[event.anchor] = _Anchor(value, size, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest_before)
+        return value
+
+    def content(self, event: Any, depth: int) -> Any:
+        kind = type(event)
         if kind is ScalarEvent:
             value = self.scalar(event)
         else:
             self.reach(depth + 1, event)
             value = self.sequence(depth + 1) if kind is yaml.SequenceStartEvent else self.mapping(depth + 1)
-        if event.tag and event.tag != "!" and not event.tag.startswith(_STANDARD_TAG):
-            value = Tagged(event.tag, value)
-        if event.anchor:
-            size = self.written_nodes + self.aliased_nodes - nodes_before + 1
-            self.anchors[event.anchor] = value, size, self.deepest - depth
-            self.deepest = max(self.deepest, deepest_before)
-        return value
+        if not event.tag or event.tag == "!" or event.tag.startswith(_STANDARD_TAG):
+            return value
+        if kind is ScalarEvent and not event.value and not event.style:
+            return Tagged(event.tag, Blank())
+        return Tagged(event.tag, value)
 
     def reach(self, depth: int, event: Any) -> None:
         if depth > self.deepest:
@@ -100,8 +126,10 @@ class _Reader:
 
     def items(self, depth: int, end: type) -> tuple[list[Any], list[Any]]:
         """The children of a collection and their events. The hot loop: bare scalars are read with no call."""
-        values, events = [], []
-        next_event, scalars = self.next_event, self.scalars
+        values = []
+        events = []
+        next_event = self.next_event
+        scalars = self.scalars
         while (kind := type(event := next_event())) is not end:
             events.append(event)
             if kind is ScalarEvent and event.tag is None and event.anchor is None:
@@ -112,8 +140,10 @@ class _Reader:
         return values, events
 
     def sequence(self, depth: int) -> list[Any]:
-        values = self.items(depth, SequenceEndEvent)[0]
-        return ["<<" if value is _MERGE else value for value in values] if _MERGE in values else values
+        values, _ = self.items(depth, SequenceEndEvent)
+        if _MERGE in values:
+            return [_not_a_merge(value) for value in values]
+        return values
 
     def mapping(self, depth: int) -> dict[Any, Any]:
         values, events = self.items(depth, MappingEndEvent)
@@ -127,22 +157,23 @@ class _Reader:
         return self.checked_mapping(values, events)
 
     def checked_mapping(self, values: list[Any], events: list[Any]) -> dict[Any, Any]:
+        """The slow way, for a mapping that has a merge or a fault."""
         own: dict[Any, Any] = {}
         merged: dict[Any, Any] = {}
         lines: dict[Any, int] = {}
         for key, value, event in zip(values[::2], values[1::2], events[::2], strict=True):
-            if isinstance(key.value if isinstance(key, Tagged) else key, dict | list):
+            untagged_key = key.value if isinstance(key, Tagged) else key
+            if isinstance(untagged_key, dict | list):
                 raise self.error("a key must be a scalar", event, "Quote text that starts with `{` or `[`.")
             if key in lines:
-                shown = "<<" if key is _MERGE else key
-                raise self.error(
-                    f"duplicate key `{shown}`, first on line {lines[key]}", event, "Keep one, or quote both."
-                )
+                cause = f"duplicate key `{_not_a_merge(key)}`, first on line {lines[key]}"
+                raise self.error(cause, event, "Keep one, or quote both.")
             lines[key] = event.start_mark.line + 1
             if key is not _MERGE:
-                own[key] = "<<" if value is _MERGE else value
+                own[key] = _not_a_merge(value)
                 continue
-            for source in value if isinstance(value, list) else [value]:
+            sources = value if isinstance(value, list) else [value]
+            for source in sources:
                 if not isinstance(source, dict):
                     raise self.error("`<<` takes a mapping or a list of mappings", event)
                 self.aliased_nodes += len(source)
@@ -153,7 +184,8 @@ class _Reader:
 def syntax_error(error: yaml.YAMLError, text: str, name: str) -> BotError:
     """libyaml's complaint without the source line, which could hold a secret."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        cause, line = error.problem, error.problem_mark.line + 1
+        cause = error.problem
+        line = error.problem_mark.line + 1
         if "nesting depth" in str(cause):
             return too_deep(name, line)
         if error.context_mark:
@@ -168,4 +200,4 @@ def read_yaml(text: str, name: str, resolve: Callable[[str], Any] = read_scalar)
     try:
         return _Reader(text, name, resolve).documents()
     except yaml.YAMLError as error:
-        raise syntax_error(error, text, name) from None
+        raise syntax_error(error, text, name) from error

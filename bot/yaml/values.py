@@ -9,11 +9,14 @@ class Spelled:
     """A number that prints as it was typed: `1.10`, `0755`."""
 
     spelling: str
+    # How YAML writes it. That differs only for a number from JSON or TOML whose spelling YAML would take for text.
+    yaml_spelling: str
 
     @classmethod
-    def of(cls, number: float, spelling: str) -> Self:
+    def of(cls, number: float, spelling: str, yaml_spelling: str | None = None) -> Self:
         value = cls(number)  # type: ignore[call-arg]
         value.spelling = spelling
+        value.yaml_spelling = yaml_spelling or spelling
         return value
 
     def __repr__(self) -> str:
@@ -23,11 +26,11 @@ class Spelled:
 
 
 class SpelledInt(Spelled, int):
-    pass
+    """A whole number that prints as it was typed."""
 
 
 class SpelledFloat(Spelled, float):
-    pass
+    """A fraction that prints as it was typed."""
 
 
 class Switch(str):
@@ -37,6 +40,17 @@ class Switch(str):
 
     def __bool__(self) -> bool:
         return self.lower() in ("yes", "on")
+
+    @property
+    def is_boolean(self) -> bool:
+        """Whether it is written as a boolean. In capitals it is more likely a code, such as Norway's."""
+        return not self.isupper()
+
+
+class Blank(str):
+    """The empty text after a tag that has no value, such as `!GetAZs`."""
+
+    __slots__ = ()
 
 
 class Tagged(NamedTuple):
@@ -67,17 +81,37 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
+_NUMBER_IN_EVERY_YAML = re.compile(r"[-+]?(?:0|[1-9][0-9]*)(?:\.[0-9]+(?:[eE][-+][0-9]+)?)?|0x[0-9a-fA-F]+")
 
 
-def spelled(number: float, spelling: str) -> float:
+def spelled(number: float, spelling: str, yaml_spelling: str | None = None) -> float:
     """The number itself where Python prints it the same way, which keeps the common case fast."""
-    if repr(number) == spelling:
+    if yaml_spelling is None and repr(number) == spelling:
         return number
-    return (SpelledInt if isinstance(number, int) else SpelledFloat).of(number, spelling)
+    kind = SpelledInt if isinstance(number, int) else SpelledFloat
+    return kind.of(number, spelling, yaml_spelling)
 
 
-def spelled_float(spelling: str) -> float:
-    return spelled(float(spelling), spelling)
+def yaml_number(number: float) -> str:
+    """A spelling that YAML 1.1 and YAML 1.2 both read as this number."""
+    if isinstance(number, int):
+        return int.__repr__(number)
+    text = float.__repr__(number)
+    if not math.isfinite(number):
+        return text.replace("inf", ".inf").replace("nan", ".nan")
+    # YAML 1.1 reads 1e-05 as text.
+    return text if "." in text else text.replace("e", ".0e")
+
+
+def foreign_number(number: float, spelling: str) -> float:
+    """A number from JSON or TOML, which have spellings that YAML lacks."""
+    if _NUMBER_IN_EVERY_YAML.fullmatch(spelling):
+        return spelled(number, spelling)
+    return spelled(number, spelling, yaml_number(number))
+
+
+def foreign_float(spelling: str) -> float:
+    return foreign_number(float(spelling), spelling)
 
 
 def read_scalar(text: str) -> Any:
@@ -90,6 +124,8 @@ def read_scalar(text: str) -> Any:
     if match["special"]:
         return spelled(float(text.replace(".", "")), text)
     if match["float"]:
+        number = float(text)
         # A commit id such as 12e3456 only looks like a number.
-        return spelled_float(text) if math.isfinite(float(text)) else text
-    return spelled(int(text, 8 if match["octal"] else 0), text)
+        return spelled(number, text) if math.isfinite(number) else text
+    base = 8 if match["octal"] else 0
+    return spelled(int(text, base), text)

@@ -84,6 +84,8 @@ def test_tables_as_people_save_them(name, text):
         ("d.csv", "full name\nDoe, J\nRoe, J\nPoe, E", "remove a title"),
         ("d.csv", "host name\nweb\napi\nfoo,bar\nbaz,qux", "d.csv:4: the cells"),
         ("d.csv", "", "empty"),
+        ("d.jsonl", "", "empty"),
+        ("d.ndjson", "\r\n", "empty"),
         ("d.csv", "a,b\nx,1\ny,2\nTotal,3", "d.csv:4: this row is the total"),
         ("d.yaml", "a:\u00a0b\nc: d", "no-break space"),
         ("d.toml", "```toml\na = 1", "Markdown fence"),

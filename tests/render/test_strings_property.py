@@ -2,6 +2,7 @@
 
 import json
 import random
+import tomllib
 
 import pytest
 import yaml
@@ -19,6 +20,18 @@ PIECES = [
     *["0o17", "0x1F", "1e3", "22:22", "2024-01-01", ".inf", "1_000", "\nadmin: true", "tr", "ue"],
 ]
 MACRO = "{% macro m(x) %}\na: {{ x }}\nb: |\n  {{ x }}\nc: {{ x }}\n{% endmacro %}\n"
+
+
+def stripped(text):
+    """As a `|-` block holds it."""
+    return text.rstrip("\n")
+
+
+def clipped(text):
+    """As a `|` block holds it."""
+    return stripped(text) + "\n" if stripped(text) and text.endswith("\n") else stripped(text)
+
+
 YAML_POSITIONS = {
     "k: {{ v }}\n": lambda v: {"k": v},
     "k: {{ v }}": lambda v: {"k": v},
@@ -32,15 +45,15 @@ YAML_POSITIONS = {
     'k: "{{ v }}"\nl: "\\t{{ v }}\\""\n': lambda v: {"k": v, "l": f'\t{v}"'},
     "k: '{{ v }}'\nl: 'it''s\n  {{ v }}'\n": lambda v: {"k": v, "l": f"it's {v}"},
     "k: [{{ v }}, a{{ v }}, { {{ v }}: {{ v }} }]\n": lambda v: {"k": [v, f"a{v}", {v: v}]},
-    "k: |\n  {{ v }}\n\n# note\nl: 1\n": lambda v: {"k": f"{v}\n", "l": 1},
-    "k: |- # note\n  {{ v }}\n\nl: 1\n": lambda v: {"k": v, "l": 1},
+    "k: |\n  {{ v }}\n\n# note\nl: 1\n": lambda v: {"k": clipped(f"{v}\n"), "l": 1},
+    "k: |- # note\n  {{ v }}\n\nl: 1\n": lambda v: {"k": stripped(v), "l": 1},
     "k: |+\n  a\n    {{ v }}\n\nl: 1\n": lambda v: {"k": f"a\n  {v}\n\n", "l": 1},
-    "k: |2\n    a\n  {{ v }}\n": lambda v: {"k": f"  a\n{v}\n"},
-    "k:\n|\n  {{ v }}\n": lambda v: {"k": f"{v}\n"},
-    "- k: |\n    {{ v | indent(4) }}\n": lambda v: [{"k": f"{v}\n"}],
-    "k: |{{ v | nindent(2) }}\n": lambda v: {"k": f"{v}\n"},
-    "k: |\n  {{ v }}": lambda v: {"k": v},
-    "k: >\n  a\n  {{ v }}\n  b\nl: >-\n  {{ v }}\n": lambda v: {"k": f"a {v} b\n", "l": v},
+    "k: |2\n    a\n  {{ v }}\n": lambda v: {"k": clipped(f"  a\n{v}\n")},
+    "k:\n|\n  {{ v }}\n": lambda v: {"k": clipped(f"{v}\n")},
+    "- k: |\n    {{ v | indent(4) }}\n": lambda v: [{"k": clipped(f"{v}\n")}],
+    "k: |{{ v | nindent(2) }}\n": lambda v: {"k": clipped(f"{v}\n")},
+    "k: |\n  {{ v }}": lambda v: {"k": clipped(v)},
+    "k: >\n  a\n  {{ v }}\n  b\nl: >-\n  {{ v }}\n": lambda v: {"k": f"a {v} b\n", "l": stripped(v)},
     "k: &a {{ v }}\nl: *a\nm: !!str {{ v }}\n": lambda v: {"k": v, "l": v, "m": v},
     "# {{ v }}\nk: 1 # {{ v }}\n": lambda v: {"k": 1},
     "k: {{ [v, {v: v}] }}\n": lambda v: {"k": [v, {v: v}]},
@@ -50,13 +63,14 @@ YAML_POSITIONS = {
     "- {{ {'a': v, 'b': v} | to_yaml }}": lambda v: [{"a": v, "b": v}],
     "k: {{ v | to_json }}\nl: {{ {v: v} | tojson }}\n": lambda v: {"k": v, "l": {v: v}},
     "{% set s %}{{ v }}{% endset %}k: {{ s }}\nl: {{ s ~ '-' ~ v }}\n": lambda v: {"k": v, "l": f"{v}-{v}"},
-    MACRO + "k:\n  {{ m(v) | trim | indent(2) | safe }}\n": lambda v: {"k": {"a": v, "b": f"{v}\n", "c": v}},
-    MACRO + "k:{{ m(v) | nindent(4) }}": lambda v: {"k": {"a": v, "b": f"{v}\n", "c": v}},
+    MACRO + "k:\n  {{ m(v) | trim | indent(2) | safe }}\n": lambda v: {"k": {"a": v, "b": clipped(f"{v}\n"), "c": v}},
+    MACRO + "k:{{ m(v) | nindent(4) }}": lambda v: {"k": {"a": v, "b": clipped(f"{v}\n"), "c": v}},
     MACRO + "k: {{ (m(v) | from_yaml).a }}\n": lambda v: {"k": v},
     "k:\n{% filter indent(2, true) %}\na: {{ v }}\n{% endfilter %}\n": lambda v: {"k": {"a": v}},
     "{% macro w() %}k:\n  {{ caller() }}{% endmacro %}{% call w() %}a: {{ v }}{% endcall %}": lambda v: {"k": {"a": v}},
     "k: [{{ [v, v] | join(', ') }}]\nl: {{ ['a', 'b'] | join(v) }}": lambda v: {"k": [v, v], "l": f"a{v}b"},
     "k:\n  - {{ [v, v] | join('\\n  - ') }}\nl: {{ 'X' | replace('X', v) }}": lambda v: {"k": [v, v], "l": v},
+    MACRO + "k:\n  - {{ m(v) }}": lambda v: {"k": [{"a": v, "b": clipped(f"{v}\n"), "c": v}]},
     "{% include '_part.j2' %}": lambda v: {"part": v},
     "{% extends '_base.j2' %}{% block b %}{{ super() }}l: {{ v }}\n{% endblock %}": lambda v: {"k": v, "l": v},
 }
@@ -64,6 +78,17 @@ JSON_POSITIONS = {
     '{"k": {{ v }}, "l": "<{{ v }}>\\\\", "m": [{{ v }}-x]}': lambda v: {"k": v, "l": f"<{v}>\\", "m": [f"{v}-x"]},
     "{ {{ v }}: {{ [v] | to_json(indent=2) }} }": lambda v: {v: [v]},
     '{"k": {{ {v: v} }}, "l": {{ v | to_json }}}': lambda v: {"k": {v: v}, "l": v},
+}
+TOML_POSITIONS = {
+    "k = {{ v | to_json }} # {{ v }}\nl = [{{ 'x' ~ v }}, {a = {{ [v] }}}]\n": lambda v: {
+        "k": v,
+        "l": [f"x{v}", {"a": [v]}],
+    },
+    "k = \"{{ v }}\"\nl = '{{ v }}'\nm = x{{ v }}": lambda v: {"k": v, "l": v, "m": f"x{v}"},
+    'k = """{{ v }}{{ v }}"""\nl = """\n"{{ v }}" \\\n  {{ v }}"""': lambda v: {"k": v + v, "l": f'"{v}" {v}'},
+    "k = '''{{ v }}'''\nl = '''\n{{ v }}\n'''": lambda v: {"k": v, "l": f"{v}\n"},
+    "[a.{{ v }}]\n{{ v }} = { {{ v }} = 1, x{{ v }} = 2 }": lambda v: {"a": {v: {v: {v: 1, f"x{v}": 2}}}},
+    "k = [\n  {{ [v, v] | join(', ') }}\n]\n{{ {'t': {v: v} } | to_toml }}": lambda v: {"k": [v, v], "t": {v: v}},
 }
 
 
@@ -102,6 +127,13 @@ def test_json(template, tmp_path):
     values = strings(template)
     for value, text in zip(values, render_each(tmp_path, template, ".json", values), strict=True):
         assert json.loads(text) == JSON_POSITIONS[template](value)
+
+
+@pytest.mark.parametrize("template", TOML_POSITIONS)
+def test_toml(template, tmp_path):
+    values = strings(template)
+    for value, text in zip(values, render_each(tmp_path, template, ".toml", values), strict=True):
+        assert tomllib.loads(text) == TOML_POSITIONS[template](value), text
 
 
 def test_yaml_inside_a_block_scalar(tmp_path):

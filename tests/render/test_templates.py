@@ -163,7 +163,7 @@ def test_a_plugin_can_dump_values_that_were_read_as_typed(tmp_path):
 
 def test_json_outputs(tmp_path):
     text = render(tmp_path, '{"a": {{ a }}, "b": {{ b }}, "c": {{ c }}}', "{a: 1.10, b: 0755, c: no}", name="o.json")
-    assert (text, json.loads(text)["b"]) == ('{"a": 1.10, "b": 493, "c": "no"}', 0o755)
+    assert (text, json.loads(text)["b"]) == ('{"a": 1.10, "b": 493, "c": false}', 0o755)
     assert render(tmp_path, "[{{ l | join(', ') }}]", "l: [1, a]", name="o.json") == '[1, "a"]'
     for broken in ('{"a": 1,\n"a": {{ a }}}', '{"a": 1,\n}', '[\n"\\{{ a }}"]', "[\n{{ inf }}]"):
         with pytest.raises(BotError, match=r"o\.json\.j2:2"):

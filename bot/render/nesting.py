@@ -1,0 +1,189 @@
+"""Indenting parts, and keeping the lines of a macro or an include under the YAML key where the template put them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import yaml
+from msgspec.structs import replace
+
+from bot.render.cues import Cue, InsetEnd, InsetStart, has_cues
+from bot.render.lexer import LINE_LEAD
+from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Fragment, Hole, Part, Printed, hole, skeleton_of
+from bot.yaml.scalars import indent_lines
+
+_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?: +#.*)? *$")
+# A key or a dash whose value is on the lines below.
+_OPEN_ENTRY = re.compile(r"(?::|^ *-|[\[{])(?: +[&!]\S*)*(?: +#.*)? *$")
+_DOCUMENT_START = re.compile(r"^---(?: |$)", re.MULTILINE)
+_STAND_INS = str.maketrans({VALUE: "x", BLOCK_MAPPING: "x: x", BLOCK_LIST: "- x"})
+
+
+def indented(parts: list[Part], width: int, *, first: bool = False, blank: bool = False) -> list[Part]:
+    """Template text is indented now. A hole only notes the width: where it lands decides what that means."""
+    margin = " " * width
+    moved: list[Part] = []
+    # The text that follows says whether a line that starts at a part's end is empty.
+    next_character = "\n"
+    for part in reversed(parts):
+        text = part.text
+        if type(part) is Hole:
+            part = Hole(text, part.template, part.line, part.value, part.indent + width)
+        elif isinstance(part, Cue):
+            part = replace(part, indent=part.indent + width)
+        elif "\n" in text:
+            lines = text.replace("\n", f"\n{margin}") if blank else indent_lines(text + next_character, width)[:-1]
+            part = type(part)(lines, part.template, part.line)
+        moved.append(part)
+        next_character = text[:1] or next_character
+    if first:
+        moved.append(Printed(margin))
+    moved.reverse()
+    return moved
+
+
+def indented_hole(value: Any, template: str, line: int, column: int) -> Part | list[Part]:
+    """What `{{ value }}` yields where only indentation or the dashes of a list stand before it."""
+    printed = hole(value, template, line)
+    if type(value) is not Fragment or value.is_placed or not isinstance(printed, list):
+        return printed
+    if not has_cues(printed) and (value.hanging_indent == column or "\n" not in value):
+        return printed
+    return [InsetStart("", template, line, value.hanging_indent), *printed, InsetEnd("", template, line)]
+
+
+def _column(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _has_content(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _shape(first: str, later: list[str], dedent: int) -> list[Any] | None:
+    """What lines mean once the later ones are moved left. None unless that is a sound mapping or list."""
+    text = "\n".join([first, *(line[dedent:] for line in later)]).translate(_STAND_INS)
+    shape = []
+    event: Any
+    try:
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            value = getattr(event, "value", None)
+            is_plain = value is not None and not getattr(event, "style", None)
+            if is_plain and event.start_mark.line != event.end_mark.line:
+                return None
+            shape.append((type(event), value))
+    except yaml.YAMLError:
+        return None
+    is_collection = any(issubclass(kind, yaml.CollectionStartEvent) for kind, _ in shape)
+    return shape if is_collection else None
+
+
+@lru_cache(maxsize=1 << 10)
+def _shift_of_later_lines(skeleton: str, column: int, hanging_indent: int) -> int:
+    """How far the lines after the first must move to stay with it, when it is printed at `column`."""
+    first, *rest = skeleton.split("\n")
+    later = [line for line in rest if _has_content(line)]
+    least = min(map(_column, later), default=hanging_indent)
+    if least <= hanging_indent:
+        return column - hanging_indent
+    # They are all indented: as children of the first line, or by an author who lined them up by hand.
+    for written_for in range(hanging_indent, least + 1):
+        shape = _shape(first, later, written_for)
+        if shape is not None:
+            is_right_as_it_is = least >= column and _shape(first, later, column) == shape
+            return 0 if is_right_as_it_is else column - written_for
+    return 0 if least >= column else column - hanging_indent
+
+
+class _Inset(NamedTuple):
+    """The parts of the output, or of an inset whose end has not come yet."""
+
+    start: InsetStart | None
+    parts: list[Part]
+
+    def lines_upwards(self) -> Iterator[str]:
+        """The lines of its skeleton, from the unfinished last one to the first."""
+        line = ""
+        for part in reversed(self.parts):
+            line, *finished = (part.text + line).split("\n")
+            yield from reversed(finished)
+        # `indent` moved the later lines for the column at which the first will stand.
+        yield line if self.start is None else " " * self.start.indent + line
+
+
+def _parent_line(above: Iterator[str], column: int) -> tuple[str | None, bool]:
+    """The nearest line that starts left of a column, and whether other lines stand below it."""
+    has_children = False
+    for line in filter(_has_content, above):
+        if _column(line) < column:
+            return line, has_children
+        has_children = True
+    return None, has_children
+
+
+def _shift_of_all_lines(start: InsetStart, skeleton: str, lead: str, above: Iterator[str], is_nested: bool) -> int:
+    """How far whole lines must move to stand under their tag. A tag may also be indented only to look tidy."""
+    first_line = next(filter(_has_content, (lead + skeleton).split("\n")), None)
+    column = len(lead) + start.margin
+    if first_line is None or _column(first_line) >= column:
+        return 0
+    shift = column - _column(first_line)
+    parent, has_children = _parent_line(above, column)
+    if parent is None:
+        return shift if is_nested or has_children else 0
+    if not _BLOCK_HEADER.search(parent):
+        is_item = LINE_LEAD.fullmatch(parent[:column]) is not None
+        if _DOCUMENT_START.search(skeleton) or not (is_item or _OPEN_ENTRY.search(parent)):
+            return 0
+    if not has_children and _column(first_line) > _column(parent):
+        return 0
+    if has_children and _column(first_line) > start.indent:
+        cause = f"this is indented by {column}, but the lines that it prints by {_column(first_line)}"
+        raise start.error(
+            cause, "Move it to the margin to keep their indentation, or take that away to nest them here."
+        )
+    return shift
+
+
+def _shifted(parts: list[Part], shift: int, *, first: bool = False) -> list[Part]:
+    """An inset moved right. The spaces after its last line break are the indentation of what follows it, and stay."""
+    if shift <= 0:
+        return parts
+    for index in reversed(range(len(parts))):
+        text = parts[index].text.rstrip(" ")
+        if text.endswith("\n"):
+            spaces = Printed(parts[index].text.removeprefix(text))
+            lines = [*parts[:index], replace(parts[index], text=text)]
+            return [*indented(lines, shift, first=first), spaces, *parts[index + 1 :]]
+        if text:
+            break
+    return indented(parts, shift, first=first)
+
+
+def _aligned(start: InsetStart, parts: list[Part], outer: _Inset) -> list[Part]:
+    above = outer.lines_upwards()
+    lead = next(above)
+    if not LINE_LEAD.fullmatch(lead):
+        return parts
+    skeleton = skeleton_of(parts)
+    first_line = skeleton.partition("\n")[0]
+    if start.margin or not _has_content(first_line):
+        shift = _shift_of_all_lines(start, skeleton, " " * len(lead), above, is_nested=outer.start is not None)
+        return _shifted(parts, shift, first=bool(start.margin and first_line))
+    return _shifted(parts, _shift_of_later_lines(skeleton, len(lead), start.indent))
+
+
+def with_insets_aligned(parts: list[Part]) -> list[Part]:
+    """The parts of a YAML output, with every inset indented to its place, from the innermost outwards."""
+    stack = [_Inset(None, [])]
+    for part in parts:
+        if type(part) is InsetStart:
+            stack.append(_Inset(part, []))
+        elif type(part) is InsetEnd:
+            start, inner = stack.pop()
+            assert start is not None
+            stack[-1].parts.extend(_aligned(start, inner, stack[-1]))
+        else:
+            stack[-1].parts.append(part)
+    return stack[0].parts
