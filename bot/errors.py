@@ -16,6 +16,10 @@ class BotError(Exception):
         return f"{message}\n{self.hint}" if self.hint else message
 
 
+class PathError(BotError):
+    """An error whose `file` is a path from the top of the repository. Any other names it as the config does."""
+
+
 class ServiceError(BotError):
     """The forge or git failed."""
 

@@ -56,3 +56,9 @@ def fixed_start(pattern: str) -> str:
     folders = posixpath.normpath(pattern).split("/")[:-1]
     first_glob = next((index for index, folder in enumerate(folders) if is_glob(folder)), len(folders))
     return "/".join(folders[:first_glob]) or "."
+
+
+def fixed_part(pattern: str) -> str:
+    """The file or folder at or below which every match lies. A `{name}` counts as a wildcard."""
+    as_glob = pattern.replace("{", "*")
+    return fixed_start(as_glob) if is_glob(as_glob) else pattern

@@ -1,6 +1,6 @@
 """What the engine knows of a pack. A pack is the module `bot.<name>.pack`, imported only when a target uses it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -19,7 +19,10 @@ class Job(Struct, frozen=True, kw_only=True):
     pins: Mapping[str, Reference]
     # What earlier runs stored in the lock: key to a JSON value.
     records: Mapping[str, Any]
-    # The config's folder in the user's working tree, where local caches are, even while a scratch checkout renders.
+    # The names of the outputs that the lock lists.
+    generated: Collection[str] = ()
+    config_name: str = ""
+    # The config's folder in the user's working tree, where local caches are, even while a commit renders.
     cache_folder: Path
     # Whether the network may be used, and whether what only the network could give may be left out.
     fetch: bool = False

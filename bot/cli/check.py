@@ -5,34 +5,50 @@ from msgspec.structs import replace
 
 from bot import actions
 from bot.cli.console import finish, json_option, report_error, say
-from bot.cli.project import config_option, open_project
+from bot.cli.project import chosen_scopes, config_option, environment_option, open_project
 from bot.cli.reviews import present, result_of, review_of
+from bot.config.project import Project
 from bot.gates.verdict import any_blocks
-from bot.plan.build import make_plan
+from bot.paths import RepoPath
+from bot.plan.evaluate import Evaluator
+from bot.plan.scope import Access
+from bot.plan.strays import find_strays
+
+_MOST_NAMED = 10
+_EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
+_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
+
+
+def _report_files(project: Project, paths: list[RepoPath], message: str) -> None:
+    for path in paths[:_MOST_NAMED]:
+        say(f"error: {project.name_of(path)}: {message}", err=True)
+        actions.annotate("error", message, path)
 
 
 @click.command("check")
 @click.option("--allow-stale", is_flag=True, help="Pass on drift and on pins not yet resolved, but not on a hand edit.")
 @click.option("--gates", is_flag=True, help="Also run the gates on the rendered result.")
+@environment_option
 @config_option
 @json_option
-def command(allow_stale: bool, gates: bool, config_path: Path | None) -> None:
+def command(allow_stale: bool, gates: bool, environment: str | None, config_path: Path | None) -> None:
     """Exit 1 if `render` would change any file, and show what. Writes nothing."""
     project = open_project(config_path)
-    plan = make_plan(project, allow_pending=allow_stale)
-    review = review_of(plan)
+    rendering = Evaluator(project, Access(allow_pending=allow_stale)).evaluate(chosen_scopes(project, environment))
+    plan = rendering.plan()
+    strays = find_strays(rendering)
+    review = review_of(rendering, plan, strays)
     if gates and project.config.gates:
         from bot.proposal.check import gates_on_render
 
-        review = replace(review, gates=gates_on_render(plan))
+        review = replace(review, gates=gates_on_render(rendering))
     present(review, summary=True)
     edited = [change.path for change in plan.changes if change.foreign == "edited"]
-    for path in edited[:10]:
-        message = "this file is generated, and was edited by hand. Change its template or data instead."
-        say(f"error: {path}: {message}", err=True)
-        actions.annotate("error", message, project.in_repo(path))
-    is_stale = bool(plan.changes) and not allow_stale
-    if is_stale:
+    _report_files(project, edited, _EDITED)
+    _report_files(project, strays, _STRAY)
+    fails_as_stale = bool(plan.changes) and not allow_stale
+    if fails_as_stale:
         report_error("the outputs are out of date. Run `manifest-bot render`.")
-    status = "stale" if plan.changes or plan.pending else "clean"
-    finish(result_of(status, plan.changes, review), int(is_stale or bool(edited) or any_blocks(review.gates)))
+    status = "stale" if plan.changes or rendering.pending or strays else "clean"
+    has_failed = fails_as_stale or bool(edited or strays) or any_blocks(review.gates)
+    finish(result_of(status, project, plan.changes, review), int(has_failed))

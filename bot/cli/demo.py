@@ -3,8 +3,9 @@ import shlex
 import click
 
 from bot.cli.console import finish, json_option, say
-from bot.cli.propose import report
-from bot.proposal.local import propose_locally
+from bot.cli.outcomes import report_run
+from bot.proposal.propose import propose_locally
+from bot.proposal.round import Options
 from bot.starters.demo import prepare_demo
 
 
@@ -15,8 +16,8 @@ def command() -> None:
     project = prepare_demo()
     say(f"In {project.root}: a starter, a data change, a new image and a ledger's verdict.")
     say("`manifest-bot propose --local` makes a branch, and this is the body of its pull request:\n")
-    outcome = propose_locally(project, None, dry_run=False, fresh=False)
-    result, exit_status = report(outcome, print_body=True)
+    outcome = propose_locally(project.root, project.config_path, Options())
+    result, exit_status = report_run(outcome, print_bodies=True)
     say("\nThe ledger awaits adoption. Only a maintainer's own commit changes it:\n")
-    say(f"  cd {shlex.quote(str(project.root))} && {outcome.review.ledgers[0].command}")
+    say(f"  cd {shlex.quote(str(project.root))} && {outcome.ledgers[0].command}")
     finish(result | {"repository": str(project.root)}, exit_status)

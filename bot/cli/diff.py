@@ -3,30 +3,44 @@ from pathlib import Path
 import click
 
 from bot.cli.console import finish, json_option
-from bot.cli.project import config_option, open_project
+from bot.cli.project import chosen_scopes, config_option, environment_option, open_project
 from bot.cli.reviews import present, result_of, review_of
 from bot.errors import BotError
-from bot.plan.build import make_plan
+from bot.plan.evaluate import Evaluator
+from bot.plan.model import Change
+from bot.plan.rendering import Rendering
+from bot.plan.scope import Access
+from bot.plan.strays import find_strays
+from bot.review.model import Review
+
+
+def _against(rendering: Rendering, ref: str) -> tuple[Review, list[Change]]:
+    from bot.git.history import History
+    from bot.git.repository import repository_at
+    from bot.review.against import review_against
+
+    repository = repository_at(rendering.project.root)
+    commit = repository.commit_of(ref)
+    if commit is None:
+        raise BotError(f"this repository has no `{ref}`", hint="Fetch it first.")
+    return review_against(rendering, History.offline(repository), commit)
 
 
 @click.command("diff")
 @click.option("--against", metavar="REF", help="Compare what REF renders to with what the checkout renders to.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown"]), default="text", show_default=True)
+@environment_option
 @config_option
 @json_option
-def command(against: str | None, form: str, config_path: Path | None) -> None:
+def command(against: str | None, form: str, environment: str | None, config_path: Path | None) -> None:
     """Show the review of what `render` would change."""
     project = open_project(config_path)
-    plan = make_plan(project, allow_pending=True)
+    rendering = Evaluator(project, Access(allow_pending=True)).evaluate(chosen_scopes(project, environment))
+    plan = rendering.plan()
     if against is None:
-        review, changes = review_of(plan), plan.changes
+        changes = plan.changes
+        review = review_of(rendering, plan, find_strays(rendering))
     else:
-        from bot.git.repository import repository_at
-        from bot.review.against import review_against
-
-        repository = repository_at(project.root)
-        if (commit := repository.commit_of(against)) is None:
-            raise BotError(f"this repository has no `{against}`", hint="Fetch it first.")
-        review, changes = review_against(plan, repository, commit)
+        review, changes = _against(rendering, against)
     present(review, form)
-    finish(result_of("stale" if changes else "clean", changes, review))
+    finish(result_of("stale" if changes else "clean", project, changes, review))

@@ -3,16 +3,23 @@
 import atexit
 import gc
 import os
+import signal
+import sys
 from importlib import import_module
 from typing import Any, cast
 
 import click
 
-from bot import __version__, actions
-from bot.cli.console import FOLDER, finish, say
+from bot import __version__, log
+from bot.cli.console import fail, verbose_option
 from bot.errors import BotError
 
-COMMANDS = ("render", "check", "diff", "propose", "preview", "adopt", "witness", "init", "demo", "plane", "schema")
+COMMANDS = (
+    *("render", "check", "diff", "propose", "preview", "images", "rollback"),
+    *("adopt", "witness", "init", "demo", "plane", "schema"),
+)
+# A git hook exports these. They would aim git at the user's repository when another is meant.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 class Commands(click.Group):
@@ -22,34 +29,43 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return cast(click.Command, import_module(f"bot.cli.{cmd_name}").command) if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return cast(click.Command, import_module(f"bot.cli.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BotError as error:
-            _fail(error)
+            log.debug_traceback(error)
+            fail(error)
         except BrokenPipeError:
             raise
         except OSError as error:
-            _fail(BotError(str(error.strerror or error).lower(), error.filename and str(error.filename)))
+            log.debug_traceback(error)
+            fail(BotError(str(error.strerror or error).lower(), error.filename and str(error.filename)))
 
 
-def _fail(error: BotError) -> None:
-    say(f"error: {error}", err=True)
-    folder = click.get_current_context().meta.get(FOLDER, "")
-    actions.annotate("error", str(error), error.file and os.path.normpath(os.path.join(folder, error.file)), error.line)
-    details = {"message": error.cause, "file": error.file, "line": error.line, "hint": error.hint}
-    finish({"status": "error", "error": details}, error.exit_status)
+def _prepare_process() -> None:
+    # Git and the lock spell file names in UTF-8, whatever the locale.
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for name in _HOOK_VARIABLES:
+        os.environ.pop(name, None)
+    # A cancelled job gets SIGTERM. An exit lets scratch folders be removed and gates be stopped.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # A run is short and builds large trees with no cycles: collecting would cost a quarter of its time.
+    gc.disable()
+    atexit.register(gc.freeze)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="manifest-bot")
+@verbose_option
 def main() -> None:
-    """Regenerate Jinja-templated manifests, and propose them as one pull request."""
-    # A run is short and builds large trees with no cycles: collecting would cost a quarter of its time.
-    gc.disable()
-    atexit.register(gc.freeze)
+    """Regenerate Jinja-templated manifests, and propose them as pull requests."""
+    _prepare_process()
     if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
         raise BotError(
             "refusing to run under pull_request_target: plugins and gates are the checkout's own code",

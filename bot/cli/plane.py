@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from bot.cli.console import finish, json_option, say
+from bot.paths import TOP
 from bot.plan.model import count_files, file_lists
 from bot.plane.standalone import loop_settings, write_plane
 
@@ -42,4 +43,4 @@ def workspaces(
     target["loop"] = loop_settings(loop_repo, loop_commit, loop_population) if loop else None
     changes = write_plane(run or Path(target["validation_set"]).stem, target, runner_image)
     say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
-    finish({"status": "rendered" if changes else "clean", "files": file_lists(changes)})
+    finish({"status": "rendered" if changes else "clean", "files": file_lists(changes, TOP)})

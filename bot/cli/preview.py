@@ -19,7 +19,8 @@ def command(config_path: Path | None) -> None:
     if (event := pull_request_event()) is None:
         hint = "Elsewhere, use `manifest-bot diff --against REF`."
         raise BotError("`preview` runs in a workflow on a pull_request event", hint=hint)
-    review, changes, has_comment = preview(open_project(config_path), event)
+    project = open_project(config_path)
+    review, changes, has_comment = preview(project, event)
     present(review)
-    result = result_of("commented" if has_comment else "summarised", changes, review)
+    result = result_of("commented" if has_comment else "summarised", project, changes, review)
     finish(result | {"pull_request": {"number": event["number"], "url": event.get("html_url")}})

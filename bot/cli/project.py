@@ -1,13 +1,20 @@
 """The project that a command works on."""
 
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from bot.cli.console import FOLDER
-from bot.config.load import find_config, load_project, repository_root
+from bot import log
+from bot.cli.console import remember_folder
+from bot.config.load import find_config, locate, project_in
 from bot.config.project import Project
+from bot.config.scopes import Scope, check_environment
 from bot.errors import BotError
+from bot.paths import RepoPath, parent
+from bot.trees.working import WorkingTree
 
 config_option = click.option(
     "--config",
@@ -15,22 +22,42 @@ config_option = click.option(
     type=click.Path(path_type=Path),
     help="The config file. Default: manifest-bot.yml, here or in a folder above.",
 )
+environment_option = click.option("--environment", metavar="NAME", help="Only this environment.")
 
 
-def _refuse_sparse_checkout(project: Project) -> None:
-    git_folder = project.root / ".git"
+def _refuse_sparse_checkout(checkout: WorkingTree) -> None:
+    git_folder = checkout.root / ".git"
     # Starting git costs more than a small render, so only a checkout that may be sparse is asked.
-    if git_folder.is_file() or (git_folder / "info/sparse-checkout").exists():
-        from bot.git.repository import Repository
-
-        if Repository(project.root).ask("config", "--type=bool", "core.sparseCheckout") == "true":
-            hint = "Run `git sparse-checkout disable`."
-            raise BotError("this is a sparse checkout, where missing inputs would look like removed ones", hint=hint)
+    may_be_sparse = git_folder.is_file() or (git_folder / "info/sparse-checkout").exists()
+    if may_be_sparse and checkout.repository.is_enabled("core.sparseCheckout"):
+        hint = "Run `git sparse-checkout disable`."
+        raise BotError("this is a sparse checkout, where missing inputs would look like removed ones", hint=hint)
 
 
-def open_project(config_path: Path | None) -> Project:
-    path = find_config(config_path)
-    click.get_current_context().meta[FOLDER] = path.parent.relative_to(repository_root(path.parent))
-    project = load_project(path)
-    _refuse_sparse_checkout(project)
-    return project
+def open_checkout(given: Path | None) -> tuple[WorkingTree, RepoPath]:
+    """The working tree, and the config's path in it."""
+    root, config_path = locate(find_config(given))
+    log.debug(f"the config is {config_path}, in {root}")
+    remember_folder(parent(config_path))
+    checkout = WorkingTree(root)
+    _refuse_sparse_checkout(checkout)
+    return checkout, config_path
+
+
+def open_project(given: Path | None) -> Project:
+    checkout, config_path = open_checkout(given)
+    return project_in(checkout, config_path, checkout.root)
+
+
+def chosen_scopes(project: Project, environment: str | None) -> list[Scope] | None:
+    """What `--environment` limits a command to. None is every scope."""
+    check_environment(project.config, environment)
+    return [environment] if environment else None
+
+
+@contextmanager
+def taking_turns(project: Project) -> Iterator[None]:
+    """Two commands that write one config's files wait for each other."""
+    with (project.root / project.config_path).open() as config:
+        fcntl.flock(config, fcntl.LOCK_EX)
+        yield

@@ -1,58 +1,74 @@
-import fcntl
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
 
-from bot.cli.console import finish, json_option, report_failures, say
-from bot.cli.project import config_option, open_project
+from bot.cli.console import finish, json_option, report_failures, say, warn
+from bot.cli.project import chosen_scopes, config_option, environment_option, open_project, taking_turns
 from bot.config.project import Project
+from bot.config.scopes import Scope
 from bot.plan import shortcut
 from bot.plan.model import Change, count_files, file_lists
 
 
 def _render(
-    project: Project, update: bool, images: tuple[str, ...], force: bool
-) -> tuple[list[Change], dict[str, str]]:
-    # Imported late, so that a run with nothing to do does not pay for Jinja.
-    from bot.plan.build import make_plan
-    from bot.plan.lock import read_lock
+    project: Project, only: list[Scope] | None, images: Sequence[str] | None, force: bool
+) -> tuple[list[Change], Mapping[str, str]]:
+    """`images` are those to update: all where it is empty, and none where it is None."""
+    # Imported late, so that a run with nothing to do does not pay for Jinja, nor a plain one for git and HTTP.
+    from bot.plan.evaluate import Evaluator
     from bot.plan.ownership import refuse_to_lose_work
-    from bot.plan.write import write_plan
+    from bot.plan.scope import Access
+    from bot.plan.write import write_rendered
 
-    resolved, failures = None, {}
-    if update:
-        from bot.images.resolve import images_named, resolve
+    failures: Mapping[str, str] = {}
+    if images is None:
+        rendering = Evaluator(project).evaluate(only)
+    else:
+        from bot.promotion.update import update
 
-        locked = read_lock(project.lock_path).images
-        resolution = resolve(images_named(images, project.config.images, project.config_name), locked)
-        resolved, failures = resolution.with_fallbacks(project.config.images, locked), resolution.failures
-    plan = make_plan(project, resolved=resolved)
+        rendering, failures = update(Evaluator(project, Access(may_fetch=True)), only, images)
+    plan = rendering.plan()
     if not force:
-        refuse_to_lose_work(plan)
-    write_plan(plan)
-    shortcut.remember(plan)
+        refuse_to_lose_work(plan, project)
+    write_rendered(plan, project)
+    warn(rendering.warnings)
+    if only is None and not rendering.warnings:
+        shortcut.remember(rendering)
     return plan.changes, failures
 
 
+def report_written(changes: Sequence[Change], project: Project) -> None:
+    say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
+    for change in changes:
+        if change.foreign:
+            verb = "Removed" if change.new is None else "Replaced"
+            say(f"{verb} {project.name_of(change.path)}, which held hand-written text.")
+
+
 @click.command("render")
-@click.option("--update", is_flag=True, help="First look up images, all or those named, and fetch missing case pins.")
+@click.option(
+    "--update", is_flag=True, help="First look up or promote images, all or those named, and fetch case pins."
+)
 @click.argument("images", nargs=-1, metavar="[IMAGE]...")
 @click.option("--force", is_flag=True, help="Replace files that hold work that git does not have.")
+@environment_option
 @config_option
 @json_option
-def command(update: bool, images: tuple[str, ...], force: bool, config_path: Path | None) -> None:
+def command(
+    update: bool, images: tuple[str, ...], force: bool, environment: str | None, config_path: Path | None
+) -> None:
     """Write the outputs, re-pin images, prune, and write the lock."""
     if images and not update:
         raise click.UsageError("Image names go with --update.")
     project = open_project(config_path)
-    with project.config_path.open() as config:
-        # Two renders of one config take turns.
-        fcntl.flock(config, fcntl.LOCK_EX)
-        is_done = not update and shortcut.is_up_to_date(project)
-        changes, failures = ([], {}) if is_done else _render(project, update, images, force)
-    say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
-    for change in changes:
-        if change.foreign:
-            say(f"{'Removed' if change.new is None else 'Replaced'} {change.path}, which held hand-written text.")
+    only = chosen_scopes(project, environment)
+    changes: list[Change] = []
+    failures: Mapping[str, str] = {}
+    with taking_turns(project):
+        if update or not shortcut.is_up_to_date(project):
+            changes, failures = _render(project, only, images if update else None, force)
+    report_written(changes, project)
     report_failures(failures)
-    finish({"status": "rendered" if changes else "clean", "files": file_lists(changes)}, 1 if failures else 0)
+    result = {"status": "rendered" if changes else "clean", "files": file_lists(changes, project.folder)}
+    finish(result, 1 if failures else 0)

@@ -2,23 +2,30 @@
 
 from bot import actions
 from bot.cli.console import show
+from bot.config.project import Project
 from bot.gates.verdict import verdicts
 from bot.ledger.report import ledger_reports, ledger_states
+from bot.paths import RepoPath
 from bot.plan.model import Change, Plan, file_lists
+from bot.plan.rendering import Rendering
+from bot.plan.strays import stray_warnings
 from bot.review.build import build_review
 from bot.review.model import Review
 from bot.review.terminal import terminal
 
 
-def review_of(plan: Plan) -> Review:
+def review_of(rendering: Rendering, plan: Plan, strays: list[RepoPath]) -> Review:
     """What `render` would do to the working tree."""
+    project = rendering.project
     causes = []
-    if plan.changes and plan.project.in_git:
+    if plan.changes and project.in_git:
+        from bot.git.history import History
         from bot.git.repository import Repository
         from bot.review.causes import find_causes
 
-        causes = find_causes(plan, Repository(plan.project.root))
-    return build_review(plan, causes=causes, ledgers=ledger_reports(plan.project))
+        causes = find_causes(rendering, History.offline(Repository(project.root)))
+    warnings = [*rendering.warnings, *stray_warnings(strays)]
+    return build_review(rendering, plan, causes=causes, ledgers=ledger_reports(project), warnings=warnings)
 
 
 def present(review: Review, form: str = "text", *, summary: bool = False) -> None:
@@ -37,6 +44,10 @@ def present(review: Review, form: str = "text", *, summary: bool = False) -> Non
             actions.annotate("error", f"gate {name}: {result.verdict}. {result.meaning}")
 
 
-def result_of(status: str, changes: list[Change], review: Review) -> dict[str, object]:
-    optional = {"gates": verdicts(review.gates), "ledgers": ledger_states(review.all_ledgers)}
-    return {"status": status, "files": file_lists(changes), **{key: value for key, value in optional.items() if value}}
+def result_of(status: str, project: Project, changes: list[Change], review: Review) -> dict[str, object]:
+    result: dict[str, object] = {"status": status, "files": file_lists(changes, project.folder)}
+    if review.gates:
+        result["gates"] = verdicts(review.gates)
+    if review.all_ledgers:
+        result["ledgers"] = ledger_states(review.all_ledgers)
+    return result

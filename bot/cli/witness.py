@@ -5,7 +5,7 @@ import click
 from bot.cli.console import finish, json_option, say
 from bot.cli.project import config_option, open_project
 from bot.gates.witness import witness
-from bot.plan.build import make_plan
+from bot.plan.evaluate import Evaluator
 
 
 @click.command("witness")
@@ -14,7 +14,7 @@ from bot.plan.build import make_plan
 def command(config_path: Path | None) -> None:
     """Plant small defects in a scratch copy, and show which gate catches which."""
     project = open_project(config_path)
-    trials = witness(make_plan(project))
+    trials = witness(Evaluator(project).evaluate())
     rows = [["Defect", *project.config.gates, "Where"]]
     rows += [[defect.kind, *outcomes.values(), f"{defect.path} {defect.field}"] for defect, outcomes in trials]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

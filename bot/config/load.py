@@ -1,29 +1,39 @@
 """Finding and reading the config."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
+from bot.config.environments import Environment
 from bot.config.images import Image
 from bot.config.plane import PlaneTarget
 from bot.config.project import CONFIG_NAME, Project
+from bot.config.references import check_references
 from bot.config.schema import Config, Gate, Ledger
 from bot.config.section import Section
 from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
-from bot.data.shapes import ShapeError, convert, nearest
+from bot.data.shapes import ShapeError, convert
 from bot.errors import BotError
+from bot.paths import RepoPath, leaf, parent
+from bot.trees.tree import Tree
+from bot.trees.working import WorkingTree
 from bot.yaml.nodes import line_of
 from bot.yaml.reader import read_yaml
 from bot.yaml.values import Switch, read_scalar
 
 T = TypeVar("T")
-_BOOLEAN_KEYS = {
-    key for shape in Section.__subclasses__() for key, kind in shape.__annotations__.items() if kind is bool
+_SECTION_TYPES = [pair for shape in Section.__subclasses__() for pair in shape.__annotations__.items()]
+_BOOLEAN_KEYS = {key for key, kind in _SECTION_TYPES if kind is bool or bool in get_args(kind)}
+_KEYS = {key for shape in Section.__subclasses__() for key in shape.__struct_encode_fields__}
+_NAMED_SECTIONS: dict[str, type[Section]] = {
+    "environments": Environment,
+    "images": Image,
+    "targets": TemplateTarget,
+    "gates": Gate,
+    "ledgers": Ledger,
 }
-_KEYS = {key for shape in Section.__subclasses__() for key in shape.__struct_fields__}
-_NAMED_SECTIONS: dict[str, Any] = {"images": Image, "targets": TemplateTarget, "gates": Gate, "ledgers": Ledger}
 
 
 def _as_text(text: str) -> str | None:
@@ -34,32 +44,39 @@ def _as_text(text: str) -> str | None:
 def _tidy(value: Any, key: object = None) -> Any:
     """A known key with no value counts as absent, and yes, no, on and off count as booleans."""
     if isinstance(value, dict):
-        return {name: _tidy(item, name) for name, item in value.items() if item is not None or name not in _KEYS}
-    if key in _BOOLEAN_KEYS and isinstance(value, str) and isinstance(switch := read_scalar(value), Switch):
-        return bool(switch)
+        given = {name: item for name, item in value.items() if item is not None or name not in _KEYS}
+        if key == "environments":
+            given = {name: item or {} for name, item in value.items()}
+        return {name: _tidy(item, name) for name, item in given.items()}
+    if key in _BOOLEAN_KEYS and isinstance(value, str):
+        scalar = read_scalar(value)
+        return bool(scalar) if isinstance(scalar, Switch) else value
     return value
 
 
-def _entry(value: Any, shape: type[T], *path: str) -> T:
+def _converted(value: Any, shape: type[T], *path: str) -> T:
     try:
         return convert(value, shape, strict=False)
     except ShapeError as error:
-        raise ShapeError(error.cause, [*path, *error.path], error.hint) from None
+        raise ShapeError(error.cause, [*path, *error.path], error.hint) from error
 
 
-def _config(raw: Any) -> Config:
-    raw = _entry(raw, dict[str, Any])
-    config = _entry({key: value for key, value in raw.items() if key not in _NAMED_SECTIONS}, Config)
+def _entry(section: str, name: str, raw: Any) -> Section:
+    shape = _NAMED_SECTIONS[section]
+    if shape is TemplateTarget and isinstance(raw, dict) and "pack" in raw:
+        shape = PlaneTarget
+    return _converted(raw, shape, section, name)
+
+
+def _config(document: Any) -> Config:
+    raw = _converted(document, dict[str, Any])
+    config = _converted({key: value for key, value in raw.items() if key not in _NAMED_SECTIONS}, Config)
     # Entry by entry, because msgspec's errors do not name the keys of a mapping.
-    for section, shape in _NAMED_SECTIONS.items():
-        entries: dict[str, Any] = _entry(raw.get(section, {}), dict[str, Any], section)
-        for name, entry in entries.items():
-            is_pack = shape is TemplateTarget and isinstance(entry, dict) and "pack" in entry
-            entries[name] = _entry(entry, PlaneTarget if is_pack else shape, section, name)
+    for section in _NAMED_SECTIONS:
+        raw_entries = _converted(raw.get(section, {}), dict[str, Any], section)
+        entries = {name: _entry(section, name, entry) for name, entry in raw_entries.items()}
         config = replace(config, **{section: entries})
-    for name, target in config.targets.items():
-        if isinstance(target, PlaneTarget) and target.image and target.image not in config.images:
-            raise ShapeError("no such image", ["targets", name, "image"], nearest(target.image, list(config.images)))
+    check_references(config)
     # An emptied file must not read as "remove every output".
     if not (config.targets or config.images or config.ledgers):
         raise ShapeError("the config has no targets, images or ledgers", [], "`manifest-bot init` writes an example.")
@@ -73,7 +90,7 @@ def read_config(text: str, name: str) -> Config:
     try:
         return _config(_tidy(documents[0] if documents else {}))
     except ShapeError as error:
-        raise BotError(str(error), name, line_of(text, error.path), hint=error.hint) from None
+        raise BotError(str(error), name, line_of(text, error.path), hint=error.hint) from error
 
 
 def repository_root(folder: Path) -> Path:
@@ -92,15 +109,20 @@ def find_config(given: Path | None) -> Path:
     raise BotError(f"no {CONFIG_NAME} here or in a folder above", hint="Run `manifest-bot init`, or pass --config.")
 
 
+def locate(config_file: Path) -> tuple[Path, RepoPath]:
+    """The top of a config's repository, and the config's path from there."""
+    root = repository_root(config_file.parent)
+    return root, RepoPath(config_file.relative_to(root).as_posix())
+
+
+def project_in(tree: Tree, config_path: RepoPath, root: Path) -> Project:
+    """A config as one tree of the repository at `root` has it."""
+    name = leaf(config_path)
+    text = Inputs(tree, parent(config_path)).text(name)
+    return Project(read_config(text, name), config_path, tree, root)
+
+
 def load_project(given: Path | None) -> Project:
-    path = find_config(given)
-    root = repository_root(path.parent)
-    return Project(read_config(Inputs(path.parent, root).text(path.name), path.name), path, root)
-
-
-def project_in(checkout: Path, project: Project) -> Project:
-    """The same config as another checkout of the repository has it."""
-    path = checkout / project.config_in_repo
-    if not path.is_file():
-        raise BotError("this config is not committed on the base", project.config_in_repo, hint="Commit and push it.")
-    return load_project(path)
+    """A config of the working tree."""
+    root, config_path = locate(find_config(given))
+    return project_in(WorkingTree(root), config_path, root)

@@ -1,6 +1,5 @@
-"""A config and the place where it lives."""
+"""A config and the tree that it was read from."""
 
-import os
 import posixpath
 import re
 from pathlib import Path
@@ -9,66 +8,62 @@ from msgspec import Struct
 
 from bot.config.schema import Config
 from bot.data.inputs import Inputs
+from bot.paths import RepoPath, joined, leaf, name_from, parent
+from bot.trees.tree import Tree
 
 CONFIG_NAME = "manifest-bot.yml"
 
 
-def staging_folder(lock: Path) -> Path:
+def lock_path_of(config_path: RepoPath) -> RepoPath:
+    return RepoPath(f"{posixpath.splitext(config_path)[0]}.lock")
+
+
+def staging_folder(beside: RepoPath) -> RepoPath:
     """Where a run prepares its files. It exists only while one writes, or after one was killed."""
-    return lock.with_name(f".{lock.name}.tmp")
+    return joined(parent(beside), f".{leaf(beside)}.tmp")
+
+
+def slug_of(config_path: RepoPath) -> str:
+    """What sets a config's branch apart. It is empty for the config at the top of the repository."""
+    path = f"/{config_path}".removesuffix(f"/{CONFIG_NAME}")
+    without_extension = re.sub(r"\.ya?ml$", "", path.lower())
+    return re.sub(r"[^a-z0-9]+", "-", without_extension).strip("-")
 
 
 class Project(Struct, frozen=True):
     config: Config
-    config_path: Path
-    # The top of the git working tree, or the config's folder where there is none.
+    config_path: RepoPath
+    tree: Tree
+    # The top of the user's working tree, whichever tree is read. Outside git it is the config's folder.
     root: Path
 
     @property
-    def folder(self) -> Path:
-        return self.config_path.parent
+    def folder(self) -> RepoPath:
+        return parent(self.config_path)
 
     @property
     def config_name(self) -> str:
-        return self.config_path.name
+        return leaf(self.config_path)
+
+    @property
+    def lock_path(self) -> RepoPath:
+        return lock_path_of(self.config_path)
 
     @property
     def lock_name(self) -> str:
-        return f"{self.config_path.stem}.lock"
-
-    @property
-    def lock_path(self) -> Path:
-        return self.folder / self.lock_name
-
-    @property
-    def config_in_repo(self) -> str:
-        return self.config_path.relative_to(self.root).as_posix()
+        return leaf(self.lock_path)
 
     @property
     def in_git(self) -> bool:
         return (self.root / ".git").exists()
 
-    @property
-    def slug(self) -> str:
-        """What sets this config's branch apart. Empty for the root config."""
-        path = f"/{self.config_in_repo}".removesuffix(f"/{CONFIG_NAME}")
-        return re.sub(r"[^a-z0-9]+", "-", re.sub(r"\.ya?ml$", "", path.lower())).strip("-")
+    def path_of(self, name: str) -> RepoPath:
+        """The path that a name in the config stands for. Symlinks are not followed: `Inputs.path_of` does that."""
+        return joined(self.folder, name)
 
-    @property
-    def branch(self) -> str:
-        return self.config.pull_request.branch or "-".join(filter(None, ("manifest-bot/regenerate", self.slug)))
-
-    @property
-    def title(self) -> str:
-        suffix = "" if self.config_in_repo == CONFIG_NAME else f" ({self.config_in_repo})"
-        return self.config.pull_request.title or f"Regenerate manifests{suffix}"
-
-    def in_repo(self, name: str) -> str:
-        """A path relative to the config, as a path from the top of the repository."""
-        return posixpath.normpath(posixpath.join(posixpath.dirname(self.config_in_repo), name))
-
-    def from_repo(self, path: str) -> str:
-        return os.path.relpath(self.root / path, self.folder)
+    def name_of(self, path: RepoPath) -> str:
+        """A path as the config would spell it."""
+        return name_from(self.folder, path)
 
     def inputs(self) -> Inputs:
-        return Inputs(self.folder, self.root)
+        return Inputs(self.tree, self.folder)

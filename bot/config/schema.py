@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from bot.config.diff import DiffOptions
+from bot.config.environments import Environment
 from bot.config.images import Image
 from bot.config.plane import PlaneTarget
 from bot.config.section import Section, Text
@@ -17,6 +18,7 @@ class Gate(Section, frozen=True, kw_only=True):
     run: Text
     timeout: Annotated[float, Meta(gt=0, le=86400)] = 300
     allow_inherited: bool = False
+    before_push: bool = False
 
 
 class Ledger(Section, frozen=True, kw_only=True):
@@ -36,11 +38,13 @@ class PullRequestOptions(Section, frozen=True, kw_only=True):
     reviewers: tuple[Text, ...] = ()
     draft: bool = False
     rebase: Literal["needed", "behind"] = "needed"
+    images: Literal["together", "apart"] = "together"
 
 
 class Config(Section, frozen=True, kw_only=True):
     """The config of manifest-bot. Paths are relative to this file."""
 
+    environments: dict[str, Environment] = {}
     images: dict[str, Image] = {}
     targets: dict[str, TemplateTarget | PlaneTarget] = {}
     gates: dict[str, Gate] = {}
@@ -49,3 +53,12 @@ class Config(Section, frozen=True, kw_only=True):
     protected: tuple[Text, ...] = ()
     diff: DiffOptions = DiffOptions()
     pull_request: PullRequestOptions = PullRequestOptions()
+
+    def is_apart(self, image: Image) -> bool:
+        """Whether an image moves in pull requests of its own."""
+        return self.pull_request.images == "apart" or bool(image.automerge or image.group)
+
+    @property
+    def has_lanes(self) -> bool:
+        """Whether there can be more than one pull request."""
+        return bool(self.environments) or any(map(self.is_apart, self.images.values()))

@@ -1,124 +1,215 @@
 """The files that one render reads. Every read goes through here, so the plan knows its inputs."""
 
-import os
 import posixpath
-from collections.abc import Iterator
-from glob import glob
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from bot import globs, log
 from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_INPUT_BYTES
+from bot.paths import TOP, RepoPath, child, joined, name_from
+from bot.trees.tree import File, LeavesTheTree, Tree
+from bot.trees.working import WorkingTree, holds_packages
 
-
-def existing(path: str) -> tuple[bytes | None, bool]:
-    """A file's bytes, or None, and whether it is executable."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall(), bool(os.fstat(file.fileno()).st_mode & 0o100)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None, False
-
-
-def is_tooling(folder: str) -> bool:
-    """Whether a folder holds installed packages, which are no part of the repository."""
-    return folder.endswith("/node_modules") or os.path.exists(f"{folder}/pyvenv.cfg")
+_CORRECT_THE_PATH = "Add it, or correct the path that names it."
 
 
 class Inputs:
-    """Names are POSIX paths relative to `folder`. Nothing outside `root` is read, symlinks resolved."""
+    """A tree as a config in `folder` sees it. It takes names as the config spells them, and follows symlinks.
 
-    def __init__(self, folder: Path, root: Path) -> None:
-        self.folder, self.root = folder, root
-        self.contents: dict[str, bytes] = {}
-        # By real path.
-        self.edits: dict[str, bytes] = {}
-        self.editable: set[str] = set()
-        self.globs: dict[str, list[str]] = {}
+    Nothing outside the repository is read.
+    """
+
+    def __init__(self, tree: Tree, folder: RepoPath = TOP) -> None:
+        self.tree = tree
+        self.folder = folder
+        # What was read, as the tree has it.
+        self.files: dict[RepoPath, File] = {}
+        # Where each name led.
+        self.paths: dict[str, RepoPath] = {}
+        # The hand-written files that this run may change, each with its new bytes.
+        self.edits: dict[RepoPath, bytes] = {}
+        # The other questions that were asked of the tree, with their answers.
+        self.globs: dict[tuple[str, bool], list[str]] = {}
         self.walks: dict[tuple[str, str | None], list[str]] = {}
-        # False once something that is not recorded here (a plugin, git's ignore rules) has had a say in the result.
+        self.listings: dict[str, list[str] | None] = {}
+        self.ignore_checks: dict[str, bool] = {}
+        # False once a plugin has run, which may have read anything.
         self.complete = True
-        self._real_paths: dict[str, str] = {}
-        self._real_folders: dict[str, str] = {}
-        self._root_prefix = os.path.join(root, "")
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Inputs":
-        return cls(folder, folder)
+        return cls(WorkingTree(folder))
+
+    def path_of(self, name: str) -> RepoPath:
+        """Where a name leads, once symlinks are followed."""
+        if name not in self.paths:
+            self.paths[name] = self._resolve(name)
+        return self.paths[name]
+
+    def _resolve(self, name: str) -> RepoPath:
+        folder_name, _, last = posixpath.normpath(name).rpartition("/")
+        try:
+            if folder_name and not posixpath.isabs(name):
+                path = self.tree.resolve(last, self.path_of(folder_name))
+            else:
+                path = self.tree.resolve(name, self.folder)
+        except (LeavesTheTree, _Unreachable) as error:
+            cause = error.cause if isinstance(error, _Unreachable) else "this path leaves the repository"
+            raise _Unreachable(cause, name, hint="Use a path inside the repository's working tree.") from error
+        if "/.git/" in f"/{path.lower()}/":
+            raise _Unreachable("this path is under .git", name, hint="Use a path in the working tree.")
+        return path
+
+    def real_name(self, name: str) -> str:
+        """The one name of a file to which symlinks give several."""
+        return name_from(self.folder, self.path_of(name))
 
     def exists(self, name: str) -> bool:
-        return os.path.exists(self.real_path(name))
+        return self.tree.kind(self.path_of(name)) is not None
 
-    def real_path(self, name: str) -> str:
-        """The absolute path of a name, symlinks resolved."""
-        return self._real_paths.get(name) or self._real_paths.setdefault(name, self._resolve(name))
+    def is_listed(self, name: str) -> bool:
+        """Like `exists`, for a file whose coming or going changes the render."""
+        folder, file = posixpath.split(posixpath.normpath(name))
+        return file in (self.names_in(folder or ".") or ())
 
-    def _resolve(self, name: str) -> str:
-        parent, leaf = posixpath.split(posixpath.normpath(name))
-        if parent not in self._real_folders:
-            self._real_folders[parent] = os.path.realpath(self.folder / parent)
-        real = os.path.join(self._real_folders[parent], leaf)
-        if leaf in (".", "..") or os.path.islink(real):
-            real = os.path.realpath(real)
-        if not f"{real}/".startswith(self._root_prefix):
-            raise BotError("this path leaves the repository", name, hint="Use a path inside the repository.")
-        if "/.git/" in f"/{real[len(self._root_prefix) :].lower()}/":
-            raise BotError("this path is under .git", name, hint="Use a path in the working tree.")
-        return real
+    def missing(self, name: str, cause: str, hint: str = _CORRECT_THE_PATH) -> BotError:
+        """The error for a name or glob that finds nothing. Where git is the reason, it says so."""
+        path = joined(self.folder, name)
+        # Listing the nearest folder refuses a submodule that is not checked out.
+        self.tree.entries(self.path_of(self._nearest_folder(name)))
+        rules = self.tree.ignored([path, child(path, "file")]) if not name.startswith("/") else {}
+        if not rules:
+            return BotError(cause, name, hint=hint)
+        ignored = f"{cause}, and git ignores it, by {next(iter(rules.values()))}"
+        keep_it_out = (
+            "Only committed files reach a proposal. If it holds secrets, keep it out of `data` and `templates`."
+        )
+        return BotError(ignored, name, hint=keep_it_out)
+
+    def _nearest_folder(self, name: str) -> str:
+        folder = globs.fixed_start(name)
+        while not self.tree.is_folder(self.path_of(folder)):
+            folder = posixpath.dirname(folder) or "."
+        return folder
+
+    def _file(self, name: str) -> File:
+        path = self.path_of(name)
+        if path in self.files:
+            return self.files[path]
+        kind = self.tree.kind(path)
+        if kind is None:
+            raise self.missing(name, "cannot be read: no such file")
+        if kind == "file" and self.tree.size(path) > MAX_INPUT_BYTES:
+            raise _too_large(name)
+        file = self.tree.file(path)
+        if file is None:
+            raise BotError("cannot be read: it is a folder", name, hint="Name a file.")
+        # The tree may have held only an LFS pointer.
+        if len(file.content) > MAX_INPUT_BYTES:
+            raise _too_large(name)
+        log.debug(f"read {path}, {len(file.content):,} bytes")
+        self.files[path] = file
+        return file
 
     def read(self, name: str) -> bytes:
         """The file's bytes, with this run's edit if it has one."""
-        name = posixpath.normpath(name)
-        real = self.real_path(name)
-        if name not in self.contents:
-            try:
-                with open(real, "rb") as file:
-                    if os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES:
-                        raise BotError(f"larger than the limit of {MAX_INPUT_BYTES // 1000**2} MB per input file", name)
-                    self.contents[name] = file.read()
-            except OSError as error:
-                cause = f"cannot be read: {str(error.strerror).lower()}"
-                raise BotError(cause, name, hint="Add the file, or correct the path that names it.") from None
-        return self.edits.get(real, self.contents[name])
+        content = self._file(name).content
+        return self.edits.get(self.path_of(name), content)
 
     def text(self, name: str) -> str:
         return decode(self.read(name), name)
 
     def is_executable(self, name: str) -> bool:
-        return bool(os.stat(self.real_path(name)).st_mode & 0o100)
+        return self._file(name).executable
 
     def edit(self, name: str, content: bytes) -> None:
         """Plan new bytes for a hand-written file. Later reads see them."""
-        self.editable.add(name)
-        if content != self.read(name):
-            self.edits[self.real_path(name)] = content
+        self._file(name)
+        self.edits[self.path_of(name)] = content
 
-    def real_name(self, name: str) -> str:
-        """The one name of a file that symlinks give several."""
-        return os.path.relpath(self.real_path(name), self.folder)
+    def ignored(self, names: Collection[str]) -> set[str]:
+        """Those of these files that git ignores."""
+        paths = {name: self.path_of(name) for name in names}
+        rules = self.tree.ignored(set(paths.values()))
+        self.ignore_checks |= {name: path in rules for name, path in paths.items()}
+        return {name for name, path in paths.items() if path in rules}
 
-    def glob(self, pattern: str) -> list[str]:
-        """The files that match, sorted. `**` crosses folders."""
-        matches = glob(pattern, root_dir=self.folder, recursive=True)
-        found = self.globs[pattern] = sorted(posixpath.normpath(m) for m in matches if (self.folder / m).is_file())
+    def on_disk(self, name: str = ".") -> Path:
+        """A file's place in a real folder, for a plugin. From a commit, that takes a checkout."""
+        self.complete = False
+        return self.tree.on_disk() / self.path_of(name)
+
+    def names_in(self, folder: str) -> list[str] | None:
+        """The files directly in a folder, sorted, or None where there is no such folder."""
+        path = self.path_of(folder)
+        names = sorted(name for name, kind in self.tree.entries(path).items() if kind in ("file", "link"))
+        self.listings[folder] = names if self.tree.is_folder(path) else None
+        return self.listings[folder]
+
+    def glob(self, pattern: str, *, in_submodules: bool = True) -> list[str]:
+        """The names of the files that match, sorted."""
+        start = globs.fixed_start(pattern)
+        found = sorted(self._matching(start, pattern, in_submodules, (self.path_of(start),)))
+        self.globs[pattern, in_submodules] = found
         return found
+
+    def _matching(self, folder: str, pattern: str, in_submodules: bool, way: tuple[RepoPath, ...]) -> Iterator[str]:
+        """`way` holds the real folders that led here, the present one last."""
+        for entry, kind in self.tree.entries(way[-1]).items():
+            name = posixpath.normpath(f"{folder}/{entry}")
+            is_match = globs.matches(name, [pattern])
+            path = child(way[-1], entry)
+            real_kind: str | None = kind
+            if kind == "link":
+                try:
+                    path = self.path_of(name)
+                    real_kind = self.tree.kind(path)
+                except _Unreachable:
+                    # Reading it names the fault.
+                    real_kind = "file"
+            is_entered = real_kind == "folder" or (real_kind == "submodule" and in_submodules)
+            if real_kind == "file" and is_match:
+                yield name
+            elif is_entered and path not in way and globs.may_hold_match(name, pattern):
+                yield from self._matching(name, pattern, in_submodules, (*way, path))
 
     def walk(self, folder: str, skip: str | None = None) -> list[str]:
         """Every file below a folder, but for those below `skip`, relative to it and sorted."""
-        if not os.path.isdir(self.real_path(folder)):
-            raise BotError("no such folder", folder, hint="Add the folder, or correct the path that names it.")
-        found = self.walks[folder, skip] = sorted(self._below(folder, "", skip, ()))
+        if not self.tree.is_folder(self.path_of(folder)):
+            raise self.missing(folder, "no such folder")
+        found = sorted(self._below(folder, "", skip, ()))
+        self.walks[folder, skip] = found
         return found
 
-    def _below(self, top: str, prefix: str, skip: str | None, ancestors: tuple[str, ...]) -> Iterator[str]:
-        real = self.real_path(f"{top}/{prefix}")
-        if real in ancestors:
+    def _below(self, top: str, prefix: str, skip: str | None, way: tuple[RepoPath, ...]) -> Iterator[str]:
+        folder = self.path_of(f"{top}/{prefix}")
+        if folder in way:
             raise BotError("this symlink leads to a folder that holds it", f"{top}/{prefix}")
-        with os.scandir(real) as entries:
-            for entry in entries:
-                if entry.name == ".git" or prefix + entry.name == skip:
-                    continue
-                if not entry.is_dir():
-                    yield prefix + entry.name
-                elif not is_tooling(entry.path):
-                    yield from self._below(top, f"{prefix}{entry.name}/", skip, (*ancestors, real))
+        entries = self.tree.entries(folder)
+        if prefix and holds_packages(folder, entries):
+            return
+        for entry, kind in entries.items():
+            name = prefix + entry
+            if name == skip:
+                continue
+            if kind == "file" or (kind == "link" and not self._leads_to_folder(f"{top}/{name}")):
+                yield name
+            else:
+                yield from self._below(top, f"{name}/", skip, (*way, folder))
+
+    def _leads_to_folder(self, name: str) -> bool:
+        try:
+            return self.tree.is_folder(self.path_of(name))
+        except _Unreachable:
+            # It may be excluded. If it is not, reading it names the fault.
+            return False
+
+
+class _Unreachable(BotError):
+    """A name leads to a place that is never read."""
+
+
+def _too_large(name: str) -> BotError:
+    return BotError(f"larger than the limit of {MAX_INPUT_BYTES // 1000**2} MB per input file", name)

@@ -1,24 +1,34 @@
 """One repository at the forge. Gitea's `url` fields are web addresses, so every write starts from a fresh handle."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from bot.errors import RaceLost, ServiceError
+from bot.errors import RaceLost
 from bot.forge.api import Api, Refused
+from bot.forge.merging import Merging
 from bot.forge.settings import Settings
+
+# What Gitea and GitHub answer in a repository that has no issues.
+ISSUES_TURNED_OFF = (404, 410)
 
 
 class PullRequest(NamedTuple):
     number: int
-    url: str
-    is_open: bool
-    is_merged: bool
-    base: str
-    body: str
-    labels: frozenset[str]
+    url: str = ""
+    is_open: bool = True
+    is_merged: bool = False
+    branch: str = ""
+    base: str = ""
+    title: str = ""
+    body: str = ""
+    # In lower case.
+    labels: frozenset[str] = frozenset()
+    is_draft: bool = False
+    # Whether a person may have turned on the forge's own auto-merge. Gitea does not say.
+    may_be_armed: bool = False
 
 
 class Post(NamedTuple):
@@ -28,7 +38,7 @@ class Post(NamedTuple):
     body: str
 
 
-class Status(NamedTuple):
+class CommitStatus(NamedTuple):
     state: str
     description: str
 
@@ -38,64 +48,55 @@ def _text(body: str | None) -> str:
     return (body or "").replace("\r\n", "\n")
 
 
-def _pull_request(raw: dict[str, Any]) -> PullRequest:
-    labels = frozenset(label["name"].lower() for label in raw.get("labels") or ())
-    is_open, is_merged = raw["state"] == "open", bool(raw.get("merged_at"))
+def pull_request_of(raw: dict[str, Any]) -> PullRequest:
+    head = raw["head"]
     return PullRequest(
-        raw["number"], raw["html_url"], is_open, is_merged, raw["base"]["ref"], _text(raw["body"]), labels
+        number=raw["number"],
+        url=raw["html_url"],
+        is_open=raw["state"] == "open",
+        is_merged=bool(raw.get("merged_at")),
+        # Once the branch is deleted, Gitea keeps its name only in the label.
+        branch=head["label"] if head["ref"].startswith("refs/pull/") else head["ref"],
+        base=raw["base"]["ref"],
+        title=raw["title"],
+        body=_text(raw["body"]),
+        labels=frozenset(label["name"].lower() for label in raw.get("labels") or ()),
+        is_draft=bool(raw.get("draft")),
+        may_be_armed=bool(raw.get("auto_merge", True)),
     )
 
 
 class Forge:
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.api = settings, Api(settings)
-        self.path = f"/repos/{settings.repository}"
-        self.repo = self.api.github.get_repo(settings.repository)
+        self.settings = settings
+        self.is_gitea = settings.is_gitea
+        self.api = Api(settings)
+        self.merging = Merging(self.api, settings)
+        self.path = self.api.path
+        self.repo = self.api.repo
 
+    @property
+    def name(self) -> str:
+        """`owner/name` as it is now, after any rename."""
+        return str(self.api.repository["full_name"])
+
+    @property
+    def owner(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
     def default_branch(self) -> str:
-        found = self.api.get("read the repository", self.path)[1]
-        if not isinstance(found, dict) or "default_branch" not in found:
-            raise ServiceError(
-                "GITHUB_API_URL does not answer as a forge's API does", hint="For Gitea it ends in /api/v1."
-            )
-        return str(found["default_branch"])
+        return str(self.api.repository["default_branch"])
 
     @cached_property
     def login(self) -> str:
         """Whose token this is. An installation's token cannot read /user, but GraphQL tells it."""
         with suppress(Refused):
-            return str(self.api.get("read the token's user", "/user")[1]["login"])
+            return str(self.api.send("read the token's user", "GET", "/user")["login"])
         with suppress(Refused):
-            query = "query { viewer { login } }"
-            answer = self.api.call("read the token's user", lambda: self.api.github.requester.graphql_query(query, {}))
-            return str(answer[1]["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
+            viewer = self.api.graphql("read the token's user", "query { viewer { login } }")["viewer"]
+            return str(viewer["login"]).removesuffix("[bot]") + "[bot]"
         return "github-actions[bot]"
-
-    def _is_from(self, raw: dict[str, Any], branch: str) -> bool:
-        head = raw["head"]
-        # Once the branch is deleted, Gitea keeps its name only in the label.
-        name = head["label"] if head["ref"].startswith("refs/pull/") else head["ref"]
-        return bool(name == branch and head["repo"] and head["repo"]["id"] == raw["base"]["repo"]["id"])
-
-    def pull_requests(
-        self, branch: str, at_tip: Callable[[], Sequence[int]] | None = None
-    ) -> tuple[list[PullRequest], bool]:
-        """Those from a branch, newest first, and whether that is all of them.
-
-        Gitea ignores the filter and lists everyone's. With `at_tip`, which gives the numbers of those whose head is the
-        branch's tip, only the first page is read.
-        """
-        found: dict[int, Any] = {}
-        head = f"{self.settings.repository.partition('/')[0]}:{branch}"
-        for page, has_next in self.api.pages("list pull requests", f"{self.path}/pulls", state="all", head=head):
-            found |= {raw["number"]: raw for raw in page}
-            if has_next and at_tip:
-                if not all(self._is_from(raw, branch) for raw in page):
-                    for number in sorted(set(at_tip()) - found.keys())[-3:]:
-                        found[number] = self._raw_pull_request(number)
-                break
-        own = [_pull_request(raw) for _, raw in sorted(found.items(), reverse=True) if self._is_from(raw, branch)]
-        return own, not has_next
 
     def open_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         try:
@@ -106,30 +107,24 @@ class Forge:
             )
         except Refused as error:
             if error.status in (409, 422) and "already exists" in error.cause:
-                raise RaceLost(error.cause) from None
-            link = f"{self.settings.server_url}/{self.settings.repository}/compare/{quote(base)}...{quote(branch)}"
+                raise RaceLost(error.cause) from error
+            link = f"{self.settings.server_url}/{self.name}/compare/{quote(base)}...{quote(branch)}"
             if "not permitted to create" in error.cause:
                 error.hint = 'Turn on "Allow GitHub Actions to create and approve pull requests" in Settings > Actions.'
             error.hint = f"{error.hint}\nThe branch is pushed. To open it by hand: {link}".strip()
             raise
-        return _pull_request(made.raw_data)
-
-    def _raw_pull_request(self, number: int) -> Any:
-        return self.api.get("read a pull request", f"{self.path}/pulls/{number}")[1]
+        return pull_request_of(made.raw_data)
 
     def pull_request(self, number: int) -> PullRequest:
-        return _pull_request(self._raw_pull_request(number))
+        return pull_request_of(self.api.send("read a pull request", "GET", f"{self.path}/pulls/{number}"))
 
     def edit_pull_request(self, number: int, **fields: str) -> None:
         self.api.call("edit the pull request", lambda: self.repo.get_pull(number).edit(**fields))  # type: ignore[arg-type]
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
         def add() -> set[str]:
-            path, body = f"{self.path}/issues/{number}/labels", {"labels": list(labels)}
-            answer = self.api.call(
-                "add labels", lambda: self.api.github.requester.requestJsonAndCheck("POST", path, input=body)
-            )
-            return {label["name"].lower() for label in answer[1]}
+            present = self.api.send("add labels", "POST", f"{self.path}/issues/{number}/labels", {"labels": labels})
+            return {label["name"].lower() for label in present}
 
         # GitHub creates a label that does not exist. Gitea drops it.
         added = add()
@@ -144,13 +139,13 @@ class Forge:
         who = {"team_reviewers" if is_team else "reviewers": [name]}
         self.api.call(f"ask {name} to review", lambda: self.repo.get_pull(number).create_review_request(**who))
 
-    def _own(self, raws: list[Any], key: str, marker: str) -> list[Post]:
-        """Matched by marker and author, since anyone can write the marker. Oldest first."""
-        marked = [raw for raw in raws if _text(raw.get("body")).startswith(marker) and not raw.get("pull_request")]
-        return sorted(Post(raw[key], _text(raw["body"])) for raw in marked if raw["user"]["login"] == self.login)
+    def _own(self, raws: list[Any], key: str) -> list[Post]:
+        """Those that this token wrote, oldest first. Anyone can write the bot's markers."""
+        return sorted(Post(raw[key], _text(raw.get("body"))) for raw in raws if raw["user"]["login"] == self.login)
 
     def comments(self, number: int, marker: str) -> list[Post]:
-        return self._own(self.api.every("list comments", f"{self.path}/issues/{number}/comments"), "id", marker)
+        raws = self.api.every("list comments", f"{self.path}/issues/{number}/comments")
+        return self._own([raw for raw in raws if _text(raw.get("body")).startswith(marker)], "id")
 
     def add_comment(self, number: int, body: str) -> None:
         self.api.call("comment", lambda: self.repo.get_issue(number).create_comment(body), repeatable=False)
@@ -162,11 +157,22 @@ class Forge:
         with suppress(Refused):
             self.api.call("delete a comment", lambda: self.repo.get_issue(number).get_comment(comment).delete())
 
+    def own_open_posts(self) -> tuple[list[Post], list[Post]]:
+        """The open issues that this token wrote and, on GitHub, which lists them alike, its pull requests."""
+        filters = {"created_by": self.login, "type": "issues"} if self.is_gitea else {"creator": self.login}
+        try:
+            raws = self.api.every("list issues", f"{self.path}/issues", state="open", **filters)
+        except Refused as error:
+            if error.status in ISSUES_TURNED_OFF:
+                return [], []
+            raise
+        issues = [raw for raw in raws if not raw.get("pull_request")]
+        pulls = [raw for raw in raws if raw.get("pull_request")]
+        return self._own(issues, "number"), self._own(pulls, "number")
+
     def open_issues(self, marker: str) -> list[Post]:
-        filters = {"created_by": self.login, "type": "issues"} if self.settings.is_gitea else {"creator": self.login}
-        return self._own(
-            self.api.every("list issues", f"{self.path}/issues", state="open", **filters), "number", marker
-        )
+        issues, _ = self.own_open_posts()
+        return [issue for issue in issues if issue.body.startswith(marker)]
 
     def open_issue(self, title: str, body: str) -> None:
         self.api.call("open an issue", lambda: self.repo.create_issue(title, body), repeatable=False)
@@ -174,18 +180,13 @@ class Forge:
     def edit_issue(self, number: int, **fields: str) -> None:
         self.api.call("edit the issue", lambda: self.repo.get_issue(number).edit(**fields))  # type: ignore[arg-type]
 
-    def statuses(self, commit: str, context: str) -> list[Status]:
+    def statuses(self, commit: str, context: str) -> list[CommitStatus]:
         """Oldest first."""
-        raws = sorted(
-            self.api.every("list statuses", f"{self.path}/commits/{commit}/statuses"), key=lambda raw: raw["id"]
-        )
-        return [
-            Status(raw.get("state") or raw["status"], raw["description"] or "")
-            for raw in raws
-            if raw["context"] == context
-        ]
+        raws = self.api.every("list statuses", f"{self.path}/commits/{commit}/statuses")
+        own = sorted((raw for raw in raws if raw["context"] == context), key=lambda raw: raw["id"])
+        return [CommitStatus(raw.get("state") or raw["status"], raw["description"] or "") for raw in own]
 
-    def add_status(self, commit: str, context: str, status: Status) -> None:
+    def add_status(self, commit: str, context: str, status: CommitStatus) -> None:
         handle = self.repo.get_commit(commit)
         self.api.call(
             "set the commit status",

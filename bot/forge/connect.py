@@ -1,13 +1,37 @@
 """The forge and the git remote of a checkout."""
 
+from typing import NamedTuple
+
+from bot.errors import ServiceError
 from bot.forge.client import Forge
-from bot.forge.settings import read_settings
-from bot.git.remote import Remote, origin_url, with_token
+from bot.forge.settings import read_settings, with_name
+from bot.git.remote import Origin, origin_url, token_settings
 from bot.git.repository import Repository
 
 
-def connect(repository: Repository) -> tuple[Forge, Remote]:
+class Connection(NamedTuple):
+    forge: Forge
+    origin: Origin
+    # Why the forge's API cannot be used. Git may work all the same, and that is enough to save a build.
+    failure: ServiceError | None = None
+
+
+def connect(checkout: Repository) -> Connection:
     """Git gets the token only where `origin` is on the forge's own server."""
-    url = origin_url(repository)
+    url = origin_url(checkout)
     settings = read_settings(url)
-    return Forge(settings), Remote(with_token(repository, url, settings.token) if settings.serves(url) else repository)
+    forge = Forge(settings)
+    failure = None
+    present_url = url
+    try:
+        if forge.name.lower() != settings.repository.lower():
+            present_url = with_name(url, forge.name)
+    except ServiceError as error:
+        failure = error
+    git_settings = []
+    if settings.serves(url):
+        git_settings = token_settings(present_url, settings.token)
+        # Git may not follow the redirect of a renamed repository, since it would take the token along.
+        if present_url != url:
+            git_settings.append((f"url.{present_url}.insteadOf", url))
+    return Connection(forge, Origin(checkout, git_settings), failure)

@@ -1,48 +1,137 @@
-"""What happened to some files since a commit. Paths are from the top of the repository."""
+"""Questions about commits, in a history that may be shallow."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
-from bot.git.repository import Repository, nul_split
+from bot.git.remote import OwnRefs, Refs
+from bot.git.repository import GitError, Repository, literal, nul_split
+from bot.paths import RepoPath
 
+T = TypeVar("T")
 MOST_COMMITS = 200
+MOST_VERSIONS = 1000
 
 
 class Commit(NamedTuple):
     sha: str
     subject: str
-    paths: list[str]
+    paths: list[RepoPath]
+
+
+class FileVersion(NamedTuple):
+    """What one commit made of a file."""
+
+    # When it was committed, in seconds since 1970.
+    time: int
+    # All zeros where the commit removed the file.
+    blob: str
 
 
 class OutOfReach(Exception):
     """The answer lies beyond the edge of a shallow history."""
 
 
-def last_change(repository: Repository, tip: str, path: str) -> str | None:
-    commit, *parents = repository.run("log", "-1", "--format=%H %P", tip, "--", f":(literal){path}").split() or [""]
-    # At a shallow edge every file looks new. A true first commit has no parent even in its own text.
-    if not parents and repository.is_shallow():
-        oldest = [commit] if commit else repository.run("rev-list", "--max-parents=0", tip).split()
-        if any(repository.read_commit(sha).parents for sha in oldest):
+class History:
+    """It fetches more of a shallow history where an answer needs that, if `refs` can."""
+
+    def __init__(self, refs: Refs) -> None:
+        self.refs = refs
+        self.repository = refs.repository
+        self._known_ancestry: dict[tuple[str, str], bool] = {}
+
+    @classmethod
+    def offline(cls, repository: Repository) -> "History":
+        return cls(OwnRefs(repository))
+
+    def eventually(self, question: Callable[[], T | None]) -> T | None:
+        """The first answer that is not empty. In a shallow history a no may only mean that too little is here."""
+        while True:
+            with suppress(GitError):
+                if answer := question():
+                    return answer
+            if not self.refs.deepen():
+                return None
+
+    def _is_ancestor_so_far(self, commit: str, tip: str) -> bool:
+        return self.repository.has_commit(commit) and self.repository.is_ancestor(commit, tip)
+
+    def holds(self, tip: str, commit: str) -> bool:
+        """Whether `commit` is `tip` or one of its ancestors."""
+        if commit != tip and (tip, commit) not in self._known_ancestry:
+            answer = self.eventually(lambda: self._is_ancestor_so_far(commit, tip))
+            self._known_ancestry[tip, commit] = bool(answer)
+        return commit == tip or self._known_ancestry[tip, commit]
+
+    def reaches(self, commit: str) -> bool:
+        return bool(self.eventually(lambda: self.repository.has_commit(commit)))
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        def find() -> str | None:
+            are_here = self.repository.has_commit(first) and self.repository.has_commit(second)
+            return self.repository.ask("merge-base", first, second) if are_here else None
+
+        return self.eventually(find)
+
+    def merges_to(self, ours: str, theirs: str, tree: str) -> bool:
+        """Whether git's own merge of two commits gives exactly this tree."""
+        merge = ("merge-tree", "--write-tree", "--no-messages", ours, theirs)
+        return self.merge_base(ours, theirs) is not None and self.repository.ask(*merge) == tree
+
+    def _last_change_so_far(self, tip: str, path: RepoPath) -> list[str] | None:
+        """A list of the commit, or an empty one where there is none. None where the history ends too soon to tell."""
+        repository = self.repository
+        commit_and_parents = repository.run("log", "-1", "--format=%H %P", tip, "--", *literal([path])).split()
+        found = commit_and_parents[:1]
+        if len(commit_and_parents) > 1 or not repository.is_shallow():
+            return found
+        # At a shallow edge every file looks new. A true first commit has no parent even in its own text.
+        oldest = found or repository.run("rev-list", "--max-parents=0", tip).split()
+        return None if any(repository.read_commit(commit).parents for commit in oldest) else found
+
+    def last_change(self, tip: str, path: RepoPath) -> str | None:
+        """The newest commit that changed a file. Raises `OutOfReach`."""
+        self.eventually(lambda: self._last_change_so_far(tip, path) is not None)
+        found = self._last_change_so_far(tip, path)
+        if found is None:
             raise OutOfReach
-    return commit or None
+        return found[0] if found else None
+
+    def versions(self, tip: str, path: RepoPath, since: str | None = None) -> list[FileVersion]:
+        """A file along the first-parent history, newest first: after the commit `since`, or as far as can be had."""
+        if since is None:
+            self.refs.deepen(fully=True)
+        options = ("--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames")
+        span = f"{since}..{tip}" if since else tip
+        plain = ("--no-show-signature", "--no-follow", "--format=%ct")
+        lines = self.repository.run("log", f"-{MOST_VERSIONS}", *options, *plain, span, "--", *literal([path]))
+        versions = []
+        time = 0
+        for line in filter(None, lines.split("\n")):
+            if line.startswith(":"):
+                versions.append(FileVersion(time, line.split()[3]))
+            else:
+                time = int(line)
+        return versions
+
+    def count_first_parents(self, since: str, tip: str) -> int:
+        return int(self.repository.run("rev-list", "--count", "--first-parent", f"{since}..{tip}"))
 
 
-def changed_between(repository: Repository, since: str, tip: str) -> list[str]:
-    return nul_split(repository.run("diff-tree", "-r", "--name-only", "--no-renames", "-z", since, tip))
+def changed_between(repository: Repository, since: str, tip: str) -> list[RepoPath]:
+    options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    return [RepoPath(path) for path in nul_split(repository.run("diff-tree", *options, since, tip))]
 
 
-def commits_touching(repository: Repository, since: str, tip: str, paths: Sequence[str]) -> list[Commit]:
+def commits_touching(repository: Repository, since: str, tip: str, paths: Sequence[RepoPath]) -> list[Commit]:
     """Newest first. A commit at a shallow edge has no parent to differ from, and is left out."""
     options = ("--min-parents=1", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%H %s")
-    log = repository.run(
-        "log", f"-{MOST_COMMITS}", *options, f"{since}..{tip}", "--", *(f":(literal){p}" for p in paths)
-    )
+    log = repository.run("log", f"-{MOST_COMMITS}", *options, f"{since}..{tip}", "--", *literal(paths))
     commits: list[Commit] = []
     for field in nul_split(log):
         if field.startswith("\1"):
             sha, _, subject = field[1:].partition(" ")
             commits.append(Commit(sha, subject, []))
         else:
-            commits[-1].paths.append(field.removeprefix("\n"))
+            commits[-1].paths.append(RepoPath(field.removeprefix("\n")))
     return commits

@@ -1,90 +1,191 @@
-"""Fetching from and pushing to `origin`."""
+"""Reading and moving refs: those of `origin`, or with `--local` those of the repository itself."""
 
 import re
-import uuid
+import time
+from collections.abc import Collection, Sequence
+from typing import Protocol
 from urllib.parse import urlsplit, urlunsplit
 
+from bot import log
 from bot.errors import BotError, RaceLost, ServiceError
-from bot.git.repository import GitError, Repository, config_variables
+from bot.git.conversion import LFS_SETTINGS
+from bot.git.repository import GitError, Repository
+from bot.git.scratch import private_copy
 from bot.redact import basic_credentials
 
-# How far a shallow history is fetched: at first, and at each call of `deepen`.
+# How many commits of a shallow history are fetched: at first, and at each call of `deepen`.
 DEPTHS = (10, 100, 1000)
-_QUIET = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--refmap=")
+_PAUSES_SECONDS = (0.2, 0.6, 2)
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+_PUSH = ("push", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+_FETCHED = "refs/origin/"
+_NO_BLOBS = "blob:none"
+# Answers that asking again would not change.
+_FINAL = re.compile(r"rejected\]|find remote ref|error: (30\d|40[0-4])|Authentication failed|not found|denied|Username")
 _WORKFLOW_HINT = "GITHUB_TOKEN cannot push workflows. Pass an App's or a user's token with the `workflows` permission."
 
 
+class PushRefused(ServiceError):
+    """The server's rules do not allow this push."""
+
+
+class Refs(Protocol):
+    """The refs that a proposal is delivered to."""
+
+    repository: Repository
+
+    def read(self, prefixes: Sequence[str], required: str | None = None) -> dict[str, str]:
+        """The commit of each ref whose full name starts with one of `prefixes`, and of the ref `required`."""
+        ...
+
+    def move(self, ref: str, commit: str | None, expected: str | None, lfs_objects: Collection[str] = ()) -> None:
+        """Set or delete a ref, but only if it is still what this run saw."""
+        ...
+
+    def deepen(self, *, fully: bool = False) -> bool:
+        """Get more of a shallow history. False once there is no more, or the bound is reached."""
+        ...
+
+    def prefetch(self, blobs: Collection[str]) -> None:
+        """Get these blobs in one request, where git would otherwise ask for each as it is read."""
+        ...
+
+
 def origin_url(repository: Repository) -> str:
-    if not repository.ask("config", "remote.origin.url"):
+    # Outside a repository that git trusts, `config` finds nothing and gives no reason. This does.
+    repository.folders  # noqa: B018
+    if not repository.setting("remote.origin.url"):
         raise BotError("this repository has no remote `origin`", hint="Add one, or use `manifest-bot propose --local`.")
     return repository.run("remote", "get-url", "origin")
 
 
-def with_token(repository: Repository, url: str, token: str) -> Repository:
-    """Git gets the token in its environment, for this one URL, in place of any header that the checkout left."""
+def token_settings(url: str, token: str) -> list[tuple[str, str]]:
+    """Git gets the token for this one URL, in place of any header that the checkout left."""
     parts = urlsplit(url)
     scope = f"http.{urlunsplit(parts._replace(netloc=parts.netloc.rpartition('@')[2]))}"
-    settings = [
+    return [
         (f"{scope}.extraheader", ""),
         (f"{scope}.extraheader", f"Authorization: Basic {basic_credentials(token)}"),
         # After a redirect git would send the header to the new host.
         (f"{scope}.followRedirects", "false"),
         ("credential.helper", ""),
     ]
-    return Repository(repository.path, repository.env | config_variables(settings, repository.env))
 
 
-class Remote:
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self._fetched: list[str] = []
-        self._step = 0
-        # A depth applies to what is there already, so it counts from the history that the checkout has.
-        self._depth_held = int(repository.run("rev-list", "--count", "--all")) if repository.is_shallow() else None
+def _listed_refs(repository: Repository, below: str) -> dict[str, str]:
+    lines = repository.run("for-each-ref", "--format=%(refname) %(objectname)", below).splitlines()
+    return dict(line.rsplit(" ", 1) for line in lines)
 
-    def _fetch(self, *refspecs: str) -> None:
-        is_shallow = self._depth_held is not None and self.repository.is_shallow()
-        depth = [f"--depth={(self._depth_held or 0) + DEPTHS[self._step]}"] if is_shallow else []
-        self.repository.run("fetch", *_QUIET, *depth, "origin", *refspecs)
 
-    def fetch(self, ref: str) -> str | None:
-        """The commit that a full ref name or a commit id has at the remote. It leaves no ref behind."""
-        landing = f"refs/manifest-bot/{uuid.uuid4().hex}"
+class Origin:
+    """The remote `origin`, fetched into a private copy of the checkout. A shallow one gets history without blobs."""
+
+    def __init__(self, checkout: Repository, settings: Sequence[tuple[str, str]] = ()) -> None:
+        self._is_shallow = checkout.is_shallow()
+        if self._is_shallow:
+            settings = [*settings, ("remote.origin.promisor", "true"), ("remote.origin.partialCloneFilter", _NO_BLOBS)]
+        self.repository = private_copy(checkout).with_config(settings)
+        self._tips: set[str] = set()
+        self._depth = DEPTHS[0]
+
+    def _run(self, *args: str, stdin: bytes = b"") -> str:
+        """A command that needs the network, tried again where the failure may pass."""
+        pauses = list(_PAUSES_SECONDS)
+        while True:
+            try:
+                return self.repository.run(*args, stdin=stdin)
+            except GitError as error:
+                # A shallow fetch ends this way when its patterns match no ref.
+                if (error.command, error.status, error.reason) == ("fetch", 1, ""):
+                    return ""
+                if _FINAL.search(error.reason) or not pauses:
+                    raise
+                log.debug(f"trying again: {error.cause}")
+                time.sleep(pauses.pop(0))
+
+    def _fetch(self, refspecs: Collection[str]) -> None:
+        limits = [f"--depth={self._depth}", f"--filter={_NO_BLOBS}"] if self._is_shallow else []
+        self._run(*_FETCH, "--prune", "--refmap=", *limits, "origin", *refspecs)
+
+    def read(self, prefixes: Sequence[str], required: str | None = None) -> dict[str, str]:
+        patterns = [f"{prefix}*" for prefix in prefixes]
+        if required and not required.startswith(tuple(prefixes)):
+            patterns.append(required)
         try:
-            self._fetch(f"+{ref}:{landing}")
+            self._fetch([f"+{pattern}:{_FETCHED}{pattern}" for pattern in patterns])
         except GitError as error:
-            if "couldn't find remote ref" in error.cause:
-                return None
+            if required and "find remote ref" in error.cause:
+                return {}
             raise
-        commit = self.repository.run("rev-parse", landing)
-        self.repository.run("update-ref", "-d", landing)
-        self._fetched.append(commit)
-        return commit
+        fetched = _listed_refs(self.repository, _FETCHED)
+        refs = {name.removeprefix(_FETCHED): commit for name, commit in fetched.items()}
+        found = {name: commit for name, commit in refs.items() if name == required or name.startswith(tuple(prefixes))}
+        self._tips.update(found.values())
+        return found
 
-    def deepen(self) -> bool:
-        """Fetch more history of all that was fetched. False once there is no more, or the bound is reached."""
-        if self._step + 1 == len(DEPTHS) or not self.repository.is_shallow():
+    def fetch_commit(self, commit: str) -> None:
+        """Get the history of a commit that the checkout has only the tip of."""
+        if self._is_shallow:
+            self._tips.add(commit)
+            self._fetch([commit])
+
+    def deepen(self, *, fully: bool = False) -> bool:
+        deeper = [depth for depth in DEPTHS if depth > self._depth]
+        if not (deeper and self.repository.is_shallow()):
             return False
-        self._step += 1
-        self._fetch(*dict.fromkeys(self._fetched))
+        self._depth = deeper[-1] if fully else deeper[0]
+        self._fetch(sorted(self._tips))
         return True
 
-    def pull_requests_at(self, commit: str) -> list[int]:
-        heads = self.repository.run("ls-remote", "origin", "refs/pull/*/head")
-        return [int(number) for number in re.findall(rf"^{commit}\trefs/pull/(\d+)/head$", heads, re.MULTILINE)]
+    def prefetch(self, blobs: Collection[str]) -> None:
+        if blobs and self._is_shallow:
+            no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
+            self._run(*no_negotiation, *_FETCH, "--stdin", "origin", stdin="\n".join(blobs).encode())
 
-    def push(self, branch: str, commit: str | None, expected: str | None) -> None:
-        """Set or delete a branch, but only if it still is what this run saw."""
-        ref = f"refs/heads/{branch}"
-        options = (
-            "--no-verify",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            f"--force-with-lease={ref}:{expected or ''}",
-        )
+    def default_branch(self) -> str | None:
+        head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", self._run("ls-remote", "--symref", "origin", "HEAD"), re.M)
+        return head[1] if head else None
+
+    def move(self, ref: str, commit: str | None, expected: str | None, lfs_objects: Collection[str] = ()) -> None:
+        if lfs_objects:
+            # Before the pointers: a commit whose objects are missing could not be cloned.
+            settings = [option for key, value in LFS_SETTINGS for option in ("-c", f"{key}={value}")]
+            self._run(*settings, "lfs", "push", "--object-id", "origin", *lfs_objects)
         try:
-            self.repository.run("push", *options, "origin", f"{commit or ''}:{ref}")
+            self._run(*_PUSH, f"--force-with-lease={ref}:{expected or ''}", "origin", f"{commit or ''}:{ref}")
         except GitError as error:
-            if "stale info" in error.cause or self.fetch(ref) != expected:
-                raise RaceLost(f"{branch} moved during this run") from None
-            raise ServiceError(error.cause, hint=_WORKFLOW_HINT if "workflow" in error.cause else "") from None
+            present = self.read([ref]).get(ref)
+            if present == commit:
+                return
+            if present != expected or "stale info" in error.cause:
+                raise RaceLost(f"{ref.removeprefix('refs/heads/')} moved during this run") from error
+            if "rejected]" not in error.cause:
+                raise
+            raise PushRefused(error.cause, hint=_WORKFLOW_HINT if "workflow" in error.cause else "") from error
+
+
+class OwnRefs:
+    """The refs of the user's own repository."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    def read(self, prefixes: Sequence[str], required: str | None = None) -> dict[str, str]:
+        refs = _listed_refs(self.repository, "refs/")
+        return {name: commit for name, commit in refs.items() if name == required or name.startswith(tuple(prefixes))}
+
+    def refuse_checked_out(self, ref: str) -> None:
+        if f"branch {ref}" in self.repository.run("worktree", "list", "--porcelain").split("\n"):
+            cause = f"refusing to move {ref.removeprefix('refs/heads/')}, which is checked out"
+            raise BotError(cause, hint="Switch to another branch.")
+
+    def move(self, ref: str, commit: str | None, expected: str | None, lfs_objects: Collection[str] = ()) -> None:
+        self.refuse_checked_out(ref)
+        update = (ref, commit) if commit else ("-d", ref)
+        self.repository.run("update-ref", "-m", "manifest-bot propose", *update, expected or "")
+
+    def deepen(self, *, fully: bool = False) -> bool:
+        return False
+
+    def prefetch(self, blobs: Collection[str]) -> None:
+        """They are all here."""

@@ -58,7 +58,7 @@ def _entries(ledger: Any, candidate: Any, verdict: Verdict, masker: Masker) -> I
 
 
 def _exists(name: str, inputs: Inputs) -> bool:
-    return (inputs.folder / inputs.real_name(name)).exists()
+    return inputs.exists(name)
 
 
 def _read_verdict(name: str, inputs: Inputs) -> tuple[Verdict, dict[str, Any]]:
@@ -91,8 +91,8 @@ def ledger_report(project: Project, name: str, inputs: Inputs, carried: Collecti
     state, why = decide(ledger, candidate, verdict)
     digests = [(file, hashlib.sha256(with_lf(inputs.read(file))).hexdigest()) for file in present]
     evidence_id = hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
-    config = [] if project.config_in_repo == CONFIG_NAME else ["--config", project.config_in_repo]
-    is_carried = any(inputs.real_name(file) in carried for file in (files.candidate, files.verdict))
+    config = [] if project.config_path == CONFIG_NAME else ["--config", project.config_path]
+    is_carried = any(inputs.path_of(file) in carried for file in (files.candidate, files.verdict))
     first = "merge the pull request, pull, and " if is_carried else ""
     is_open = state in ("awaiting", "stale")
     return LedgerReport(

@@ -1,55 +1,70 @@
-"""What the other configs of a repository own."""
+"""The other configs of a repository, and what they own."""
 
-import os
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
-from bot.config.project import CONFIG_NAME, Project
-from bot.data.inputs import Inputs, is_tooling
+from bot.config.load import project_in
+from bot.config.project import CONFIG_NAME, Project, lock_path_of
+from bot.config.scopes import instances
+from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.plan.lock import read_lock
+from bot.paths import RepoPath, is_within, leaf, parent
+from bot.plan.lock import listed_outputs, read_lock
 from bot.render.output import HEADER
-from bot.yaml.reader import read_yaml
+from bot.trees.tree import Tree
+
+_PATH_KEY = re.compile(r"""\bpath:[ \t]*["']?([^\s,"'}#][^\n,"'}#]*)""")
 
 
-def find_configs(root: Path) -> Iterator[Path]:
+class Neighbour(NamedTuple):
+    config_path: RepoPath
+    ledgers: list[RepoPath]
+    # What its lock lists.
+    outputs: set[RepoPath]
+    # None where its config or its lock cannot be read. The other fields are then a best effort.
+    project: Project | None = None
+    output_folders: tuple[RepoPath, ...] = ()
+
+    def may_produce(self, path: RepoPath) -> bool:
+        return any(is_within(path, folder) for folder in self.output_folders)
+
+
+def find_configs(tree: Tree) -> Iterator[RepoPath]:
     """Each manifest-bot.yml, and each config of another name that has a lock."""
-    for folder, folders, files in os.walk(root):
-        is_repository = ".git" in folders or ".git" in files or ("HEAD" in files and "objects" in folders)
-        if folder != str(root) and (is_repository or is_tooling(folder)):
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if name != ".git")
-        if CONFIG_NAME in files:
-            yield Path(folder, CONFIG_NAME)
-        for stem in (name.removesuffix(".lock") for name in files if name.endswith(".lock")):
-            for config in {f"{stem}.yml", f"{stem}.yaml"}.intersection(files) - {CONFIG_NAME}:
-                if Path(folder, f"{stem}.lock").read_bytes().startswith(HEADER.strip().encode()):
-                    yield Path(folder, config)
+    for path in tree.paths_ending_in((CONFIG_NAME, ".lock")):
+        if leaf(path) == CONFIG_NAME:
+            yield path
+        elif path.endswith(".lock"):
+            stem = posixpath.splitext(path)[0]
+            for config in (RepoPath(f"{stem}.yml"), RepoPath(f"{stem}.yaml")):
+                is_beside = leaf(config) != CONFIG_NAME and tree.kind(config) and tree.kind(path) == "file"
+                if is_beside and tree.starts_with(path, HEADER.strip().encode()):
+                    yield config
 
 
-def _ledgers(text: str, name: str) -> Iterator[str]:
-    """Read loosely, so that a mistake elsewhere in another team's config does not stop this one."""
-    for document in read_yaml(text, name) if "ledgers" in text else ():
-        with suppress(AttributeError, LookupError, TypeError):
-            yield from (str(ledger["path"]) for ledger in document["ledgers"].values() if ledger and "path" in ledger)
+def _paths(inputs: Inputs, names: list[str]) -> Iterator[RepoPath]:
+    for name in names:
+        with suppress(BotError):
+            yield inputs.path_of(name)
 
 
-def neighbours_files(project: Project) -> Iterator[tuple[str, str]]:
-    """Absolute paths, each with the reason why it is not this config's to write."""
-    for config in find_configs(project.root):
-        if config == project.config_path:
-            continue
-        name, lock = config.relative_to(project.root).as_posix(), config.with_suffix(".lock")
-        yield str(config), "another config"
-        yield str(lock), f"the lock of {name}"
-        for ledger in _ledgers(Inputs(project.root, project.root).text(name), name):
-            yield os.path.realpath(config.parent / ledger), f"a ledger of {name}"
-        try:
-            outputs = read_lock(lock).outputs
-        except BotError as error:
-            raise BotError(error.cause, str(lock.relative_to(project.root)), error.line, hint=error.hint) from None
-        for output in outputs:
-            yield posixpath.normpath(config.parent / output), f"an output of {name}"
+def _read(own: Project, config_path: RepoPath) -> Neighbour:
+    inputs = Inputs(own.tree, parent(config_path))
+    try:
+        project = project_in(own.tree, config_path, own.root)
+        lock = read_lock(own.tree, project.lock_path)
+    except BotError:
+        # Another team's mistake does not stop this config. Anything that looks like a ledger's path stays safe.
+        text = (own.tree.content(config_path) or b"").decode(errors="replace")
+        ledgers = list(_paths(inputs, [name.strip() for name in _PATH_KEY.findall(text)]))
+        return Neighbour(config_path, ledgers, listed_outputs(own.tree, lock_path_of(config_path)))
+    ledgers = list(_paths(inputs, [ledger.path for ledger in project.config.ledgers.values()]))
+    folders = tuple(_paths(inputs, [instance.target.output for instance in instances(project.config)]))
+    return Neighbour(config_path, ledgers, set(lock.outputs), project, folders)
+
+
+def find_neighbours(project: Project) -> list[Neighbour]:
+    return [_read(project, path) for path in find_configs(project.tree) if path != project.config_path]

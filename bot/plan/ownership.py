@@ -1,31 +1,39 @@
-"""A render never destroys bytes that it did not write and git does not hold."""
+"""A render never destroys bytes that it did not write and that git does not hold."""
 
+from collections.abc import Mapping
+
+from bot.config.project import Project
 from bot.errors import BotError
+from bot.paths import RepoPath
 from bot.plan.model import Plan
 from bot.text import listed
 
-_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+_CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
-def refuse_to_lose_work(plan: Plan) -> None:
-    project = plan.project
-    at_risk = {project.in_repo(change.path): change for change in plan.changes if change.foreign}
-    if at_risk and project.in_git:
-        from bot.git.repository import Repository
-        from bot.git.worktree import conflicting_versions, held_by_git
+def _recoverable(project: Project, contents: Mapping[RepoPath, bytes]) -> set[RepoPath]:
+    """The files that git could give back."""
+    from bot.git.repository import Repository
+    from bot.git.worktree import held_by_git, index_entries
 
-        repository = Repository(project.root)
-        for path in held_by_git(repository, list(at_risk)):
-            del at_risk[path]
-        # A conflict that nobody has worked on is made of lines that git holds, and of its markers.
-        for path, blobs in conflicting_versions(repository).items():
-            if path in at_risk:
-                held = {line for blob in blobs for line in repository.run_bytes("cat-file", "blob", blob).splitlines()}
-                if all(line in held or line.startswith(_MARKERS) for line in (at_risk[path].old or b"").splitlines()):
-                    del at_risk[path]
-    if at_risk:
-        names = "".join(listed([change.path for change in at_risk.values()], 20))
+    repository = Repository(project.root)
+    recoverable = held_by_git(repository, contents.keys())
+    # A conflict that nobody has worked on is made of lines that git holds, and of its markers.
+    for path, entries in index_entries(repository, contents.keys() - recoverable).items():
+        held_lines = {line for entry in entries for line in repository.read_object(entry.id).splitlines()}
+        is_conflict = len(entries) > 1
+        lines = contents[path].splitlines()
+        if is_conflict and all(line in held_lines or line.startswith(_CONFLICT_MARKERS) for line in lines):
+            recoverable.add(path)
+    return recoverable
+
+
+def refuse_to_lose_work(plan: Plan, project: Project) -> None:
+    at_risk = {change.path: change.old or b"" for change in plan.changes if change.foreign}
+    recoverable = _recoverable(project, at_risk) if at_risk and project.in_git else set()
+    names = [project.name_of(path) for path in at_risk if path not in recoverable]
+    if names:
         raise BotError(
-            f"refusing to destroy work that git does not hold: {names}",
+            f"refusing to destroy work that git does not hold: {''.join(listed(names, 20))}",
             hint="Commit or move these files, or discard them with `manifest-bot render --force`.",
         )

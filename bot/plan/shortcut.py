@@ -9,68 +9,105 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 import bot
+from bot import log
 from bot.config.project import Project, staging_folder
-from bot.data.inputs import Inputs, existing
-from bot.encoding import with_lf
+from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.plan.model import Plan
+from bot.paths import RepoPath, parent
+from bot.trees.tree import File, LeavesTheTree
+
+if TYPE_CHECKING:
+    from bot.plan.rendering import Rendering
 
 
 class _Note(msgspec.Struct):
-    files: list[str]
-    inputs: list[str]
-    globs: list[str]
+    """Every question that a render asked of the tree, and one hash of all the answers."""
+
+    files: list[RepoPath]
+    names: list[str]
+    globs: list[tuple[str, bool]]
     walks: list[tuple[str, str | None]]
+    listings: list[str]
+    ignore_checks: list[str]
     fingerprint: str = ""
 
 
 def _note_path(project: Project) -> Path:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(cache, "manifest-bot", hashlib.sha256(os.fsencode(project.config_path)).hexdigest())
+    config = os.fsencode(project.root / project.config_path)
+    return Path(cache, "manifest-bot", hashlib.sha256(config).hexdigest())
 
 
-def _fingerprint(note: _Note, files: Iterable[tuple[bytes | None, bool]], inputs: Inputs) -> str:
-    code = [f"{folder}/{name}" for folder, _, names in os.walk(bot.__path__[0], followlinks=True) for name in names]
-    # Installing or upgrading a library touches the folder that holds it.
-    code = [path for path in (*code, os.path.dirname(msgspec.__path__[0])) if not path.endswith(".pyc")]
-    facts = sys.version, [(path, os.stat(path).st_mtime_ns) for path in code], inputs.globs, inputs.walks
+def _installation() -> list[tuple[str, int]]:
+    """The time of each of the bot's own files, and of the folder that installing a library touches."""
+    paths = [os.path.dirname(msgspec.__path__[0])]
+    for folder, _, names in os.walk(bot.__path__[0], followlinks=True):
+        paths += [f"{folder}/{name}" for name in names if not name.endswith(".pyc")]
+    return [(path, os.stat(path).st_mtime_ns) for path in paths]
+
+
+def _fingerprint(note: _Note, files: Iterable[File | None], inputs: Inputs) -> str:
     # A symlink may have taken the place of a file's folder.
-    folders = [inputs.real_path(folder) for folder in dict.fromkeys(map(os.path.dirname, note.files))]
-    total = hashlib.sha256(ascii((facts, folders, list(map(inputs.real_path, note.inputs)))).encode())
-    for content, executable in files:
-        text = b"" if content is None else with_lf(content)
-        total.update(f"{content is None} {executable} {len(text)}:".encode() + text)
+    real_folders = [inputs.tree.resolve(folder) for folder in dict.fromkeys(map(parent, note.files))]
+    answers = (
+        real_folders,
+        [inputs.path_of(name) for name in note.names],
+        [inputs.globs[question] for question in note.globs],
+        [inputs.walks[question] for question in note.walks],
+        [inputs.listings[folder] for folder in note.listings],
+        [inputs.ignore_checks[name] for name in note.ignore_checks],
+    )
+    total = hashlib.sha256(ascii((sys.version, _installation(), answers)).encode())
+    for file in files:
+        total.update(b"-" if file is None else b"%d %d:%s" % (file.executable, len(file.content), file.content))
     return total.hexdigest()
 
 
+def _ask_again(note: _Note, project: Project) -> Inputs:
+    inputs = project.inputs()
+    for pattern, in_submodules in note.globs:
+        inputs.glob(pattern, in_submodules=in_submodules)
+    for folder, skip in note.walks:
+        inputs.walk(folder, skip)
+    for folder in note.listings:
+        inputs.names_in(folder)
+    inputs.ignored(note.ignore_checks)
+    return inputs
+
+
 def is_up_to_date(project: Project) -> bool:
-    with suppress(OSError, BotError, msgspec.DecodeError):
-        note, inputs = msgspec.json.decode(_note_path(project).read_bytes(), type=_Note), project.inputs()
-        for pattern in note.globs:
-            inputs.glob(pattern)
-        for folder, skip in note.walks:
-            inputs.walk(folder, skip)
-        is_same = note.fingerprint == _fingerprint(
-            note, (existing(f"{project.folder}/{name}") for name in note.files), inputs
-        )
-        return is_same and not staging_folder(project.lock_path).exists()
-    return False
+    if project.tree.kind(staging_folder(project.lock_path)):
+        return False
+    try:
+        note = msgspec.json.decode(_note_path(project).read_bytes(), type=_Note)
+        fingerprint = _fingerprint(note, map(project.tree.file, note.files), _ask_again(note, project))
+    except (OSError, BotError, LeavesTheTree, msgspec.DecodeError):
+        return False
+    is_same = fingerprint == note.fingerprint
+    log.debug(f"since the last render, {'nothing' if is_same else 'something'} has changed")
+    return is_same
 
 
-def remember(plan: Plan) -> None:
-    """From the bytes that the plan had, since a file may have been saved again while it was made."""
-    project, inputs = plan.project, plan.inputs
+def remember(rendering: "Rendering") -> None:
+    """Notes the bytes that the render had, since a file may have been saved again while it ran."""
+    inputs = rendering.inputs
     if not inputs.complete:
         return
+    files = {**inputs.files, **rendering.files}
+    note = _Note(
+        files=list(files),
+        names=list(inputs.paths),
+        globs=list(inputs.globs),
+        walks=list(inputs.walks),
+        listings=list(inputs.listings),
+        ignore_checks=list(inputs.ignore_checks),
+    )
     with suppress(OSError, UnicodeError):
-        files = {name: (inputs.read(name), inputs.is_executable(name)) for name in inputs.contents}
-        files |= {path: (file.content, file.executable) for path, (_, file) in plan.files().items()}
-        files[project.lock_name] = plan.lock_content, False
-        note = _Note(list(files), list(inputs.contents), list(inputs.globs), list(inputs.walks))
         note.fingerprint = _fingerprint(note, files.values(), inputs)
-        _note_path(project).parent.mkdir(parents=True, exist_ok=True)
-        _note_path(project).write_bytes(msgspec.json.encode(note))
+        _note_path(rendering.project).parent.mkdir(parents=True, exist_ok=True)
+        _note_path(rendering.project).write_bytes(msgspec.json.encode(note))

@@ -1,88 +1,124 @@
-"""Writing changes so that a failed run changes no file, and a killed one is finished by the next."""
+"""Writing a plan to the working tree, so that a failed run changes no file and the next finishes a killed one."""
 
 import os
-import posixpath
 import shutil
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bot.config.project import staging_folder
-from bot.errors import BotError
+from bot.config.project import Project, staging_folder
+from bot.errors import PathError
+from bot.paths import RepoPath, folders_above, parent
+from bot.plan.guard import GuardedPlan
 from bot.plan.lock import journal_path
-from bot.plan.model import Change, Plan
+from bot.plan.model import Change
 from bot.progress import progress
 
+_READ_BITS = 0o444
+_EXECUTE_BITS = 0o111
 
-def _check_room(folder: Path, changes: Sequence[Change]) -> None:
+
+def _check_room(root: Path, changes: Sequence[Change], staging: RepoPath) -> None:
     """Find now whatever would make a rename fail half-way."""
-    paths = {posixpath.normpath(f"{folder}/{change.path}"): change for change in changes}
-    removed = {path for path, change in paths.items() if change.new is None}
-    device = folder.stat().st_dev
-    for parent, change in {posixpath.dirname(path): change for path, change in paths.items()}.items():
-        while not os.path.lexists(parent) or parent in removed:
-            parent = posixpath.dirname(parent)
-        if not os.path.isdir(parent):
-            raise BotError(f"{os.path.relpath(parent, folder)} is a file, where a folder is needed", change.path)
-        if not os.access(parent, os.W_OK) or os.stat(parent).st_dev != device:
-            raise BotError("its folder is read-only, or on another file system than the config", change.path)
-    for path, change in paths.items():
-        if change.old is None and os.path.isdir(path):
-            inside = (str(file) for file in Path(path).rglob("*") if file.is_symlink() or not file.is_dir())
-            if not removed.issuperset(inside):
-                raise BotError("a folder with other files stands where this file belongs", change.path)
+    removed = {change.path for change in changes if change.new is None}
+
+    def nearest_folder(folder: RepoPath) -> RepoPath:
+        while folder in removed or not os.path.lexists(root / folder):
+            folder = parent(folder)
+        return folder
+
+    device = (root / nearest_folder(staging)).stat().st_dev
+    one_change_per_folder = {parent(change.path): change for change in changes}
+    for folder, change in one_change_per_folder.items():
+        present = nearest_folder(folder)
+        if not (root / present).is_dir():
+            raise PathError(f"{present} is a file, where a folder is needed", change.path)
+        if not os.access(root / present, os.W_OK) or (root / present).stat().st_dev != device:
+            raise PathError("its folder is read-only, or on another file system than the config", change.path)
+    for change in changes:
+        if change.old is None and os.path.isdir(f"{root}/{change.path}"):
+            inside = [file for file in (root / change.path).rglob("*") if file.is_symlink() or not file.is_dir()]
+            if not removed.issuperset(file.relative_to(root).as_posix() for file in inside):
+                raise PathError("a folder with other files stands where this file belongs", change.path)
 
 
-def _stage(path: str, content: bytes, executable: bool = False) -> None:
+def _kept_permissions(root: Path, change: Change) -> int:
+    """A replaced file stays as private as it was. Whoever may read an executable one may run it."""
+    permissions = stat.S_IMODE(os.stat(f"{root}/{change.path}").st_mode)
+    if not change.mode_changes:
+        return permissions
+    if change.executable:
+        return permissions | (permissions & _READ_BITS) >> 2
+    return permissions & ~_EXECUTE_BITS
+
+
+def _create(path: str, content: bytes, executable: bool = False, permissions: int | None = None) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666)
     try:
+        if permissions is not None:
+            os.fchmod(descriptor, permissions)
         while content:
             content = content[os.write(descriptor, content) :]
     finally:
         os.close(descriptor)
 
 
-def _remove(path: str, top: str) -> None:
-    os.unlink(path)
+def _remove(root: Path, path: RepoPath, keep: RepoPath) -> None:
+    """Remove a file, and the folders that this leaves empty, up to the folder `keep`."""
+    os.unlink(root / path)
     with suppress(OSError):
-        while (path := posixpath.dirname(path)) != top:
-            os.rmdir(path)
+        for folder in folders_above(path):
+            if folder == keep:
+                break
+            os.rmdir(root / folder)
 
 
-def write_changes(folder: Path, changes: Sequence[Change], lock: Path, journal: bytes = b"") -> None:
-    """Stages every file beside `lock`, and only then renames them into place, the lock last."""
-    _check_room(folder, changes)
-    staging, files = staging_folder(lock), staging_folder(lock) / "files"
-    writes = sorted((change for change in changes if change.new is not None), key=lambda change: change.kind == "lock")
+def _move(staged: str, destination: str) -> None:
     try:
-        shutil.rmtree(files, ignore_errors=True)
-        files.mkdir(parents=True)
+        os.replace(staged, destination)
+    except IsADirectoryError:
+        shutil.rmtree(destination)  # Only empty folders are left in it.
+        os.replace(staged, destination)
+
+
+def write_plan(plan: GuardedPlan, root: Path, beside: RepoPath, journal: bytes = b"") -> None:
+    """Stages every file in a folder next to `beside`, and only then renames them into place, the lock last.
+
+    `journal` tells the next run what this one was about to write, should it be killed.
+    """
+    staging = root / staging_folder(beside)
+    if not (plan.changes or staging.exists()):
+        return
+    _check_room(root, plan.changes, staging_folder(beside))
+    staged = staging / "files"
+    journal_file = root / journal_path(beside)
+    writes = [change for change in plan.changes if change.new is not None]
+    writes.sort(key=lambda change: change.kind == "lock")
+    try:
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir(parents=True)
         (staging / ".gitignore").write_text("*\n")
         for number, change in enumerate(progress(writes, "Writing")):
-            _stage(f"{files}/{number}", change.new or b"", change.executable)
-            if change.kind == "repin":
-                shutil.copymode(folder / change.path, f"{files}/{number}")
-        earlier = journal_path(lock).read_bytes() if journal_path(lock).exists() else b""
-        _stage(f"{files}/journal", earlier + journal)
-    except OSError:
-        shutil.rmtree(files if journal_path(lock).exists() else staging, ignore_errors=True)
+            permissions = None if change.old is None else _kept_permissions(root, change)
+            _create(f"{staged}/{number}", change.new or b"", change.executable, permissions)
+        earlier_journal = journal_file.read_bytes() if journal_file.exists() else b""
+        _create(f"{staged}/journal", earlier_journal + journal)
+    except BaseException:
+        shutil.rmtree(staged if journal_file.exists() else staging, ignore_errors=True)
         raise
-    os.replace(files / "journal", journal_path(lock))
-    for change in changes:
+    os.replace(staged / "journal", journal_file)
+    for change in plan.changes:
         if change.new is None:
-            _remove(posixpath.normpath(f"{folder}/{change.path}"), str(folder))
-    for parent in {posixpath.dirname(change.path) for change in writes}:
-        os.makedirs(folder / parent, exist_ok=True)
+            _remove(root, change.path, keep=parent(beside))
+    for folder in {parent(change.path) for change in writes}:
+        os.makedirs(root / folder, exist_ok=True)
     for number, change in enumerate(writes):
-        try:
-            os.replace(f"{files}/{number}", path := f"{folder}/{change.path}")
-        except IsADirectoryError:
-            shutil.rmtree(path)  # Only empty folders are left in it.
-            os.replace(f"{files}/{number}", path)
+        _move(f"{staged}/{number}", f"{root}/{change.path}")
     shutil.rmtree(staging)
 
 
-def write_plan(plan: Plan) -> None:
-    lock = plan.project.lock_path
-    if plan.changes or staging_folder(lock).exists():
-        write_changes(plan.project.folder, plan.changes, lock, b"---\n" + plan.lock_content)
+def write_rendered(plan: GuardedPlan, project: Project) -> None:
+    """Write a plan that has the project's lock in it."""
+    new_lock = plan.after.content(project.lock_path) or b""
+    write_plan(plan, project.root, project.lock_path, b"---\n" + new_lock)

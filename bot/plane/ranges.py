@@ -71,7 +71,7 @@ def _find(case: Case, repos: str, job: Job) -> Fix | None:
 
 def find_fixes(cases: Sequence[Case], repos: str, job: Job) -> dict[str, Fix]:
     """By `record_key`. A fix that is pending is left out."""
-    job.inputs.real_path(repos)
+    job.inputs.path_of(repos)
     wanted = {record_key(case): case for case in cases}
     try:
         fixes = {key: convert(job.records[key], Fix) for key in wanted if key in job.records}

@@ -20,7 +20,7 @@ def read_steps(output: str, inputs: Inputs, image: Reference | None, with_loop: 
     needed = STEPS if with_loop else CASE_STEPS
     for step in STEPS:
         file = f"{output}/tasks/{step}.yaml"
-        if not (image or step in needed or (inputs.folder / file).exists()):
+        if not (image or step in needed or inputs.is_listed(file)):
             continue
         if image and (count := repin_file(file, inputs, lambda _: image)) != 1:
             raise BotError(f"a task template must hold exactly one `image:`, not {count}", file)

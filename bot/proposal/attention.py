@@ -1,50 +1,72 @@
-"""The one issue for what no pull request can carry."""
+"""The one issue for what no pull request can carry. It has a part for each scope, and one for the run as a whole."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-from urllib.parse import quote
+import re
+from collections.abc import Mapping, Sequence
+from urllib.parse import quote, unquote
 
-from bot.config.project import Project
+from bot.config.project import slug_of
 from bot.forge.api import Refused
-from bot.forge.client import Forge
+from bot.forge.client import ISSUES_TURNED_OFF, Forge, Post
 from bot.forge.posts import keep_issue
-from bot.ledger.report import LedgerReport
+from bot.paths import RepoPath
+from bot.proposal.concerns import Concern
 from bot.review import markdown
-from bot.review.model import Review
-from bot.text import Line
+
+# The names of the parts that are no environment's. An environment's name cannot start with an underscore.
+RUN_PART = "_run"
+OUTSIDE_PART = "_outside"
+GATES_PART = "_gates"
+_PART = re.compile(r"<!-- manifest-bot:part (\S+) -->\n(.*?)(?=\s*<!-- manifest-bot:part |\s*\Z)", re.DOTALL)
+_INHERITED = re.compile(r"<!-- manifest-bot:inherited (\S+) ([0-9a-f]+) -->")
+_SPARE = 2000
 
 
-class Needs(NamedTuple):
-    error: str = ""
-    edited: bool = False
-    waiting: Sequence[Line] = ()
-    parked: Sequence[str] = ()
-    ledgers: Sequence[LedgerReport] = ()
+def marker(kind: str, config_path: RepoPath) -> str:
+    return f"<!-- manifest-bot:{kind} {quote(config_path)} -->"
 
 
-def marker(kind: str, project: Project) -> str:
-    return f"<!-- manifest-bot:{kind} {quote(project.config_in_repo)} -->"
+class Attention:
+    """`issues` are the bot's open issues, as this run has read them."""
 
+    def __init__(self, forge: Forge, config_path: RepoPath, issues: Sequence[Post]) -> None:
+        self.forge = forge
+        self.config_path = config_path
+        self._marker = marker("attention", config_path)
+        self._bodies = [issue.body.strip() for issue in issues if issue.body.startswith(self._marker)]
+        self.parts: dict[str, str] = dict(_PART.findall(self._bodies[0])) if self._bodies else {}
 
-def needs_after(review: Review, *, edited: bool, has_changes: bool) -> Needs:
-    return Needs(
-        edited=edited,
-        waiting=[[review.summary], *review.notes, *review.why] if edited and has_changes else (),
-        parked=[name for name, result in review.gates.items() if result.verdict == "parked"],
-        ledgers=[report for report in review.ledgers if report.state == "awaiting"],
-    )
+    @property
+    def inherited(self) -> dict[str, str]:
+        """The gates that the issue lists as failing on the base, each with that commit."""
+        return {unquote(gate): commit for gate, commit in _INHERITED.findall(self.parts.get(GATES_PART, ""))}
 
+    def set_parts(self, concerns: Mapping[str, Sequence[Concern]]) -> None:
+        """The other parts stay, as after a run for one environment."""
+        present = {name for name in {*self.parts, *concerns} if concerns.get(name, self.parts.get(name))}
+        room = (markdown.BODY_LIMIT - _SPARE) // max(len(present), 1)
+        for name, some in concerns.items():
+            self.parts[name] = markdown.fitted("concerns.md", room, concerns=some) if some else ""
 
-def keep_attention(forge: Forge, project: Project, needs: Needs) -> bool:
-    """False where there is something to say, and the repository has no issues to say it in."""
-    values = {"needs": needs, "config": project.config_in_repo, "branch": project.branch}
-    text = markdown.fitted("attention.md", markdown.BODY_LIMIT - 1000, **values) if any(needs) else None
-    title = "manifest-bot needs attention" + (f" ({project.config_in_repo})" if project.slug else "")
-    try:
-        keep_issue(forge, marker("attention", project), title, text)
-    except Refused as error:
-        # What GitHub and Gitea answer when issues are turned off.
-        if error.status not in (404, 410):
-            raise
-        return not text
-    return True
+    def note_inherited(self, inherited: Mapping[str, str]) -> None:
+        for gate, commit in inherited.items():
+            self.parts[GATES_PART] += f"\n<!-- manifest-bot:inherited {quote(gate, safe='')} {commit} -->"
+
+    def _text(self) -> str | None:
+        parts = [f"<!-- manifest-bot:part {name} -->\n{text}" for name, text in sorted(self.parts.items()) if text]
+        if not parts:
+            return None
+        return "\n\n".join([markdown.write("attention.md", config=self.config_path), *parts])
+
+    def save(self) -> bool:
+        """False where there is something to say, and the repository has no issues to say it in."""
+        text = self._text()
+        if self._bodies == ([f"{self._marker}\n{text}"] if text else []):
+            return True
+        suffix = f" ({self.config_path})" if slug_of(self.config_path) else ""
+        try:
+            keep_issue(self.forge, self._marker, f"manifest-bot needs attention{suffix}", text)
+        except Refused as error:
+            if error.status not in ISSUES_TURNED_OFF:
+                raise
+            return not text
+        return True

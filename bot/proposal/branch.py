@@ -2,94 +2,113 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from bot.config.project import Project
+from bot.config.project import lock_path_of
 from bot.git.commits import TreeChange, tree_changes
-from bot.git.repository import GitError, Repository
-from bot.plan.lock import Lock, parse_lock
+from bot.git.history import History
+from bot.git.merge import merge_blobs
+from bot.git.objects import blob_id, object_format
+from bot.git.repository import RawCommit
+from bot.paths import RepoPath
+from bot.trees.commit import CommitTree
 
-_TRAILER = re.compile(r"^Manifest-Bot-(Id|Base|Config): (.*)$", re.MULTILINE)
+_TRAILER_PREFIX = "Manifest-Bot-"
+_TRAILER = re.compile(rf"^{_TRAILER_PREFIX}(\w+): (.*)$", re.MULTILINE)
+_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _MOST_MERGES = 50
 
 
 class Proposal(NamedTuple):
+    """A commit of the bot's, as it stands on a branch."""
+
     commit: str
     parent: str
     changes: list[TreeChange]
     # The newest commit of the base that the branch holds: the parent, or what was merged in since.
     base: str
+    config_path: RepoPath
+    # False where the commit says that it holds no file of a build's.
+    may_carry: bool = True
 
     @property
-    def id(self) -> str:
-        return id_of(self.changes)
+    def content(self) -> str:
+        return content_hash(self.changes, self.config_path)
 
-    def content(self, project: Project) -> str:
-        """What a person says no to. The lock is left out, since it also changes with unrelated outputs."""
-        lock = project.in_repo(project.lock_name)
-        return id_of([change for change in self.changes if change.path != lock] or self.changes)
-
-    def locks(self, repository: Repository, project: Project) -> tuple[Lock, Lock]:
-        """Before and after."""
-        old, new = (repository.file_at(at, project.in_repo(project.lock_name)) for at in (self.parent, self.commit))
-        return parse_lock(old or b"", project.lock_name), parse_lock(new or b"", project.lock_name)
+    def change_at(self, path: RepoPath) -> TreeChange | None:
+        return next((change for change in self.changes if change.path == path), None)
 
 
 def id_of(changes: Iterable[TreeChange]) -> str:
+    """A hash of the changed paths, with their modes and blobs before and after."""
     fields = (field for change in sorted(changes) for field in change)
     return hashlib.sha256("\0".join(fields).encode(errors="surrogateescape")).hexdigest()[:32]
 
 
-def trailers(project: Project, changes: Iterable[TreeChange], base: str) -> str:
-    return (
-        f"Manifest-Bot-Id: {id_of(changes)}\nManifest-Bot-Base: {base}\nManifest-Bot-Config: {project.config_in_repo}"
-    )
+def content_hash(changes: list[TreeChange], config_path: RepoPath) -> str:
+    """The id of the changes without the lock, which also changes with unrelated outputs. A decline is of this."""
+    without_lock = [change for change in changes if change.path != lock_path_of(config_path)]
+    return id_of(without_lock or changes)
 
 
-class History(NamedTuple):
-    repository: Repository
-    base: str
-    # Fetches more of a shallow history, and says whether it did.
-    deepen: Callable[[], bool] = lambda: False
+def format_trailers(trailers: Mapping[str, str]) -> str:
+    return "\n".join(f"{_TRAILER_PREFIX}{name}: {value}" for name, value in trailers.items())
 
-    def _eventually(self, question: Callable[[], bool]) -> bool:
-        """In a shallow history a no may only mean that too little is here."""
-        while True:
-            try:
-                if question():
-                    return True
-            except GitError:
-                pass
-            if not self.deepen():
-                return False
 
-    def base_holds(self, commit: str) -> bool:
-        return commit == self.base or self._eventually(lambda: self.repository.is_ancestor(commit, self.base))
+def _trailers(commit: RawCommit) -> dict[str, str]:
+    return dict(_TRAILER.findall(commit.message))
 
-    def _is_plain_merge(self, tree: str, ours: str, theirs: str) -> bool:
-        merge = ("merge-tree", "--write-tree", "--no-messages", ours, theirs)
-        return self.base_holds(theirs) and self._eventually(lambda: self.repository.ask(*merge) == tree)
 
-    def proposal_at(self, tip: str, project: Project) -> Proposal | None:
-        """None unless the branch is one commit of the bot's, with nothing on it but plain merges of the base."""
-        commit, merged = tip, list[str]()
-        while len((raw := self.repository.read_commit(commit)).parents) == 2 and len(merged) < _MOST_MERGES:
-            if not self._is_plain_merge(raw.tree, *raw.parents):
-                return None
-            commit, merged = raw.parents[0], [*merged, raw.parents[1]]
-        stated = dict(_TRAILER.findall(raw.message))
-        if len(raw.parents) != 1 or stated.get("Config") != project.config_in_repo:
+def rebased(history: History, change: TreeChange, onto: CommitTree) -> TreeChange | None:
+    """The change that git would make of this one on another commit, or None where it would conflict."""
+    old_blob = onto.blob_at(change.path)
+    if old_blob == change.old_blob:
+        return change
+    merged = merge_blobs(history.repository, change.old_blob, old_blob, change.new_blob)
+    if merged is None:
+        return None
+    return change._replace(old_blob=old_blob, new_blob=blob_id(merged, object_format(old_blob)))
+
+
+def _matches_its_id(history: History, changes: list[TreeChange], parent: str, stated: Mapping[str, str]) -> bool:
+    if id_of(changes) == stated.get("Id"):
+        return True
+    first_base = stated.get("Base", "")
+    if first_base == parent or not _COMMIT_ID.fullmatch(first_base) or not history.reaches(first_base):
+        return False
+    # A rebase merges the base's other lines into the lock. Taken back to where it was made, it must match.
+    original_tree = CommitTree(history.repository, first_base)
+    original = [rebased(history, change, original_tree) for change in changes]
+    return None not in original and id_of(filter(None, original)) == stated.get("Id")
+
+
+def proposal_at(history: History, tip: str, base: str) -> Proposal | None:
+    """None unless the branch is one commit of the bot's, with nothing on it but plain merges of the base."""
+    repository = history.repository
+    commit = tip
+    merged_in: list[str] = []
+    while True:
+        raw = repository.read_commit(commit)
+        stated = _trailers(raw)
+        # Where force pushes are forbidden, the bot's commit has the branch's old tip as a second parent.
+        if raw.parents and raw.parents[1:] in ([], [stated.get("Follows")]):
+            break
+        if len(raw.parents) != 2 or len(merged_in) == _MOST_MERGES:
             return None
-        parent = raw.parents[0]
-        # On another parent it was rebased, perhaps onto somebody's commit.
-        if parent != stated.get("Base") and not self.base_holds(parent):
+        ours, theirs = raw.parents
+        if not (history.holds(base, theirs) and history.merges_to(ours, theirs, raw.tree)):
             return None
-        if not self._eventually(lambda: self.repository.commit_of(parent) is not None):
-            return None
-        changes = tree_changes(self.repository, parent, commit)
-        return (
-            Proposal(commit, parent, changes, next(iter(merged), parent))
-            if id_of(changes) == stated.get("Id")
-            else None
-        )
+        merged_in.append(theirs)
+        commit = ours
+    parent = raw.parents[0]
+    if "Config" not in stated or not history.reaches(parent):
+        return None
+    # On another parent it was rebased, perhaps onto somebody's commit.
+    if parent != stated.get("Base") and not history.holds(base, parent):
+        return None
+    changes = tree_changes(repository, parent, commit)
+    if not _matches_its_id(history, changes, parent, stated):
+        return None
+    newest_base = merged_in[0] if merged_in else parent
+    return Proposal(commit, parent, changes, newest_base, RepoPath(stated["Config"]), stated.get("Carries") != "no")

@@ -1,101 +1,98 @@
-"""Carried files: the only ones that a proposal takes from the working tree, or from the proposal before it."""
+"""Carried files: the only ones that a proposal takes from a working tree, where a build has left them."""
 
-import glob
-import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from bot import globs
 from bot.config.project import Project
-from bot.data.globs import matches
-from bot.data.inputs import existing
-from bot.git.history import changed_between
+from bot.data.inputs import Inputs
+from bot.errors import BotError
 from bot.git.repository import Repository
-from bot.git.worktree import refuse_ignored, uncommitted_paths
-from bot.plan.guard import Guard
-from bot.plan.lock import read_lock
-from bot.plan.model import Change
-from bot.proposal.branch import Proposal
-
-# A path from the config, to the file's bytes (None once deleted) and whether it is executable.
-Files = dict[str, tuple[bytes | None, bool]]
-
-
-def _patterns(project: Project) -> list[str]:
-    config, inputs = project.config, project.inputs()
-    files = [image.file for image in config.images.values() if image.file]
-    files += [file for ledger in config.ledgers.values() for file in (ledger.candidate, ledger.verdict)]
-    return [*config.carry, *(glob.escape(inputs.real_name(file)) for file in files)]
+from bot.git.worktree import rewritten_paths, uncommitted_paths
+from bot.paths import RepoPath, is_outside
+from bot.plan.guard import guard_path
+from bot.plan.lock import listed_outputs
+from bot.plan.neighbours import find_neighbours
+from bot.plan.territory import Territory
+from bot.trees.tree import File, ignored_error
+from bot.trees.working import WorkingTree
 
 
-def _with_whole_evidence(names: Iterable[str], project: Project) -> set[str]:
-    """A verdict is about one candidate, so the two are carried, kept or dropped together."""
-    found, real_name = set(names), project.inputs().real_name
-    pairs = [{real_name(ledger.candidate), real_name(ledger.verdict)} for ledger in project.config.ledgers.values()]
-    return found.union(*(pair for pair in pairs if pair & found))
+class Carry:
+    """Which paths a config carries."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        config = project.config
+        path_of = project.inputs().path_of
+        self.image_files = {name: path_of(image.file) for name, image in config.images.items() if image.file}
+        # Each ledger's candidate and verdict.
+        self.evidence = {name: (path_of(one.candidate), path_of(one.verdict)) for name, one in config.ledgers.items()}
+        self.named = {*self.image_files.values(), *(path for pair in self.evidence.values() for path in pair)}
+        self.is_empty = not (self.named or config.carry)
+        ledgers = [ledger.path for ledger in config.ledgers.values()]
+        self._never = {*map(project.path_of, ledgers), *map(path_of, ledgers), project.lock_path, project.config_path}
+        if not self.is_empty:
+            self._never |= listed_outputs(project.tree, project.lock_path)
+
+    def __contains__(self, path: RepoPath) -> bool:
+        if path in self._never:
+            return False
+        return path in self.named or globs.matches(self.project.name_of(path), self.project.config.carry)
+
+    def with_whole_evidence(self, paths: Iterable[RepoPath]) -> set[RepoPath]:
+        """A verdict is about one candidate, so the two are carried, kept or dropped together."""
+        found = set(paths)
+        for pair in self.evidence.values():
+            if not found.isdisjoint(pair):
+                found.update(path for path in pair if path in self)
+        return found
+
+    def places(self) -> list[RepoPath]:
+        """Files and folders outside which nothing is carried."""
+        starts = [self.project.path_of(globs.fixed_start(pattern)) for pattern in self.project.config.carry]
+        return [path for path in [*self.named, *starts] if not is_outside(path)]
 
 
-def _never_carried(project: Project) -> set[str]:
-    ledgers = [ledger.path for ledger in project.config.ledgers.values()]
-    return {
-        *map(os.path.normpath, ledgers),
-        *map(project.inputs().real_name, ledgers),
-        *read_lock(project.lock_path).outputs,
-        project.lock_name,
-        project.config_name,
-    }
+class Brought(NamedTuple):
+    """The carried files that a build wrote. None stands for one that it deleted."""
+
+    files: dict[RepoPath, File | None]
+    # Why a file was left out. It is raised once the others are saved.
+    refusal: BotError | None = None
 
 
-def _from_working_tree(checkout: Project, repository: Repository, patterns: list[str], never: set[str]) -> Files:
-    inputs = checkout.inputs()
-    present = {name for pattern in patterns for name in inputs.glob(pattern)} - never
-    names = map(checkout.from_repo, uncommitted_paths(repository))
-    changed = _with_whole_evidence((name for name in names if matches(name, patterns)), checkout) - never
-    guard = Guard(checkout, inputs)
-    for name in changed:
-        guard.check_place(name)
-    refuse_ignored(repository, [checkout.in_repo(inputs.real_name(name)) for name in sorted(present)])
-    return {name: existing(guard.absolute(name)) for name in changed}
+def _written_paths(carry: Carry, checkout: WorkingTree, repository: Repository) -> tuple[set[RepoPath], set[RepoPath]]:
+    """The carried paths that a build wrote or deleted, and all that are there."""
+    project = carry.project
+    inputs = Inputs(checkout, project.folder)
+    globbed = [name for pattern in project.config.carry for name in inputs.glob(pattern, in_submodules=False)]
+    candidates = [*map(project.path_of, globbed), *filter(checkout.kind, carry.named)]
+    present = {path for path in candidates if path in carry}
+    changed = {path for path in uncommitted_paths(repository, carry.places()) if path in carry}
+    # A build that writes the base's own bytes again says that these are right, whatever an earlier build brought.
+    rewritten = rewritten_paths(repository, {*present, project.config_path})
+    # If the config seems rewritten too, the checkout was copied, and the times in git's index mean nothing.
+    if project.config_path in rewritten:
+        rewritten = set()
+    return carry.with_whole_evidence(changed | rewritten), present
 
 
-def _from_proposal(
-    previous: Proposal, project: Project, repository: Repository, base: str, patterns: list[str]
-) -> Files:
-    """What the proposal carried, unless the base has changed it since."""
-    superseded = _with_whole_evidence(
-        map(project.from_repo, changed_between(repository, previous.parent, base)), project
-    )
-    generated = previous.locks(repository, project)
-    return {
-        name: (repository.file_at(previous.commit, change.path), change.new_mode == "100755")
-        for change in previous.changes
-        if matches(name := project.from_repo(change.path), patterns)
-        and name not in superseded
-        and not any(name in lock.outputs for lock in generated)
-    }
-
-
-def carried_changes(
-    project: Project, checkout: Project, repository: Repository, base: str, previous: Proposal | None
-) -> list[Change]:
-    """`project` is the scratch checkout of `base`, and `checkout` the user's own."""
-    if not (patterns := _patterns(project)):
-        return []
-    never = _never_carried(project)
-    files = _from_proposal(previous, project, repository, base, patterns) if previous else {}
-    files |= _from_working_tree(checkout, repository, patterns, never | _never_carried(checkout))
-    guard, changes = Guard(project, project.inputs()), []
-    for name, (content, executable) in sorted(files.items()):
-        if name not in never:
-            guard.check_place(name)
-            guard.check_owner(name)
-            if (old := existing(guard.absolute(name))) != (content, executable):
-                changes.append(Change(path=name, old=old[0], new=content, kind="carried", executable=executable))
-    return changes
-
-
-def overtaken(carried: list[Change], project: Project, repository: Repository, base: str) -> list[str]:
-    """The files that this run brings, and that the base has changed since its checkout. It may be an old job, rerun."""
-    if not carried:
-        return []
-    brought = _with_whole_evidence(map(project.from_repo, uncommitted_paths(repository)), project)
-    changed = brought.intersection(map(project.from_repo, changed_between(repository, repository.head(), base)))
-    return [change.path for change in carried if change.path in changed]
+def collect(carry: Carry, repository: Repository) -> Brought:
+    """What the working tree of `repository` brings. `carry` may come from the config of another commit."""
+    if carry.is_empty:
+        return Brought({})
+    project = carry.project
+    checkout = WorkingTree(repository.path)
+    written, present = _written_paths(carry, checkout, repository)
+    ignored = checkout.ignored(present)
+    refusal: BotError | None = next((ignored_error(path, rule) for path, rule in sorted(ignored.items())), None)
+    files = {}
+    territory = Territory(project, find_neighbours(project) if written else [], project.inputs())
+    for path in sorted(written - ignored.keys()):
+        try:
+            guard_path(checkout, path, territory)
+            files[path] = checkout.file(path)
+        except BotError as error:
+            refusal = refusal or error
+    return Brought(files, refusal)

@@ -1,142 +1,195 @@
-"""What the remote and the forge hold for one config's branch."""
+"""Reading the remote and the forge, once for all lanes, into facts."""
 
-from contextlib import suppress
+from collections.abc import Mapping
+from functools import cache, cached_property
+
+from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.errors import BotError, RaceLost
+from bot.errors import RaceLost
 from bot.forge.api import Refused
-from bot.forge.client import Forge, PullRequest
-from bot.git.remote import Remote
-from bot.proposal.branch import History, Proposal
-from bot.proposal.decide import Facts
+from bot.forge.client import Forge, Post, PullRequest
+from bot.forge.pulls import PullIndex
+from bot.git.history import History, changed_between
+from bot.plan.lock import parse_lock
+from bot.proposal.branch import Proposal, content_hash, id_of, proposal_at, rebased
+from bot.proposal.decide import gates_have_passed
+from bot.proposal.declines import may_be_decline
 from bot.proposal.draft import Draft
-from bot.proposal.state import State, Unreadable, read_state
-from bot.proposal.tries import Tries
+from bot.proposal.drafting import EarlierLocks
+from bot.proposal.facts import ClosedPull, Facts, Holding
+from bot.proposal.grant import changed_inputs, is_granted
+from bot.proposal.lanes import Lane
+from bot.proposal.state import is_damaged, is_described, read_state
+from bot.proposal.tries import CONTEXT, gates_key
+from bot.trees.commit import CommitTree
 
 
-def state_of(pull: PullRequest) -> State | None:
-    with suppress(Unreadable):
-        return read_state(pull.body)
-    return None
+class Observer:
+    """With no forge, a proposal on a lane's branch stands for its open pull request."""
 
-
-def was_superseded(pull: PullRequest) -> bool:
-    return not pull.is_merged and (state := state_of(pull)) is not None and state.superseded
-
-
-class Observed:
     def __init__(
-        self, project: Project, forge: Forge, remote: Remote, history: History, base_name: str, tip: str | None
+        self, project: Project, base: CommitTree, base_name: str, history: History, forge: Forge | None
     ) -> None:
-        if project.branch == base_name:
-            raise BotError("`pull_request.branch` is the base itself", project.config_name)
-        self.project, self.forge, self.remote, self.history = project, forge, remote, history
-        self.base_name, self.tip = base_name, tip
-        self.on_branch = history.proposal_at(tip, project) if tip else None
-        self._heads: dict[int, str | None] = {}
-        try:
-            pulls, self._has_all = forge.pull_requests(
-                project.branch, lambda: remote.pull_requests_at(tip) if tip else []
-            )
-        except Refused as error:
-            # For a moment after the first push, Gitea still takes the repository for empty.
-            raise RaceLost(error.cause, hint=error.hint) if error.status == 404 else error from None
-        self._sort(pulls)
+        self.project = project
+        self.base = base
+        self.base_name = base_name
+        self.history = history
+        self.forge = forge
+        self.tips: dict[str, str] = {}
+        self.pulls: PullIndex | None = None
+        self.proposal_at = cache(self._proposal_at)
+        self._head_of = cache(self._read_head)
+        self._changed_since = cache(lambda commit: changed_between(history.repository, commit, base.commit))
 
-    def _sort(self, pulls: list[PullRequest]) -> None:
-        # Two runs at once can each open one. The oldest is kept.
-        opened = [pull for pull in reversed(pulls) if pull.is_open]
-        self.open, self.twins = next(iter(opened), None), opened[1:]
-        self.closed = [pull for pull in pulls if not pull.is_open]
-        for pull in opened:
-            if pull.base != self.base_name:
-                cause = (
-                    f"pull request {pull.number} proposes {self.project.branch} to {pull.base}, not {self.base_name}"
-                )
-                raise BotError(cause, hint="Close it, or give this base a config with its own `pull_request.branch`.")
+    def read(self, lanes: list[Lane], refs: Mapping[str, str]) -> None:
+        self.tips = {lane.branch: refs[lane.ref] for lane in lanes if lane.ref in refs}
+        if self.forge:
+            self.pulls = PullIndex(self.forge, [lane.branch for lane in lanes])
+            try:
+                self.pulls.read_open(self.tips)
+            except Refused as error:
+                # For a moment after the first push, Gitea still takes the repository for empty.
+                if error.status == 404:
+                    raise RaceLost(error.cause, hint=error.hint) from error
+                raise
+        lock_path = self.project.lock_path
+        lock_changes = [proposal.change_at(lock_path) for proposal in self.open_proposals()]
+        outdated = [change for change in lock_changes if change and change.old_blob != self.base.blob_at(lock_path)]
+        blobs = {blob for change in outdated for blob in (change.old_blob, change.new_blob) if blob.strip("0")}
+        self.history.refs.prefetch(blobs)
 
-    def _look_further(self) -> None:
-        """Read every page, where the forge cannot filter and the first one settles nothing."""
-        if not (self._has_all or self.open or self.closed):
-            pulls, self._has_all = self.forge.pull_requests(self.project.branch)
-            self._sort(pulls)
+    @cached_property
+    def own_posts(self) -> tuple[list[Post], list[Post]]:
+        return self.forge.own_open_posts() if self.forge else ([], [])
 
-    def _head(self, pull: PullRequest) -> str | None:
-        # From the ref, because Gitea's API gives a closed pull request the branch's present tip.
-        if pull.number not in self._heads:
-            self._heads[pull.number] = self.remote.fetch(f"refs/pull/{pull.number}/head")
-        return self._heads[pull.number]
+    def _proposal_at(self, commit: str) -> Proposal | None:
+        return proposal_at(self.history, commit, self.base.commit)
 
-    @property
-    def is_finished(self) -> bool:
-        """Whether the branch is just the head of a merged or closed pull request."""
-        return bool(self.tip and self.closed and not self.open and self.tip == self._head(self.closed[0]))
-
-    @property
-    def live(self) -> Proposal | None:
-        """The open proposal, or one that was pushed by a run that got no further."""
-        return None if self.is_finished else self.on_branch
-
-    def holds(self, proposal: Proposal) -> bool:
-        return self.on_branch is not None and self.on_branch.id == proposal.id
-
-    def _is_decline(self, pull: PullRequest) -> bool:
-        return not pull.is_merged and not was_superseded(pull) and pull.base == self.base_name
-
-    def _last_declined(self) -> Proposal | None:
-        head = self._head(self.closed[0]) if self.closed and self._is_decline(self.closed[0]) else None
-        return self.history.proposal_at(head, self.project) if head else None
-
-    def pins_from(self) -> Proposal | None:
-        """The proposal whose pins stay when a look-up fails."""
-        self._look_further()
-        return self.live or self._last_declined()
-
-    def declined(self, proposal: Proposal) -> PullRequest | None:
-        """The newest pull request that had this content decides."""
-        content = proposal.content(self.project)
-        if self.open and self.on_branch and self.on_branch.content(self.project) == content:
+    def _own_proposal(self, commit: str | None) -> Proposal | None:
+        """Another config's proposal is not this one's to replace, unless that config has moved here or gone."""
+        proposal = self.proposal_at(commit) if commit else None
+        if proposal and proposal.config_path != self.project.config_path and self.base.kind(proposal.config_path):
             return None
-        for index, pull in enumerate(self.closed):
-            if index == 0 and (last := self._last_declined()):
-                had_it = last.content(self.project) == content
-            else:
-                try:
-                    had_it = (state := read_state(pull.body)) is not None and state.content == content
-                except Unreadable:
-                    had_it = index == 0 and not self.open and not pull.is_merged
-            if had_it:
-                return pull if self._is_decline(pull) else None
-        return None
+        return proposal
 
-    def _require_readable(self, pull: PullRequest) -> None:
-        try:
-            read_state(pull.body)
-        except Unreadable:
-            hint = "Restore the body from its edit history, or run `manifest-bot propose --retry` to write it anew."
-            raise BotError(f"the bot's section of pull request {pull.number} is damaged", hint=hint) from None
+    def _open_pulls(self, branch: str) -> list[PullRequest]:
+        if self.pulls:
+            return self.pulls.open(branch)
+        proposal = self._own_proposal(self.tips.get(branch))
+        is_unmerged = proposal is not None and not self.history.holds(self.base.commit, proposal.commit)
+        return [PullRequest(0, branch=branch, base=self.base_name)] if is_unmerged else []
 
-    def facts(self, draft: Draft, retry: bool) -> Facts:
-        if draft.proposal:
-            self._look_further()
-        # Work that arrived while the bot was closing the pull request was not given up by anyone.
-        is_given_up = self.is_finished and not was_superseded(self.closed[0])
-        facts = Facts(
-            has_persons_work=bool(self.tip and not self.on_branch and not is_given_up),
-            is_open=self.open is not None,
-            has_changes=draft.proposal is not None,
-            lookup_failed=bool(draft.failures),
-            was_declined=bool(draft.proposal and self.declined(draft.proposal)),
-            retry=retry,
-            has_same_id=bool(draft.proposal and self.holds(draft.proposal)),
-            rebase_when_behind=self.project.config.pull_request.rebase == "behind",
-        )
-        if self.open and not facts.has_persons_work and not retry:
-            self._require_readable(self.open)
-        if self.open and self.tip and self.on_branch and facts.has_same_id and self.on_branch.base != self.history.base:
-            return facts._replace(
-                base_moved=True,
-                base_rewritten=not self.history.base_holds(self.on_branch.base),
-                gates_block=Tries(self.project, self.forge, self.tip).block(state_of(self.open)),
+    def open_proposals(self) -> list[Proposal]:
+        found = (self._own_proposal(tip) for branch, tip in self.tips.items() if self._open_pulls(branch))
+        return list(filter(None, found))
+
+    def _read_head(self, number: int) -> str | None:
+        # From the ref, because Gitea's API gives a closed pull request the branch's present tip.
+        ref = f"refs/pull/{number}/head"
+        return self.history.refs.read([ref]).get(ref)
+
+    def _closed(self, branch: str, *, is_thorough: bool, needs_head: bool) -> tuple[ClosedPull, ...]:
+        if self.pulls is None:
+            return ()
+        closed = [
+            ClosedPull(
+                number=pull.number,
+                url=pull.url,
+                is_merged=pull.is_merged,
+                is_to_this_base=pull.base == self.base_name,
+                state=read_state(pull.body),
+                is_damaged=is_damaged(pull.body),
             )
+            for pull in (self.pulls.closed(branch) if is_thorough else self.pulls.recently_closed(branch))
+        ]
+        if closed and is_thorough and (needs_head or may_be_decline(closed[0])):
+            head = self._head_of(closed[0].number)
+            proposal = self._own_proposal(head)
+            closed[0] = replace(closed[0], head=head, head_content=proposal.content if proposal else None)
+        return tuple(closed)
+
+    def earlier_locks(self, lane: Lane) -> EarlierLocks | None:
+        is_open = bool(self._open_pulls(lane.branch))
+        commit = self.tips.get(lane.branch)
+        if not is_open:
+            closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
+            commit = closed[0].head if closed and may_be_decline(closed[0]) else None
+        proposal = self._own_proposal(commit)
+        if proposal is None:
+            return None
+        path = self.project.lock_path
+        before, after = (
+            parse_lock(CommitTree(self.history.repository, side).content(path) or b"", path)
+            for side in (proposal.parent, proposal.commit)
+        )
+        return EarlierLocks(before, after, is_open)
+
+    def _holding(self, tip: str | None) -> Holding:
+        if tip is None:
+            return "nothing"
+        if self._own_proposal(tip):
+            return "proposal"
+        return "base" if self.history.holds(self.base.commit, tip) else "work"
+
+    def _gives(self, proposal: Proposal, draft: Draft) -> bool:
+        """Whether merging the proposal gives what the draft does, though the base may have changed other lock lines."""
+        if id_of(proposal.changes) == id_of(draft.changes):
+            return True
+        if not draft.changes or len(proposal.changes) != len(draft.changes):
+            return False
+        lock_path = self.project.lock_path
+        lock_change = proposal.change_at(lock_path)
+        others = [change for change in proposal.changes if change is not lock_change]
+        if lock_change is None or not set(others) <= set(draft.changes):
+            return False
+        return rebased(self.history, lock_change, self.base) in draft.changes
+
+    def facts(self, draft: Draft, sources: str = "") -> Facts:
+        """`sources` is the hash of what the draft's review is made from."""
+        branch = draft.lane.branch
+        tip = self.tips.get(branch)
+        proposal = self._own_proposal(tip)
+        holding = self._holding(tip)
+        holds_wanted = proposal is not None and self._gives(proposal, draft)
+        # With no forge and nothing to propose, there is no pull request to close.
+        open_pulls = self._open_pulls(branch) if self.pulls or draft.changes else []
+        pull = open_pulls[0] if open_pulls else None
+        body = pull.body if pull else ""
+        state = read_state(body)
+        content = content_hash(draft.changes, self.project.config_path)
+        closed: tuple[ClosedPull, ...] = ()
+        if not (pull and proposal and proposal.content == content):
+            is_unclear = pull is None and holding in ("work", "base")
+            closed = self._closed(
+                branch, is_thorough=bool(draft.changes) or is_unclear, needs_head=is_unclear or holds_wanted
+            )
+        facts = Facts(
+            base_name=self.base_name,
+            tip=tip,
+            holding=holding,
+            is_named_by_config=branch == self.project.config.pull_request.branch,
+            content=proposal.content if proposal else None,
+            holds_wanted=holds_wanted,
+            pull=pull,
+            twins=tuple(twin.number for twin in open_pulls[1:]),
+            state=state,
+            is_damaged=is_damaged(body),
+            is_described=is_described(body, sources),
+            closed=closed,
+        )
+        return self._with_age(facts, proposal, draft) if proposal and holds_wanted else facts
+
+    def _with_age(self, facts: Facts, proposal: Proposal, draft: Draft) -> Facts:
+        """Adds what matters for a proposal that may stay: how the base has moved since, and how its gates stand."""
+        gates = self.project.config.gates
+        tip = facts.tip or ""
+        facts = replace(facts, has_gate_results=facts.state is not None and facts.state.gated == gates_key(tip, gates))
+        if proposal.base != self.base.commit:
+            is_rewritten = not self.history.holds(self.base.commit, proposal.base)
+            may_merge = not is_rewritten and is_granted(draft)
+            inputs_moved = may_merge and bool(changed_inputs(draft, self._changed_since(proposal.base)))
+            facts = replace(facts, base_moved=True, base_rewritten=is_rewritten, inputs_moved=inputs_moved)
+        if self.forge and gates and not gates_have_passed(facts):
+            facts = replace(facts, statuses=tuple(self.forge.statuses(tip, CONTEXT)))
         return facts

@@ -3,19 +3,26 @@
 from typing import Any, NamedTuple
 
 from bot import actions
-from bot.config.project import Project
+from bot.config.project import Project, slug_of
 from bot.errors import BotError, ServiceError
 from bot.forge.api import Refused
+from bot.forge.client import Forge
 from bot.forge.connect import connect
 from bot.forge.posts import keep_comment
-from bot.git.remote import Remote
+from bot.git.history import History
+from bot.git.remote import Origin
 from bot.git.repository import repository_at
-from bot.plan.build import make_plan
+from bot.plan.evaluate import Evaluator
 from bot.plan.model import Change
+from bot.plan.scope import Access
 from bot.proposal.attention import marker
+from bot.proposal.lanes import lanes_of
 from bot.review import markdown
 from bot.review.against import review_against
 from bot.review.model import Review
+
+_SPARE = 2000
+_LONGEST_ERROR = 10_000
 
 
 class Preview(NamedTuple):
@@ -24,51 +31,58 @@ class Preview(NamedTuple):
     has_comment: bool
 
 
-def _merge_base(remote: Remote, base_name: str) -> str:
-    repository = remote.repository
-    head, base = repository.head(), remote.fetch(f"refs/heads/{base_name}")
-    if base and repository.is_shallow():
-        remote.fetch(head)
-    while base and (found := repository.ask("merge-base", head, base)) is None and remote.deepen():
-        pass
-    if not base or not found:
-        raise ServiceError(
-            f"no commit in common with {base_name} is within reach", hint="Check out with `fetch-depth: 0`."
-        )
+def _merge_base(origin: Origin, history: History, base_name: str) -> str:
+    head = origin.repository.head()
+    ref = f"refs/heads/{base_name}"
+    base = origin.read([], ref).get(ref)
+    origin.fetch_commit(head)
+    found = history.merge_base(head, base) if base else None
+    if found is None:
+        cause = f"no commit in common with {base_name} is within reach"
+        raise ServiceError(cause, hint="Check out with `fetch-depth: 0`.")
     return found
 
 
-def _text(project: Project, review: Review | None, limit: int, error: str = "") -> str:
-    text = review and markdown.review_markdown(review, limit - 2000)
-    return markdown.write(
-        "preview.md", config=project.slug and project.config_in_repo, review=text, error=error[:10_000]
-    )
+def _text(project: Project, review: str = "", error: str = "") -> str:
+    config = project.config_path if slug_of(project.config_path) else ""
+    return markdown.write("preview.md", config=config, review=review, error=error[:_LONGEST_ERROR])
+
+
+def _may_comment(forge: Forge, project: Project, event: dict[str, Any]) -> bool:
+    """A fork's token cannot write, an app's pull request is another repository's, and the bot's own has the review."""
+    head_name = (event["head"].get("repo") or {}).get("full_name", "")
+    is_own_branch = event["head"].get("ref") in {lane.branch for lane in lanes_of(project)}
+    return head_name.lower() == forge.name.lower() and not is_own_branch
+
+
+def _comment(forge: Forge, project: Project, event: dict[str, Any], text: str, *, create: bool) -> bool:
+    if not _may_comment(forge, project, event):
+        return False
+    try:
+        return keep_comment(forge, event["number"], marker("preview", project.config_path), text, create=create)
+    except Refused as error:
+        if error.status != 403:
+            raise
+        # Dependabot's token is read-only too.
+        actions.annotate("warning", f"{error.cause}. The preview is in the job summary.")
+        return False
 
 
 def preview(project: Project, event: dict[str, Any]) -> Preview:
-    forge, remote = connect(repository_at(project.root))
-    head, base = event["head"], event["base"]
-    is_fork = (head.get("repo") or {}).get("full_name", "").lower() != forge.settings.repository.lower()
-    # A fork's token cannot write, and the bot's own pull request has the review in its body.
-    may_comment = not is_fork and head.get("ref") != project.branch
-
-    def comment(text: str, create: bool) -> bool:
-        try:
-            return may_comment and keep_comment(forge, event["number"], marker("preview", project), text, create=create)
-        except Refused as error:
-            if error.status != 403:
-                raise
-            # Dependabot's token is read-only too.
-            actions.annotate("warning", f"{error.cause}. The preview is in the job summary.")
-            return False
-
+    forge, origin, api_failure = connect(repository_at(project.root))
+    if api_failure:
+        raise api_failure
     try:
-        plan = make_plan(project, allow_pending=True)
+        rendering = Evaluator(project, Access(allow_pending=True)).evaluate()
+        rendering.plan()
     except BotError as error:
-        actions.add_summary(text := _text(project, None, 0, str(error)))
-        comment(text, create=True)
+        text = _text(project, error=str(error))
+        actions.add_summary(text)
+        _comment(forge, project, event, text, create=True)
         raise
-    review, changes = review_against(plan, remote.repository, _merge_base(remote, base["ref"]))
-    actions.add_summary(_text(project, review, markdown.SUMMARY_LIMIT))
-    is_news = bool(changes or plan.pending)
-    return Preview(review, changes, comment(_text(project, review, markdown.BODY_LIMIT), create=is_news))
+    history = History(origin)
+    review, changes = review_against(rendering, history, _merge_base(origin, history, event["base"]["ref"]))
+    actions.add_summary(_text(project, markdown.review_markdown(review, markdown.SUMMARY_LIMIT - _SPARE)))
+    text = _text(project, markdown.review_markdown(review, markdown.BODY_LIMIT - _SPARE))
+    is_news = bool(changes or review.needs_a_look)
+    return Preview(review, changes, _comment(forge, project, event, text, create=is_news))

@@ -1,76 +1,56 @@
-"""The gates of a pushed commit, within a budget of tries that its commit statuses count."""
+"""The gates of a pushed commit have a budget of tries, which its commit statuses count."""
 
 import hashlib
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from bot.config.project import Project
-from bot.forge.client import Forge, Status
+from bot.config.schema import Gate
+from bot.forge.client import CommitStatus
 from bot.gates.verdict import MOST_TRIES, GateResult, any_blocks
-from bot.proposal.state import State
 from bot.text import clipped
 
 CONTEXT = "manifest-bot/gates"
 _RETRY = "Retry"
+_LONGEST_DESCRIPTION = 100
 
 
-class Tries:
-    def __init__(self, project: Project, forge: Forge, commit: str) -> None:
-        self.gates, self.forge, self.commit = project.config.gates, forge, commit
-        self.key = hashlib.sha256(commit.encode() + msgspec.json.encode(self.gates)).hexdigest()[:16]
+def gates_key(commit: str, gates: Mapping[str, Gate]) -> str:
+    """A hash of a commit and of all that can change its gates' results."""
+    settings = {
+        name: {"run": gate.run, "timeout": gate.timeout, "allow_inherited": gate.allow_inherited}
+        for name, gate in gates.items()
+    }
+    return hashlib.sha256(commit.encode() + msgspec.json.encode(settings)).hexdigest()[:16]
 
-    @cached_property
-    def statuses(self) -> list[Status]:
-        return self.forge.statuses(self.commit, CONTEXT)
 
-    @property
-    def spent(self) -> int:
-        count = 0
-        for status in self.statuses:
-            if status.state == "success" or status.description.startswith(_RETRY):
-                count = 0
-            count += status.state == "pending"
-        return count
+def tries_spent(statuses: Iterable[CommitStatus]) -> int:
+    spent = 0
+    for status in statuses:
+        if status.state == "success" or status.description.startswith(_RETRY):
+            spent = 0
+        if status.state == "pending":
+            spent += 1
+    return spent
 
-    def known(self, state: State | None) -> dict[str, GateResult]:
-        return state.gates if state and state.gated == self.key else {}
 
-    def block(self, state: State | None) -> bool:
-        """Whether today's gates have not let this commit through, or gates that are gone left it failed."""
-        known = self.known(state)
-        return any_blocks(known) if known else bool(self.gates or (state and any_blocks(state.gates)))
+def pending_status(count: int, is_retry: bool) -> CommitStatus:
+    """It is set before the gates start, so that a run that is killed has spent its try too."""
+    start = f"{_RETRY}: try" if is_retry else "Try"
+    return CommitStatus("pending", f"{start} {count} of {MOST_TRIES}")
 
-    def settled(self, state: State | None, retry: bool) -> dict[str, GateResult] | None:
-        """The results, where the gates are not to run again."""
-        known = self.known(state)
-        if not self.gates or (known and not any_blocks(known)):
-            return known
-        if retry or self.spent < MOST_TRIES:
-            return None
-        last = {name: known.get(name, GateResult("parked", True)) for name in self.gates}
-        return {
-            name: GateResult("parked", True, result.log) if result.blocks else result for name, result in last.items()
-        }
 
-    def _post(self, status: Status) -> None:
-        self.forge.add_status(self.commit, CONTEXT, status)
-        self.statuses.append(status)
+def final_status(results: Mapping[str, GateResult]) -> CommitStatus:
+    blocking_first = sorted(results, key=lambda name: not results[name].blocks)
+    summary = ", ".join(f"{name}: {results[name].verdict}" for name in blocking_first)
+    description = clipped(summary.encode("ascii", "replace").decode(), _LONGEST_DESCRIPTION)
+    return CommitStatus("failure" if any_blocks(results) else "success", description)
 
-    def begin(self, retry: bool) -> None:
-        """Before the gates start, so that a run that is killed has spent its try too."""
-        self._post(
-            Status("pending", f"{_RETRY}: try 1 of {MOST_TRIES}" if retry else f"Try {self.spent + 1} of {MOST_TRIES}")
-        )
 
-    def report(self, results: dict[str, GateResult]) -> None:
-        if results:
-            summary = ", ".join(
-                f"{name}: {result.verdict}" for name, result in sorted(results.items(), key=lambda r: not r[1].blocks)
-            )
-            status = Status(
-                "failure" if any_blocks(results) else "success",
-                clipped(summary.encode("ascii", "replace").decode(), 100),
-            )
-            if self.statuses[-1:] != [status]:
-                self._post(status)
+def parked(names: Iterable[str], last_results: Mapping[str, GateResult]) -> dict[str, GateResult]:
+    """The gates that passed keep their result, and the others keep their log."""
+    results = {}
+    for name in names:
+        last = last_results.get(name, GateResult("parked", True))
+        results[name] = GateResult("parked", True, last.log) if last.blocks else last
+    return results

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -49,9 +49,8 @@ def load_plugins(names: Collection[str], inputs: Inputs) -> Plugins:
     if names:
         _teach_pyyaml()
     for name in names:
-        inputs.complete = False
         module = sys.modules[f"manifest-bot plugin {name}"] = ModuleType(f"manifest-bot plugin {name}")
-        module.__file__ = inputs.real_path(name)
+        module.__file__ = str(inputs.on_disk(name))
         exec(compile(inputs.text(name), name, "exec"), vars(module))
         plugins.filters |= getattr(module, "FILTERS", {})
         plugins.tests |= getattr(module, "TESTS", {})
@@ -95,7 +94,9 @@ def running_user_code(inputs: Inputs, sources: Collection[str], data: Any) -> It
     """Runs templates and plugins in the config's folder, and blames a failure on the last line of `sources`."""
     wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with chdir(inputs.folder), redirect_stdout(sys.stderr):
+        # Only a plugin can tell the folder, and from a commit that takes a checkout.
+        has_plugins = bool(sources)
+        with chdir(inputs.on_disk()) if has_plugins else nullcontext(), redirect_stdout(sys.stderr):
             yield
     except (TemplateSyntaxError, SyntaxError) as error:
         cause = error.message if isinstance(error, TemplateSyntaxError) else error.msg

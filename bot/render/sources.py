@@ -2,13 +2,14 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from jinja2 import BaseLoader, Environment, TemplateNotFound
 
-from bot.data.globs import covers, is_within
 from bot.data.inputs import Inputs
+from bot.errors import BotError
+from bot.globs import covers
+from bot.paths import is_within
 
 TEMPLATE_SUFFIXES = (".j2", ".jinja")
 
@@ -27,13 +28,17 @@ class Sources(BaseLoader):
             real_folder = inputs.real_name(folder)
             holds_output = output == real_folder or is_within(output, real_folder)
             inner_output = posixpath.relpath(output, real_folder) if holds_output else None
-            for name in inputs.walk(folder, skip=inner_output):
+            names = inputs.walk(folder, skip=inner_output)
+            if not names:
+                hint = "Add a template, or remove the target. Nothing was removed."
+                raise BotError("this folder of templates is empty", folder, hint=hint)
+            for name in names:
                 if name not in self._files:
                     self._files[name] = inputs, posixpath.normpath(f"{folder}/{name}")
                     if real_folder == output:
                         self._beside_outputs.add(name)
         if bundled:
-            own = Inputs(bundled.resolve().parent, bundled.resolve())
+            own = Inputs.of_folder(bundled.resolve().parent)
             for name in own.walk(bundled.name):
                 self._files.setdefault(name, (own, f"{bundled.name}/{name}"))
 
@@ -68,17 +73,6 @@ class Sources(BaseLoader):
     def _not_ignored(self, names: set[str]) -> set[str]:
         """A copy of what git ignores, such as .env, could be a leak, and no other checkout would make it."""
         inputs = self._inputs
-        own = [name for name in names if self._files[name][0] is inputs]
-        if not (own and (inputs.root / ".git").exists()):
-            return names
-        from bot.git.repository import Repository
-        from bot.git.worktree import untracked_below
-
-        paths = {inputs.real_name(self.path(name)): name for name in own}
-        untracked = partial(
-            untracked_below, Repository(inputs.folder), [inputs.real_name(top) for top, _ in inputs.walks]
-        )
-        if untracked().isdisjoint(paths):
-            return names
-        inputs.complete = False
-        return names - {paths[path] for path in untracked("--ignored", "--exclude-standard") & paths.keys()}
+        own = {name for name in names if self._files[name][0] is inputs}
+        ignored = inputs.ignored([self.path(name) for name in own])
+        return {name for name in names if not (name in own and self.path(name) in ignored)}

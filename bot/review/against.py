@@ -1,5 +1,6 @@
 """What a commit renders to, against what the checkout renders to."""
 
+import dataclasses
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,63 +8,50 @@ from msgspec.structs import replace
 from bot.config.diff import DiffOptions
 from bot.config.load import project_in
 from bot.config.project import Project
-from bot.data.inputs import existing
 from bot.errors import BotError
-from bot.git.repository import Repository
-from bot.git.scratch import scratch_checkout
+from bot.git.history import History
 from bot.ledger.report import ledger_reports
-from bot.plan.build import make_plan
+from bot.paths import RepoPath
+from bot.plan.compare import make_plan
+from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Lock, read_lock
-from bot.plan.model import Change, Plan
-from bot.render.output import Output
+from bot.plan.model import Change
+from bot.plan.rendering import Rendering
+from bot.plan.scope import Access
+from bot.plan.strays import find_strays, stray_warnings
 from bot.review.build import build_review
 from bot.review.causes import find_causes
 from bot.review.model import Review
-
-Files = dict[str, tuple[str | None, Output]]
+from bot.text import Line
+from bot.trees.commit import CommitTree
+from bot.trees.overlay import Overlay
+from bot.trees.tree import File
 
 
 class _Earlier(NamedTuple):
-    files: Files
+    """A commit as `render` would leave it."""
+
+    # None where it has no config that loads.
+    project: Project | None
     lock: Lock
-    options: DiffOptions
+    files: dict[RepoPath, File | None]
+    targets: dict[RepoPath, str | None]
     renders: bool = True
 
 
-def _repinned(plan: Plan) -> Files:
-    inputs = plan.inputs
-    return {inputs.real_name(name): (None, Output(inputs.read(name), name)) for name in inputs.editable}
-
-
-def _as_committed(paths: Files, project: Project) -> Files:
-    inputs = project.inputs()
-    found = {path: (target, *existing(inputs.real_path(path))) for path, (target, _) in paths.items()}
-    return {
-        path: (target, Output(content, "", mode))
-        for path, (target, content, mode) in found.items()
-        if content is not None
-    }
-
-
-def _rendered_at(plan: Plan, now: Files, repository: Repository, commit: str) -> _Earlier:
-    with scratch_checkout(repository, commit) as scratch:
-        project = replace(plan.project, config_path=scratch.path / plan.project.config_in_repo, root=scratch.path)
-        by_hand = _as_committed(_repinned(plan), project)
-        if not project.config_path.exists():
-            return _Earlier(by_hand, Lock(), project.config.diff)
-        try:
-            project = project_in(scratch.path, plan.project)
-            earlier = make_plan(project, cache_folder=plan.project.folder, allow_pending=True)
-        except BotError:
-            # The change under review may be the very one that repairs it.
-            lock = read_lock(project.lock_path)
-            listed: Files = {path: now.get(path, (None, Output(b"", ""))) for path in lock.outputs}
-            return _Earlier(by_hand | _as_committed(listed, project), lock, project.config.diff, renders=False)
-        # A file that is only no longer listed for re-pinning has not gone.
-        repinned = {
-            p: file for p, file in _repinned(earlier).items() if p in now or not (plan.project.folder / p).exists()
-        }
-        return _Earlier(by_hand | repinned | earlier.files(), earlier.lock, project.config.diff)
+def _rendered_at(tree: CommitTree, now: Rendering) -> _Earlier:
+    if tree.kind(now.project.config_path) is None:
+        return _Earlier(None, Lock(), {}, {})
+    project = None
+    try:
+        project = project_in(tree, now.project.config_path, now.project.root)
+        rendering = Evaluator(project, Access(allow_pending=True)).evaluate(now.limited_to)
+    except BotError:
+        # The change under review may be the very one that repairs it.
+        lock = read_lock(tree, now.project.lock_path)
+        listed = lock.outputs if now.limited_to is None else ()
+        return _Earlier(project, lock, {path: tree.file(path) for path in listed}, {}, renders=False)
+    return _Earlier(project, rendering.lock, rendering.files, rendering.targets)
 
 
 def _strictest(old: DiffOptions, new: DiffOptions) -> DiffOptions:
@@ -75,23 +63,26 @@ def _strictest(old: DiffOptions, new: DiffOptions) -> DiffOptions:
     )
 
 
-def review_against(plan: Plan, repository: Repository, commit: str) -> tuple[Review, list[Change]]:
-    after, changes = _repinned(plan) | plan.files(), []
-    before = _rendered_at(plan, after, repository, commit)
-    for path in sorted(before.files.keys() | after.keys()):
-        (old_target, old), (target, new) = (side.get(path, (None, None)) for side in (before.files, after))
-        mode_changes = bool(target and old and new and old.executable != new.executable)
-        if mode_changes or not (old and new and old.content == new.content):
-            change = Change(path=path, old=old.content if old else None, new=None, target=target or old_target)
-            changes.append(
-                replace(change, new=new.content, executable=new.executable, mode_changes=mode_changes)
-                if new
-                else change
-            )
-    config = replace(plan.project.config, diff=_strictest(before.options, plan.project.config.diff))
-    shifted = replace(plan, project=replace(plan.project, config=config), changes=changes, old_lock=before.lock)
-    causes = find_causes(shifted, repository, since=commit) if changes else []
-    review = build_review(shifted, causes=causes, ledgers=ledger_reports(plan.project))
-    if not before.renders:
-        review.warnings.insert(0, [f"{commit[:8]} does not render, so its committed outputs stand in for it."])
-    return review, changes
+def review_against(rendering: Rendering, history: History, commit: str) -> tuple[Review, list[Change]]:
+    project = rendering.project
+    tree = CommitTree(history.repository, commit)
+    earlier = _rendered_at(tree, rendering)
+    targets = earlier.targets | rendering.targets
+
+    def explained(change: Change) -> Change:
+        return replace(change, target=targets.get(change.path), kind="output" if change.path in targets else "repin")
+
+    before, after = (
+        Overlay(below, {path: file for path, file in files.items() if path != project.lock_path})
+        for below, files in ((tree, earlier.files), (project.tree, rendering.files))
+    )
+    plan = make_plan(before, after, explained)
+    options = _strictest((earlier.project or project).config.diff, project.config.diff)
+    strict_project = replace(project, config=replace(project.config, diff=options))
+    since_commit = dataclasses.replace(rendering, project=strict_project, old_lock=earlier.lock)
+    warnings: list[Line] = [*rendering.warnings, *stray_warnings(find_strays(rendering))]
+    if not earlier.renders:
+        warnings.insert(0, [f"{commit[:8]} does not render, so its committed outputs stand in for it."])
+    causes = find_causes(since_commit, history, since=commit) if plan.changes else []
+    review = build_review(since_commit, plan, causes=causes, ledgers=ledger_reports(project), warnings=warnings)
+    return review, plan.changes

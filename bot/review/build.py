@@ -10,7 +10,10 @@ from bot.diff.rows import Row, group
 from bot.images.pins import Pin
 from bot.ledger.report import LedgerReport
 from bot.packs import PackReview, load_pack
+from bot.paths import RepoPath
+from bot.plan.compare import with_filters_marked
 from bot.plan.model import Change, Plan, count_files
+from bot.plan.rendering import Rendering
 from bot.review.model import Review
 from bot.text import Code, Line, counted, listed, short_digests, tally
 
@@ -58,7 +61,7 @@ def skip_lines(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[Line]:
 
 
 def _warnings(
-    plan: Plan, changes: Sequence[Change], rows: Sequence[Row], failures: Mapping[str, str]
+    plan: Rendering, changes: Sequence[Change], rows: Sequence[Row], failures: Mapping[str, str]
 ) -> Iterator[Line]:
     removed: dict[str, list[str]] = {}
     for resource in (resource for row in rows if row.is_removal for resource in row.resources):
@@ -78,13 +81,13 @@ def _warnings(
         yield ["Pending until the bot looks it up: ", *listed(plan.pending)]
 
 
-def _pack_reviews(plan: Plan, changes: Sequence[Change]) -> Iterator[tuple[str, PackReview]]:
+def _pack_reviews(plan: Rendering, changes: Sequence[Change]) -> Iterator[tuple[str, PackReview]]:
     for name, target in plan.project.config.targets.items():
         if isinstance(target, TemplateTarget) or not any(change.target == name for change in changes):
             continue
-        after: dict[str, bytes | None] = {path: output.content for path, output in plan.outputs[name].items()}
+        after: dict[RepoPath, bytes | None] = {path: output.content for path, output in plan.outputs[name].items()}
         before = after | {change.path: change.old for change in changes if change.target == name}
-        folder = plan.inputs.real_name(target.output)
+        folder = plan.inputs.path_of(target.output)
         sides = [
             {posixpath.relpath(path, folder): text for path, text in side.items() if text} for side in (before, after)
         ]
@@ -107,23 +110,30 @@ def _most_telling_first(changes: Sequence[Change], rows: Sequence[Row]) -> list[
 
 
 def build_review(
+    rendering: Rendering,
     plan: Plan,
     *,
+    warnings: Sequence[Line] = (),
     causes: Sequence[Line] = (),
     failures: Mapping[str, str] | None = None,
     ledgers: Sequence[LedgerReport] = (),
 ) -> Review:
-    changes = [change for change in plan.changes if change.kind != "lock"]
-    outputs = {name: {path: file.content for path, file in files.items()} for name, files in plan.outputs.items()}
-    comparison = Comparison(changes, outputs, plan.project.config.diff)
+    changes = [change for change in with_filters_marked(plan) if change.kind != "lock"]
+    outputs = {
+        name: {str(path): file.content for path, file in files.items()} for name, files in rendering.outputs.items()
+    }
+    comparison = Comparison(changes, outputs, rendering.project.config.diff)
     rows = group(comparison.findings, comparison.masker.scrub)
-    packs = dict(_pack_reviews(plan, changes))
-    pins = plan.old_lock.images, plan.lock.images
+    packs = dict(_pack_reviews(rendering, changes))
+    pins = [
+        {" in ".join(filter(None, slot)): pin for slot, pin in lock.pins.items()}
+        for lock in (rendering.old_lock, rendering.lock)
+    ]
     return Review(
         summary=_summary(changes, comparison, bool(plan.changes)),
         notes=[_note(name, review) for name, review in packs.items()],
         why=[*image_moves(*pins), *causes, *skip_lines(*pins)],
-        warnings=list(_warnings(plan, changes, rows, failures or {})),
+        warnings=[*warnings, *_warnings(rendering, changes, rows, failures or {})],
         findings=[finding for review in packs.values() for finding in review.findings],
         chain=next((review.chain for review in packs.values() if review.chain), []),
         rows=rows,

@@ -1,57 +1,39 @@
 """Why the outputs change: the inputs that changed since they were last regenerated."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from bot.data.globs import is_within, matches
-from bot.git.history import OutOfReach, changed_between, commits_touching, last_change
+from bot.git.history import History, OutOfReach, changed_between, commits_touching
 from bot.git.repository import Repository
 from bot.git.worktree import uncommitted_paths
-from bot.plan.model import Plan
+from bot.paths import RepoPath
+from bot.plan.rendering import Rendering
 from bot.text import Code, Line, clipped, counted
 
 _MOST_INPUTS, _MOST_COMMITS = 12, 3
 
 
-def _is_input(plan: Plan, path: str) -> bool:
-    """Also true of a file that is gone, but that a glob or a template folder would have found."""
-    inputs = plan.inputs
-    if path in plan.lock.outputs or path in plan.old_lock.outputs or path == plan.project.lock_name:
-        return False
-    if path in inputs.contents:
-        return True
-    found = matches(path, inputs.globs) or any(is_within(path, inputs.real_name(folder)) for folder, _ in inputs.walks)
-    return found and not (plan.project.folder / path).exists()
-
-
-def _since(repository: Repository, tip: str, lock: str, deepen: Callable[[], bool]) -> str | None:
-    while True:
-        try:
-            return last_change(repository, tip, lock)
-        except OutOfReach:
-            if not deepen():
-                raise
-
-
 def find_causes(
-    plan: Plan,
-    repository: Repository,
+    rendering: Rendering,
+    history: History,
     tip: str | None = None,
     *,
     since: str | None = None,
-    carried: Collection[str] = (),
-    deepen: Callable[[], bool] = lambda: False,
+    carried: Collection[RepoPath] = (),
 ) -> list[Line]:
-    """With no `tip`, the working tree is what was rendered. `deepen` fetches more history, if it still may."""
-    project, head = plan.project, tip or repository.commit_of("HEAD")
+    """With no `tip`, the working tree is what was rendered."""
+    repository = history.repository
+    head = tip or repository.commit_of("HEAD")
     try:
-        since = since or (head and _since(repository, head, project.in_repo(project.lock_name), deepen))
+        since = since or (head and history.last_change(head, rendering.project.lock_path))
     except OutOfReach:
         return [["The last regeneration is beyond this shallow history, so the inputs that changed are unknown."]]
     if not (since and head):
         return [["This is the first render: no commit has a lock yet."]]
-    paths = changed_between(repository, since, tip) if tip else uncommitted_paths(repository, since)
-    changed = sorted(name for name in {*map(project.from_repo, paths), *carried} if _is_input(plan, name))
-    named = {name: project.in_repo(name) for name in changed[:_MOST_INPUTS]}
+    paths = {*changed_between(repository, since, head), *carried}
+    if not tip:
+        paths.update(uncommitted_paths(Repository(rendering.project.root)))
+    changed = sorted(filter(rendering.is_input, paths))
+    named = {path: path for path in changed[:_MOST_INPUTS]}
     commits = commits_touching(repository, since, head, list(named.values())) if named and since != head else []
     lines: list[Line] = []
     for name, path in named.items():

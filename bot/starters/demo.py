@@ -5,15 +5,9 @@ from pathlib import Path
 
 from bot.config.load import load_project
 from bot.config.project import CONFIG_NAME, Project
-from bot.git.repository import Repository
+from bot.git.demo import commit_everything, new_repository
 from bot.starters.install import bundled_files
 
-_SETTINGS = {
-    "user.name": "Demo",
-    "user.email": "demo@example.com",
-    "commit.gpgSign": "false",
-    "core.hooksPath": "/dev/null",
-}
 _COMMITS = {
     "Scale the shop up and retire the mailer": "data/",
     "Publish a new proxy image": "images/",
@@ -23,17 +17,13 @@ _COMMITS = {
 
 def prepare_demo() -> Project:
     """It is left in place, so that its ledger can be adopted."""
-    repository = Repository(Path(tempfile.mkdtemp(prefix="manifest-bot-demo-")).resolve())
-    repository.run("init", "--quiet", "--initial-branch=main")
-    for key, value in _SETTINGS.items():
-        repository.run("config", key, value)
+    repository = new_repository(Path(tempfile.mkdtemp(prefix="manifest-bot-demo-")).resolve())
 
     def commit(message: str, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             (repository.path / name).parent.mkdir(parents=True, exist_ok=True)
             (repository.path / name).write_bytes(content)
-        repository.run("add", "--force", "--all")
-        repository.run("commit", "--quiet", "--message", message)
+        commit_everything(repository, message)
 
     starter, later = bundled_files("starters/kubernetes"), bundled_files("demo")
     starter[CONFIG_NAME] += later["ledgers.yml"]

@@ -1,59 +1,79 @@
 """Putting a starter and its workflows into a repository."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from bot import TEMPLATES
-from bot.config.load import repository_root
-from bot.config.project import CONFIG_NAME
+from bot.config.load import locate, project_in
+from bot.config.project import CONFIG_NAME, lock_path_of
 from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.git.repository import Repository
-from bot.plan.model import Change
+from bot.git.worktree import likely_default_branch
+from bot.paths import RepoPath, joined, name_from, parent
+from bot.plan.compare import make_plan
+from bot.plan.guard import guard
 from bot.plan.neighbours import find_configs
-from bot.plan.write import write_changes
+from bot.plan.write import write_plan
 from bot.starters.workflows import workflows
 from bot.text import listed
+from bot.trees.overlay import Overlay
+from bot.trees.tree import File, Tree
+from bot.trees.working import WorkingTree
 
 STARTERS = ("kubernetes", "plane")
 
 
+class Installed(NamedTuple):
+    # By name from the config's folder.
+    written: list[str]
+    # About the files that were there already.
+    notes: list[str]
+
+
 def bundled_files(folder: str) -> dict[str, bytes]:
-    own = Inputs(top := (TEMPLATES / folder).resolve(), top)
+    own = Inputs.of_folder((TEMPLATES / folder).resolve())
     return {name: own.read(name) for name in own.walk(".")}
 
 
-def _default_branch(root: Path) -> str:
-    if not (root / ".git").exists():
-        return "main"
-    repository = Repository(root)
-    origins, current = (
-        repository.ask("symbolic-ref", "--quiet", "--short", ref) for ref in ("refs/remotes/origin/HEAD", "HEAD")
-    )
-    usual = next(filter(repository.commit_of, ("origin/main", "origin/master", "main", "master")), None)
-    return (origins or usual or current or "main").removeprefix("origin/")
+def _starter_files(starter: str, config_path: RepoPath, tree: Tree) -> dict[RepoPath, File]:
+    folder = parent(config_path)
+    renamed = {CONFIG_NAME: config_path, lock_path_of(RepoPath(CONFIG_NAME)): lock_path_of(config_path)}
+    bundled = bundled_files(f"starters/{starter}")
+    files = {renamed.get(name) or joined(folder, name): File(content) for name, content in bundled.items()}
+    if taken := [name_from(folder, path) for path in files if tree.kind(path)]:
+        hint = "Run `manifest-bot init` in a new folder, or write the config by hand."
+        raise BotError(f"the starter would overwrite {''.join(listed(taken))}", hint=hint)
+    return files
 
 
-def install(starter: str, config: Path, action: str) -> tuple[list[str], list[str]]:
-    """The files written, by path from the config, and notes on those that were there already."""
-    folder, files, notes = config.parent, {}, []
-    if config.exists():
-        notes.append(f"kept {config.name}, and wrote no starter")
+def _waits_for_time(tree: Tree, config_path: RepoPath, root: Path) -> bool:
+    """Whether a config has something to do that no push sets off: the end of `after`, or a merge once checks pass."""
+    with suppress(BotError):
+        config = project_in(tree, config_path, root).config
+        has_after = any(environment.after for environment in config.environments.values())
+        return has_after or any(image.automerge for image in config.images.values())
+    return False
+
+
+def install(starter: str, config_file: Path, action: str) -> Installed:
+    config_file.parent.mkdir(parents=True, exist_ok=True)
+    root, config_path = locate(config_file)
+    checkout = WorkingTree(root)
+    files: dict[RepoPath, File] = {}
+    notes = []
+    if checkout.kind(config_path):
+        notes.append(f"kept {config_file.name}, and wrote no starter")
     else:
-        renamed = {CONFIG_NAME: config.name, "manifest-bot.lock": f"{config.stem}.lock"}
-        files = {renamed.get(name, name): content for name, content in bundled_files(f"starters/{starter}").items()}
-        if taken := [name for name in files if os.path.lexists(folder / name)]:
-            hint = "Run `manifest-bot init` in a new folder, or write the config by hand."
-            raise BotError(f"the starter would overwrite {''.join(listed(taken))}", hint=hint)
-    folder.mkdir(parents=True, exist_ok=True)
-    root = repository_root(folder)
-    configs = sorted(path.relative_to(root).as_posix() for path in {config, *find_configs(root)})
-    for path, content in workflows(root, configs, action, _default_branch(root)).items():
-        if os.path.lexists(root / path):
-            notes.append(f"kept {path}: see that its matrix lists {config.relative_to(root)}")
+        files = _starter_files(starter, config_path, checkout)
+    with_starter = Overlay(checkout, files)
+    configs = sorted({config_path, *find_configs(checkout)})
+    is_hourly = any(_waits_for_time(with_starter, config, root) for config in configs)
+    branch = likely_default_branch(checkout.repository) if checkout.is_in_git else "main"
+    for name, content in workflows(root, configs, action, branch, hourly=is_hourly).items():
+        if checkout.kind(RepoPath(name)):
+            notes.append(f"kept {name}: see that it lists {config_path}")
         else:
-            files[os.path.relpath(root / path, folder)] = content
-    write_changes(
-        folder, [Change(path=name, old=None, new=content) for name, content in files.items()], folder / "init"
-    )
-    return sorted(files), notes
+            files[RepoPath(name)] = File(content)
+    write_plan(guard(make_plan(checkout, Overlay(checkout, files))), root, joined(parent(config_path), "init"))
+    return Installed(sorted(name_from(parent(config_path), path) for path in files), notes)

@@ -34,8 +34,10 @@ def installed_action() -> str:
     return UNKNOWN_ACTION
 
 
-def workflows(root: Path, configs: Sequence[str], action: str, branch: str) -> dict[str, bytes]:
+def workflows(
+    root: Path, configs: Sequence[str], action: str, branch: str, *, hourly: bool = False
+) -> dict[str, bytes]:
     """By path from the top of the repository. Each config is one job of a matrix."""
     values = {"configs": list(configs), "action": action, "branch": branch}
-    outputs = render_templates(_TARGET, Inputs(root, root), values, bundled=TEMPLATES / "workflows")
+    outputs = render_templates(_TARGET, Inputs.of_folder(root), values, bundled=TEMPLATES / "workflows")
     return {f".github/workflows/{name}": output.content for name, output in outputs.items()}

@@ -108,7 +108,7 @@ def render_each(folder, template, suffix, values):
         }
     )
     target = TemplateTarget(templates="t", output="out")
-    outputs = render_templates(target, Inputs(folder, folder), {"values": values, "suffix": suffix})
+    outputs = render_templates(target, Inputs.of_folder(folder), {"values": values, "suffix": suffix})
     return [outputs[f"{index}{suffix}"].content.decode() for index in range(len(values))]
 
 

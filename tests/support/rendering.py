@@ -10,7 +10,7 @@ from tests.support.sandbox import Sandbox
 def render(folder, template, data="", *, name="out.yaml", files=None, **settings):
     """The output's text after its header. `data` is a dict, or the text of a YAML file."""
     Sandbox(folder).write({f"templates/{name}.j2": template.encode(), **(files or {})})
-    inputs = Inputs(folder, folder)
+    inputs = Inputs.of_folder(folder)
     if isinstance(data, dict):
         outputs = render_templates(TemplateTarget(templates="templates", output="out", **settings), inputs, data)
     else:

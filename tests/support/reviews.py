@@ -9,10 +9,12 @@ from bot.config.project import Project
 from bot.config.schema import Config
 from bot.plan.lock import Lock
 from bot.plan.model import Change, Plan
+from bot.plan.rendering import Rendering
 from bot.render.output import Output
 from bot.review.build import build_review
 from bot.review.markdown import review_markdown, write
 from bot.review.terminal import terminal
+from bot.trees.working import WorkingTree
 
 
 def review(before, after, **options):
@@ -24,12 +26,12 @@ def review(before, after, **options):
         for path in sorted(before | after)
         if before.get(path) != after.get(path)
     ]
-    project = Project(Config(diff=DiffOptions(**options)), Path("/r/manifest-bot.yml"), Path("/r"))
+    tree = WorkingTree(Path("/nonexistent"))
+    project = Project(Config(diff=DiffOptions(**options)), "manifest-bot.yml", tree, tree.root)
     outputs = {"t": {path: Output(content, "") for path, content in after.items()}}
-    plan = Plan(
-        project=project, changes=changes, outputs=outputs, old_lock=Lock(), lock=Lock(), inputs=project.inputs()
-    )
-    return build_review(plan)
+    rendering = Rendering(project, project.inputs(), [], {}, Lock(), Lock(), [])
+    vars(rendering)["outputs"] = outputs
+    return build_review(rendering, Plan(tree, tree, changes))
 
 
 def rows(made):

@@ -1,0 +1,109 @@
+"""What belongs to each environment. A scope is an environment, or None for all that is outside every environment."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bot.config.images import Image
+from bot.config.plane import PlaneTarget
+from bot.config.schema import Config
+from bot.config.templates import TemplateTarget
+from bot.data.shapes import nearest
+from bot.errors import BotError
+
+Scope = str | None
+ENVIRONMENT = "environment"
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+ENVIRONMENT_PLACEHOLDER = f"{{{ENVIRONMENT}}}"
+
+
+class Instance(NamedTuple):
+    """A target, with one combination of its matrix filled in."""
+
+    # The target's name, followed by the combination where it has a matrix.
+    name: str
+    target: TemplateTarget | PlaneTarget
+    variables: Mapping[str, str]
+
+    @property
+    def scope(self) -> Scope:
+        return self.variables.get(ENVIRONMENT)
+
+
+def _filled(target: TemplateTarget, variables: Mapping[str, str]) -> TemplateTarget:
+    def fill(text: str) -> str:
+        return PLACEHOLDER.sub(lambda placeholder: variables.get(placeholder[1], placeholder[0]), text)
+
+    def fill_entry(entry: str | dict[str, str]) -> str | dict[str, str]:
+        if isinstance(entry, str):
+            return fill(entry)
+        return {name: fill(pattern) for name, pattern in entry.items()}
+
+    return replace(
+        target,
+        output=fill(target.output),
+        templates=tuple(map(fill, template_folders(target))),
+        data=tuple(map(fill_entry, target.data)),
+        schema=target.schema and fill(target.schema),
+    )
+
+
+def template_folders(target: TemplateTarget | PlaneTarget) -> tuple[str, ...]:
+    return (target.templates,) if isinstance(target.templates, str) else target.templates
+
+
+def data_patterns(target: TemplateTarget) -> list[str]:
+    """The file names and globs in `data`."""
+    patterns = []
+    for entry in target.data:
+        patterns += [entry] if isinstance(entry, str) else list(entry.values())
+    return patterns
+
+
+def instances(config: Config) -> list[Instance]:
+    found = []
+    for name, target in config.targets.items():
+        if not (isinstance(target, TemplateTarget) and target.matrix):
+            found.append(Instance(name, target, {}))
+            continue
+        for combination in itertools.product(*target.matrix.values()):
+            variables = dict(zip(target.matrix, combination, strict=True))
+            found.append(Instance(f"{name} ({', '.join(combination)})", _filled(target, variables), variables))
+    return found
+
+
+def upstream_of(config: Config, scope: Scope) -> list[str]:
+    """The environments that a pin passes before it reaches this one, nearest first."""
+    earlier: list[str] = []
+    while scope is not None and (scope := config.environments[scope].upstream):
+        earlier.append(scope)
+    return earlier
+
+
+def scopes(config: Config) -> list[Scope]:
+    """Every scope, each after those that it takes its pins from."""
+    return [None, *sorted(config.environments, key=lambda name: len(upstream_of(config, name)))]
+
+
+def check_environment(config: Config, name: str | None) -> None:
+    """For the name that `--environment` gives."""
+    if name is not None and name not in config.environments:
+        raise BotError(f"no environment is named `{name}`", hint=nearest(name, list(config.environments)))
+
+
+def applies_in(setting: bool | tuple[str, ...], scope: Scope) -> bool:
+    """Whether `hold` or `automerge` is on in a scope."""
+    return setting if isinstance(setting, bool) else scope in setting
+
+
+def image_in(image: Image, scope: Scope) -> Image:
+    """An image as one scope has it: `hold` is a plain boolean, and `repin` lists that scope's files."""
+    if scope is None:
+        patterns = [pattern for pattern in image.repin if ENVIRONMENT_PLACEHOLDER not in pattern]
+    else:
+        own = [pattern for pattern in image.repin if ENVIRONMENT_PLACEHOLDER in pattern]
+        patterns = [pattern.replace(ENVIRONMENT_PLACEHOLDER, scope) for pattern in own]
+    return replace(image, hold=applies_in(image.hold, scope), repin=tuple(patterns))

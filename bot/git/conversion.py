@@ -1,0 +1,105 @@
+"""What `.gitattributes` makes git do to a file on its way in and out: line ends, LFS and other filters."""
+
+import shutil
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from bot.errors import PathError, ServiceError
+from bot.git.repository import Repository, quoted
+from bot.paths import RepoPath
+
+LFS = "lfs"
+_ATTRIBUTES = ("filter", "text", "eol", "ident", "working-tree-encoding")
+# Spelled out, because git-lfs may be installed without `git lfs install` having been run.
+LFS_SETTINGS = (
+    ("filter.lfs.clean", "git-lfs clean -- %f"),
+    ("filter.lfs.smudge", "git-lfs smudge -- %f"),
+    ("filter.lfs.process", "git-lfs filter-process"),
+    ("filter.lfs.required", "true"),
+)
+
+
+class Conversion(NamedTuple):
+    """The attributes of one path that change its bytes."""
+
+    filter: str | None = None
+    # Whether git stores the file with LF line ends, and whether it checks it out with CRLF.
+    stores_lf: bool = False
+    checks_out_crlf: bool = False
+    # `ident` or `working-tree-encoding`.
+    is_recoded: bool = False
+
+    @property
+    def rewrites_content(self) -> bool:
+        return self.filter is not None or self.is_recoded
+
+    @property
+    def hides_content(self) -> bool:
+        """Whether the forge may hold something else than the file's text, as it does with git-crypt."""
+        return self.filter not in (None, LFS)
+
+    def may_change(self, content: bytes) -> bool:
+        """Whether git may store other bytes than these."""
+        return self.rewrites_content or (self.stores_lf and b"\r" in content)
+
+
+def _conversion(values: Mapping[str, str]) -> Conversion:
+    given = {name: value for name, value in values.items() if value not in ("unspecified", "unset")}
+    is_text = values["text"] != "unset" and ("text" in given or "eol" in given)
+    return Conversion(
+        filter=given.get("filter"),
+        stores_lf=is_text,
+        checks_out_crlf=is_text and given.get("eol") == "crlf",
+        is_recoded="ident" in given or "working-tree-encoding" in given,
+    )
+
+
+class Converter:
+    """Applies the attributes that lie in the working tree of `repository`."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    @cached_property
+    def _check_attr(self) -> Any:
+        return self.repository.start("check-attr", "--stdin", *_ATTRIBUTES)
+
+    def conversion(self, path: RepoPath) -> Conversion:
+        self._check_attr.stdin.write(quoted(path) + b"\n")
+        self._check_attr.stdin.flush()
+        lines = [self._check_attr.stdout.readline() for _ in _ATTRIBUTES]
+        if not all(lines):
+            raise ServiceError(f"git check-attr failed: {self._check_attr.stderr.read().decode(errors='replace')}")
+        values = [line.rpartition(b": ")[2].strip().decode(errors="replace") for line in lines]
+        return _conversion(dict(zip(_ATTRIBUTES, values, strict=True)))
+
+    def _with_filter(self, name: str | None, path: RepoPath) -> Repository:
+        if name != LFS:
+            return self.repository
+        if not shutil.which("git-lfs"):
+            raise PathError("this file is under Git LFS, which is not installed", path, hint="Install git-lfs.")
+        return self.repository.with_config(LFS_SETTINGS).with_env({"GIT_LFS_SKIP_SMUDGE": "0"})
+
+    def checked_out(self, path: RepoPath, blob: str) -> bytes:
+        """A blob as a checkout would write it at this path."""
+        conversion = self.conversion(path)
+        if conversion.rewrites_content:
+            repository = self._with_filter(conversion.filter, path)
+            return repository.run_bytes("cat-file", "--filters", f"--path={path}", blob)
+        content = self.repository.read_object(blob)
+        if conversion.checks_out_crlf and b"\r" not in content and b"\0" not in content:
+            return content.replace(b"\n", b"\r\n")
+        return content
+
+    def store(self, path: RepoPath, content: bytes) -> str:
+        """Write the blob that git makes of this content at this path, and return its id."""
+        name = self.conversion(path).filter
+        repository = self._with_filter(name, path)
+        if name is not None and name != LFS:
+            # Git would store the plain text where the filter is missing, or fails.
+            if not (repository.setting(f"filter.{name}.clean") or repository.setting(f"filter.{name}.process")):
+                cause = f"git must store this file through the filter `{name}`, which is not set up here"
+                raise PathError(cause, path, hint="Set it up before manifest-bot runs, as `git-crypt unlock` does.")
+            repository = repository.with_config([(f"filter.{name}.required", "true")])
+        return repository.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)

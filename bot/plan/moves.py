@@ -1,0 +1,55 @@
+"""What moving some pins changes, apart from whatever else is out of date."""
+
+import dataclasses
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypeVar
+
+from bot.paths import RepoPath
+from bot.plan.lock import Lock, Slot
+from bot.plan.model import Plan
+from bot.plan.rendering import Rendering
+from bot.trees.tree import File
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Move(NamedTuple):
+    # Its lock is the old one, with only these pins and their files changed.
+    rendering: Rendering
+    # The files that the pins change, and the lock.
+    files: dict[RepoPath, File | None]
+    # Those of them that have another change pending, which the move cannot leave out.
+    entangled: list[RepoPath]
+
+
+def _taking(ours: Mapping[K, V], theirs: Mapping[K, V], keys: Collection[K]) -> dict[K, V]:
+    """`ours`, with what `theirs` has or lacks at these keys."""
+    kept = {key: value for key, value in ours.items() if key not in keys}
+    return kept | {key: theirs[key] for key in keys if key in theirs}
+
+
+def _lock_with(moved: Rendering, slots: Collection[Slot], paths: Collection[RepoPath]) -> Lock:
+    old = moved.old_lock
+    new = moved.lock
+    return Lock(
+        pins=_taking(old.pins, new.pins, slots),
+        records=old.records,
+        outputs=_taking(old.outputs, new.outputs, paths),
+        environments=_taking(old.environments, new.environments, paths),
+        taken_back=_taking(old.taken_back, new.taken_back, slots),
+    )
+
+
+def isolate_move(standing: Rendering, pending: Plan, moved: Rendering, slots: Collection[Slot]) -> Move:
+    """`standing` and `moved` are one scope before and after the pins move. `pending` is the plan of `standing`."""
+    lock_path = moved.project.lock_path
+    paths = {
+        path
+        for path in (standing.files.keys() | moved.files.keys()) - {lock_path}
+        if path not in standing.files or path not in moved.files or standing.files[path] != moved.files[path]
+    }
+    rendering = dataclasses.replace(moved, lock=_lock_with(moved, slots, paths))
+    files = {path: moved.files[path] for path in paths if path in moved.files}
+    files[lock_path] = rendering.lock_file(rendering.lock)
+    return Move(rendering, files, [change.path for change in pending.changes if change.path in paths])

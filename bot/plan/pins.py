@@ -1,0 +1,115 @@
+"""The pin that each image has in one scope, found with no network and no history."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.config.images import Image
+from bot.config.project import Project
+from bot.config.scopes import Scope, image_in, upstream_of
+from bot.data.inputs import Inputs
+from bot.images.pins import Pin, current_pins
+from bot.plan.lock import Lock, Slot
+from bot.reference import Reference
+
+# Whether the targets or `repin` files of a scope use an image.
+Usage = Callable[[Slot], bool]
+
+
+class PinChoices(Struct, frozen=True):
+    """What a run has decided about pins. A slot that it does not name keeps its locked pin, or follows its `file`."""
+
+    chosen: Mapping[Slot, Pin] = {}
+    # What registries answered. Each is taken only where a slot would otherwise have no pin.
+    first: Mapping[Slot, Pin] = {}
+
+
+def merged_upstream(project: Project, lock: Lock, slot: Slot) -> Slot | None:
+    """The nearest earlier environment that has a pin of this image."""
+    earlier = (Slot(slot.image, name) for name in upstream_of(project.config, slot.environment))
+    return next((upstream for upstream in earlier if upstream in lock.pins), None)
+
+
+def follows_source(project: Project, lock: Lock, slot: Slot, is_used: Usage) -> bool:
+    """Whether no earlier environment has or uses the image."""
+    if merged_upstream(project, lock, slot):
+        return False
+    return not any(is_used(Slot(slot.image, name)) for name in upstream_of(project.config, slot.environment))
+
+
+class PinFinder:
+    """Finds the pins of one scope. Only those that are asked for are found, so an unused image needs none."""
+
+    def __init__(
+        self, project: Project, scope: Scope, inputs: Inputs, lock: Lock, choices: PinChoices, is_used: Usage
+    ) -> None:
+        self.project = project
+        self.scope = scope
+        self.inputs = inputs
+        self.lock = lock
+        self.choices = choices
+        self.is_used = is_used
+        self.pins: dict[str, Pin] = {}
+        # For each image that only a registry could give a pin, one that lets its templates render.
+        self.stand_ins: dict[str, Pin] = {}
+
+    def find(self, names: Iterable[str]) -> None:
+        from_source: dict[str, Image] = {}
+        known: dict[str, Pin] = {}
+        for name in names:
+            slot = Slot(name, self.scope)
+            if name in self.pins or name in self.stand_ins:
+                continue
+            if settled := self.choices.chosen.get(slot) or self._promoted_pin(slot):
+                self.pins[name] = settled
+                continue
+            image = image_in(self.project.config.images[name], self.scope)
+            from_source[name] = replace(image, skip=image.skip + self.lock.taken_back.get(slot, ()))
+            candidates = (self.lock.pins.get(slot) or self.lock.pins.get(Slot(name)), self.choices.first.get(slot))
+            if answering := next((pin for pin in candidates if pin and pin.answers(image)), None):
+                known[name] = answering
+        pins, stand_ins = current_pins(from_source, self.inputs, known, self.project.config_name)
+        self.pins |= pins
+        self.stand_ins |= stand_ins
+
+    def reference(self, name: str) -> Reference:
+        if name not in self.pins and name not in self.stand_ins:
+            self.find([name])
+        return (self.pins.get(name) or self.stand_ins[name]).reference
+
+    def _promoted_pin(self, slot: Slot) -> Pin | None:
+        """The pin of an environment that has `from`, unless it has to come from the image's source."""
+        if not upstream_of(self.project.config, self.scope):
+            return None
+        if slot in self.lock.pins:
+            is_from_file = self.project.config.images[slot.image].file is not None
+            if is_from_file and follows_source(self.project, self.lock, slot, self.is_used):
+                return None
+            return self.lock.pins[slot]
+        upstream = merged_upstream(self.project, self.lock, slot)
+        outside = Slot(slot.image)
+        # A pin that nothing outside uses is what every environment had before there were environments.
+        if outside in self.lock.pins and not (upstream and self.is_used(outside)):
+            return self.lock.pins[outside]
+        return self.lock.pins[upstream] if upstream else None
+
+
+class WatchedImages(Mapping[str, Reference]):
+    """The `images` of an environment's templates, which notes the ones that they read."""
+
+    def __init__(self, finder: PinFinder, read: set[str]) -> None:
+        self._finder = finder
+        self._read = read
+
+    def __getitem__(self, name: str) -> Reference:
+        if name not in self._finder.project.config.images:
+            raise KeyError(name)
+        self._read.add(name)
+        return self._finder.reference(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._finder.project.config.images))
+
+    def __len__(self) -> int:
+        return len(self._finder.project.config.images)

@@ -1,0 +1,131 @@
+"""What a config gives: its outputs, its re-pinned files and its lock, and the plan that makes a tree hold them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from bot.config.project import Project
+from bot.config.scopes import Scope
+from bot.data.inputs import Inputs
+from bot.globs import matches
+from bot.paths import RepoPath, is_within
+from bot.plan.compare import make_plan
+from bot.plan.guard import GuardedPlan, guard
+from bot.plan.lock import Lock, digest_of, format_lock
+from bot.plan.model import Change, Foreign
+from bot.plan.neighbours import Neighbour
+from bot.plan.scope import ScopeRendering
+from bot.plan.territory import Territory
+from bot.render.output import Output
+from bot.render.sources import TEMPLATE_SUFFIXES
+from bot.text import Line
+from bot.trees.overlay import Overlay
+from bot.trees.tree import File, Tree
+
+
+@dataclass(frozen=True)
+class Rendering:
+    project: Project
+    inputs: Inputs
+    # One for each scope that was evaluated.
+    parts: list[ScopeRendering]
+    # The locked outputs that nothing makes any more, each with the target in whose folder it lies.
+    removed: Mapping[RepoPath, str | None]
+    old_lock: Lock
+    lock: Lock
+    neighbours: list[Neighbour]
+    # The scopes that were asked for, or None for all.
+    limited_to: Collection[Scope] | None = None
+
+    @cached_property
+    def outputs(self) -> dict[str, dict[RepoPath, Output]]:
+        """Everything that renders, changed or not, by target."""
+        return {target: files for part in self.parts for target, files in part.outputs.items()}
+
+    @cached_property
+    def targets(self) -> dict[RepoPath, str | None]:
+        """The target of each output, and of each that is removed."""
+        made = {path: target for target, files in self.outputs.items() for path in files}
+        return {**self.removed, **made}
+
+    @property
+    def pending(self) -> list[str]:
+        """What only the network could give, such as a first pin. A rendering that has any is never written."""
+        images = [f"image {name}" for part in self.parts for name in part.unpinned]
+        of_packs = [what for part in self.parts for built in part.built.values() for what in built.pending]
+        return list(dict.fromkeys(images + of_packs))
+
+    @property
+    def warnings(self) -> list[Line]:
+        return [line for part in self.parts for line in part.warnings]
+
+    @cached_property
+    def files(self) -> dict[RepoPath, File | None]:
+        """All that `render` would write. None removes a file."""
+        files: dict[RepoPath, File | None] = dict.fromkeys(self.removed)
+        for path, content in self.inputs.edits.items():
+            files[path] = File(content, self.inputs.files[path].executable)
+        for outputs in self.outputs.values():
+            for path, output in outputs.items():
+                files[path] = File(output.content, output.executable, is_rendered=not self._is_copy(output))
+        files[self.project.lock_path] = self.lock_file(self.lock)
+        return files
+
+    def _is_copy(self, output: Output) -> bool:
+        return output.source in self.inputs.paths and not output.source.endswith(TEMPLATE_SUFFIXES)
+
+    def lock_file(self, lock: Lock) -> File:
+        return File(format_lock(lock, self.project.folder), is_rendered=True)
+
+    @cached_property
+    def filtered_inputs(self) -> dict[RepoPath, bytes]:
+        """The inputs that git stores through a filter such as git-crypt. What they hold must not be shown."""
+        return {path: self.inputs.files[path].content for path in self.project.tree.filtered(self.inputs.files.keys())}
+
+    def is_input(self, path: RepoPath) -> bool:
+        """Also true of a file that is not there, but that a glob or a template folder would find."""
+        if path in self.lock.outputs or path in self.old_lock.outputs or path == self.project.lock_path:
+            return False
+        inputs = self.inputs
+        if path in inputs.files or self.project.name_of(path) in inputs.paths:
+            return True
+        # What is read from a submodule changes when the commit that is recorded for it does.
+        if self.project.tree.kind(path) == "submodule":
+            return any(is_within(file, path) for file in inputs.files)
+        is_globbed = matches(self.project.name_of(path), (pattern for pattern, _ in inputs.globs))
+        is_walked = any(is_within(path, inputs.path_of(folder)) for folder, _ in inputs.walks)
+        return (is_globbed or is_walked) and self.project.tree.kind(path) is None
+
+    def plan(self) -> GuardedPlan:
+        """What `render` would do to the project's own tree."""
+        return self.plan_from(self.project.tree, self.files)
+
+    def plan_from(
+        self, before: Tree, files: Mapping[RepoPath, File | None], carried: Collection[RepoPath] = ()
+    ) -> GuardedPlan:
+        """The plan that puts `files`, which are this rendering's or are `carried`, into a tree."""
+        plan = make_plan(before, Overlay(before, files), lambda change: self.explained(change, carried))
+        generated = [path for path in files if path in self.targets]
+        return guard(plan, Territory(self.project, self.neighbours, self.inputs), generated)
+
+    def explained(self, change: Change, carried: Collection[RepoPath] = ()) -> Change:
+        """A change with its kind, its target, and whether it replaces a person's text."""
+        if change.path in self.targets:
+            return replace(change, target=self.targets[change.path], foreign=self._foreign(change))
+        if change.path == self.project.lock_path:
+            return replace(change, kind="lock")
+        return replace(change, kind="carried" if change.path in carried else "repin")
+
+    def _foreign(self, change: Change) -> Foreign | None:
+        if change.old is None:
+            return None
+        old_digest = digest_of(change.old)
+        if change.new is not None and old_digest == self.lock.outputs[change.path][0]:
+            return None
+        if change.path not in self.old_lock.outputs:
+            return "unlisted"
+        if old_digest not in self.old_lock.outputs[change.path]:
+            return "edited"
+        return None

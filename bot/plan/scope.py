@@ -1,0 +1,158 @@
+"""Rendering one scope: re-pinning its hand-written files, and building its targets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot import log
+from bot.config.images import Image
+from bot.config.scopes import Instance, Scope, image_in, instances, upstream_of
+from bot.config.templates import TemplateTarget
+from bot.errors import BotError
+from bot.globs import is_glob
+from bot.images.pins import Pin
+from bot.images.repin import RepinReport, repin_listed
+from bot.packs import Built, Job, load_pack
+from bot.paths import RepoPath, child
+from bot.plan.lock import Slot
+from bot.plan.pins import PinFinder, WatchedImages, merged_upstream
+from bot.reference import Reference
+from bot.render.output import Output
+from bot.render.tree import render_target
+from bot.text import Code, Line, counted
+
+
+class Access(Struct, frozen=True):
+    """What a run may do about things that only the network can give."""
+
+    may_fetch: bool = False
+    # Whether to go on without them. Such a rendering is only shown, and never written.
+    allow_pending: bool = False
+
+
+class ScopeRendering(Struct, frozen=True, kw_only=True):
+    scope: Scope
+    # The pins of the images that the scope uses, and the images that it uses and that have none yet.
+    pins: dict[str, Pin]
+    unpinned: list[str]
+    # By the name of a target's instance.
+    outputs: dict[str, dict[RepoPath, Output]]
+    built: dict[str, Built]
+    repinned: RepinReport
+    warnings: list[Line]
+
+    @property
+    def records(self) -> dict[str, Any]:
+        return {key: record for built in self.built.values() for key, record in built.records.items()}
+
+
+def _with_present_files(image: Image, finder: PinFinder) -> Image:
+    """An environment that lacks a `repin` file does not use the image there."""
+    inputs = finder.inputs
+    present = [
+        pattern
+        for pattern in image.repin
+        if (inputs.glob(pattern, in_submodules=False) if is_glob(pattern) else inputs.is_listed(pattern))
+    ]
+    return replace(image, repin=tuple(present))
+
+
+def _repin(finder: PinFinder) -> tuple[RepinReport, set[str]]:
+    """The report, and the images that the scope's hand-written files use."""
+    project = finder.project
+    images = {name: image_in(image, finder.scope) for name, image in project.config.images.items()}
+    if finder.scope is not None:
+        images = {name: _with_present_files(image, finder) for name, image in images.items()}
+    listing = [name for name, image in images.items() if image.repin]
+    finder.find(listing)
+    report = repin_listed(
+        images,
+        finder.inputs,
+        {name: finder.pins[name] for name in listing if name in finder.pins},
+        finder.lock.pins_in(None) | finder.lock.pins_in(finder.scope),
+        lambda name: project.path_of(name) in finder.lock.outputs,
+        project.config_name,
+        must_match=finder.scope is None,
+    )
+    return report, report.matched | (finder.stand_ins.keys() & listing)
+
+
+def _build(instance: Instance, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Built:
+    project = finder.project
+    if isinstance(instance.target, TemplateTarget):
+        own_files = (project.config_name, project.lock_name)
+        return Built(
+            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name)
+        )
+    job = Job(
+        name=instance.name,
+        inputs=finder.inputs,
+        pins=images,
+        records=finder.lock.records,
+        generated={project.name_of(path) for path in finder.lock.outputs},
+        config_name=project.config_name,
+        cache_folder=project.root / project.folder,
+        fetch=access.may_fetch,
+        allow_pending=access.allow_pending,
+    )
+    return load_pack(instance.target.pack).build(instance.target, job)
+
+
+def _first_pin_warnings(finder: PinFinder, used: set[str]) -> list[Line]:
+    project, lock = finder.project, finder.lock
+    if not upstream_of(project.config, finder.scope):
+        return []
+    warnings: list[Line] = []
+    for name in sorted(used):
+        slot = Slot(name, finder.scope)
+        if slot not in lock.pins and Slot(name) not in lock.pins and not merged_upstream(project, lock, slot):
+            where = ["The first pin of ", Code(name), " in ", Code(finder.scope or "")]
+            warnings.append([*where, " comes from its source, because no earlier environment has one."])
+    return warnings
+
+
+def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
+    project = finder.project
+    config = project.config
+    used: set[str] = set()
+    images: Mapping[str, Reference] = WatchedImages(finder, used)
+    if not config.environments:
+        # With no environments every image is pinned, whether or not anything reads it.
+        finder.find(config.images)
+        _refuse_unpinned(finder, set(config.images), access)
+        images = dict(images)
+    repinned, in_repin_files = _repin(finder)
+    used |= in_repin_files
+    built = {}
+    outputs = {}
+    for instance in instances(config):
+        if instance.scope == finder.scope:
+            built[instance.name] = _build(instance, finder, images, access)
+            folder = finder.inputs.path_of(instance.target.output)
+            outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
+            log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")
+    _refuse_unpinned(finder, used, access)
+    return ScopeRendering(
+        scope=finder.scope,
+        pins={name: pin for name, pin in finder.pins.items() if name in used},
+        unpinned=sorted(used & finder.stand_ins.keys()),
+        outputs=outputs,
+        built=built,
+        repinned=repinned,
+        warnings=[*_first_pin_warnings(finder, used), *repinned.lines],
+    )
+
+
+class NoPinYet(BotError):
+    def __init__(self, images: list[str], lock_name: str) -> None:
+        names = ", ".join(f"`{name}`" for name in images)
+        super().__init__(f"no pin yet for image {names}", lock_name, hint="Run `manifest-bot render --update`.")
+        self.images = images
+
+
+def _refuse_unpinned(finder: PinFinder, used: set[str], access: Access) -> None:
+    unpinned = sorted(used & finder.stand_ins.keys())
+    if unpinned and not access.allow_pending:
+        raise NoPinYet(unpinned, finder.project.lock_name)

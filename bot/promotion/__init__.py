@@ -1,0 +1,1 @@
+"""How pins move from one environment to the next, and back."""

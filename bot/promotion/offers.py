@@ -1,0 +1,101 @@
+"""The pin that each slot is offered: by its image's source, or by the environment before it."""
+
+import time
+
+from msgspec import Struct
+
+from bot.config.scopes import image_in, upstream_of
+from bot.images.pins import Pin
+from bot.plan.evaluate import Evaluator
+from bot.plan.lock import Slot
+from bot.plan.pins import follows_source, merged_upstream
+from bot.promotion.history import PinHistory
+from bot.promotion.lookups import Lookups
+from bot.promotion.timeline import digest_of_pin
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    # None where the slot is to keep the pin that it has.
+    pin: Pin | None = None
+    # The environment that the pin comes from, where it is a promotion.
+    upstream: str | None = None
+    # Whether the slot's own pin was taken back in an earlier environment.
+    is_way_back: bool = False
+    # Why the look-up failed.
+    failure: str | None = None
+    # When the earlier environment's pin will have stood for `after`, and the pins before it that did.
+    due: int | None = None
+    ripe: tuple[Pin, ...] = ()
+
+
+class Offers:
+    """`history` is None outside git, where the lock on disk counts as merged."""
+
+    def __init__(self, evaluator: Evaluator, lookups: Lookups, history: PinHistory | None) -> None:
+        self._evaluator = evaluator
+        self._project = evaluator.project
+        self._lock = evaluator.lock
+        self._lookups = lookups
+        self._history = history
+
+    def is_refused(self, slot: Slot, pin: Pin) -> bool:
+        """Whether a pin is in `skip`, or was taken back."""
+        digest = digest_of_pin(pin)
+        if digest in (*self._project.config.images[slot.image].skip, *self._lock.taken_back.get(slot, ())):
+            return True
+        return self._history is not None and self._history.is_taken_back(slot, pin)
+
+    def follows_source(self, slot: Slot) -> bool:
+        return follows_source(self._project, self._lock, slot, self._evaluator.is_used)
+
+    def offer(self, slot: Slot, *, at_once: bool = False, even_if_taken_back: bool = False) -> Offer:
+        """A `file` gets no offer from its source: evaluating reads it. `at_once` does not wait for `after`."""
+        locked = self._lock.pins.get(slot)
+        has_upstream = bool(upstream_of(self._project.config, slot.environment))
+        if has_upstream and locked is None:
+            # Evaluating gives it a first pin, if it needs one.
+            return Offer(failure=self._lookups.failures.get(slot))
+        if self.follows_source(slot):
+            offer = Offer(pin=self._lookups.pins.get(slot), failure=self._lookups.failures.get(slot))
+        else:
+            offer = self._promotion(slot, at_once)
+        is_news = offer.pin is not None and (locked is None or offer.pin.pin != locked.pin)
+        if offer.pin and is_news and not even_if_taken_back and self.is_refused(slot, offer.pin):
+            return Offer()
+        return offer
+
+    def _giver(self, slot: Slot) -> tuple[Slot, Pin] | None:
+        """The nearest earlier environment that uses the image, and the pin that is merged there."""
+        merged = self._history.merged if self._history else self._lock
+        upstream = merged_upstream(self._project, merged, slot)
+        if upstream is None:
+            return None
+        earlier = upstream_of(self._project.config, slot.environment)
+        passed_over = earlier[: earlier.index(upstream.environment or "")]
+        if any(self._evaluator.is_used(Slot(slot.image, name)) for name in passed_over):
+            return None
+        return upstream, merged.pins[upstream]
+
+    def _promotion(self, slot: Slot, at_once: bool) -> Offer:
+        config = self._project.config
+        image = image_in(config.images[slot.image], slot.environment)
+        locked = self._lock.pins[slot]
+        given = None if image.hold else self._giver(slot)
+        if given is None:
+            return Offer()
+        upstream, pin = given
+        if pin.pin == locked.pin or digest_of_pin(pin) in image.skip:
+            return Offer()
+        offer = Offer(pin=pin, upstream=upstream.environment)
+        if self._history is None:
+            return offer
+        if self._history.is_taken_back(upstream, locked):
+            return Offer(pin=pin, upstream=upstream.environment, is_way_back=True)
+        wait = config.environments[slot.environment or ""].wait_seconds
+        if at_once or not wait or self.is_refused(slot, pin):
+            return offer
+        *earlier, present = self._history.timeline(upstream).stays
+        if present.since + wait <= time.time():
+            return offer
+        ripe = tuple(stay.pin for stay in earlier if stay.since + wait <= (stay.until or 0))
+        return Offer(upstream=upstream.environment, due=present.since + wait, ripe=ripe)

@@ -1,0 +1,142 @@
+"""Carrying out the actions that need only git and the gates. For `--local` those are all."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from bot import log
+from bot.errors import BotError
+from bot.gates.run import run_gates
+from bot.gates.verdict import GateResult, any_blocks
+from bot.git.commits import commit_tree, write_tree
+from bot.git.remote import PushRefused
+from bot.proposal import actions as do
+from bot.proposal.actions import Action
+from bot.proposal.branch import format_trailers, id_of
+from bot.proposal.describe import Description
+from bot.proposal.facts import Facts
+from bot.proposal.observe import Observer
+from bot.proposal.tries import parked
+from bot.trees.commit import CommitTree
+
+KEPT_REFS = "refs/manifest-bot/kept"
+
+
+class Blocked(BotError):
+    """A gate with `before_push` did not let the proposal be published."""
+
+    exit_status = 1
+
+    def __init__(self, results: Mapping[str, GateResult]) -> None:
+        names = ", ".join(f"`{name}`" for name, result in results.items() if result.blocks)
+        super().__init__(f"nothing was pushed, because of gate {names}")
+        self.results = dict(results)
+
+
+class Applier:
+    """One lane's branch, as the actions so far have left it."""
+
+    def __init__(self, observer: Observer, facts: Facts, description: Description) -> None:
+        self.observer = observer
+        self.facts = facts
+        self.description = description
+        self.draft = description.draft
+        self.project = observer.project
+        self.refs = observer.history.refs
+        self.tip = facts.tip
+        self.pull = facts.pull if observer.forge else None
+        self.gates: dict[str, GateResult] = facts.state.gates if facts.state and facts.has_gate_results else {}
+        self.warnings: list[str] = []
+        self._early_results: dict[str, GateResult] = {}
+
+    def apply(self, actions: list[Action]) -> None:
+        for action in actions:
+            log.debug(f"{self.draft.lane.branch}: {action}")
+            self.apply_one(action)
+
+    def apply_one(self, action: Action) -> None:
+        match action:
+            case do.RunEarlyGates():
+                self._run_early_gates()
+            case do.KeepWork(commit):
+                self._keep(commit)
+            case do.Push():
+                self._push()
+            case do.RunGates():
+                self._run_gates()
+            case do.ParkGates():
+                self.gates = parked(self.project.config.gates, self.gates)
+            case do.DeleteBranch():
+                self.delete_branch()
+
+    @cached_property
+    def _git_tree(self) -> str:
+        return write_tree(self.refs.repository, self.observer.base.commit, self.draft.staged)
+
+    def _commit(self, follows: str | None = None) -> str:
+        base = self.observer.base.commit
+        trailers = {
+            "Id": id_of(self.draft.changes),
+            "Base": base,
+            "Config": self.project.config_path,
+            "Carries": "yes" if self.draft.carried else "no",
+        }
+        parents = [base]
+        if follows:
+            trailers["Follows"] = follows
+            parents.append(follows)
+        message = f"{self.description.commit_message}\n\n{format_trailers(trailers)}"
+        return commit_tree(self.refs.repository, self._git_tree, parents, message)
+
+    @cached_property
+    def _new_commit(self) -> str:
+        return self._commit()
+
+    def _results_of(self, names: list[str], commit: str, base: str) -> dict[str, GateResult]:
+        assert self.draft.rendering is not None
+        repository = self.refs.repository
+        return run_gates(self.draft.rendering, CommitTree(repository, commit), CommitTree(repository, base), names)
+
+    def _run_early_gates(self) -> None:
+        early = [name for name, gate in self.project.config.gates.items() if gate.before_push]
+        self._early_results = self._results_of(early, self._new_commit, self.observer.base.commit)
+        if any_blocks(self._early_results):
+            raise Blocked(self._early_results)
+
+    def _run_gates(self) -> None:
+        assert self.tip is not None
+        staying = self.observer.proposal_at(self.tip) if self.tip == self.facts.tip else None
+        base = staying.base if staying else self.observer.base.commit
+        names = list(self.project.config.gates)
+        later = [name for name in names if name not in self._early_results]
+        results = self._early_results | self._results_of(later, self.tip, base)
+        self.gates = {name: results[name] for name in names}
+
+    def _keep(self, commit: str) -> None:
+        ref = f"{KEPT_REFS}/{commit}"
+        self.refs.move(ref, commit, None)
+
+    def _push(self) -> None:
+        ref = self.draft.lane.ref
+        lfs_objects = [file.lfs_object for file in self.draft.staged if file.lfs_object]
+        commit = self._new_commit
+        try:
+            self.refs.move(ref, commit, self.tip, lfs_objects)
+        except PushRefused as refusal:
+            if self.tip is None or self.refs.repository.is_ancestor(self.tip, commit):
+                raise
+            # The server may forbid force pushes. The same files on top of the old tip need none.
+            commit = self._commit(follows=self.tip)
+            try:
+                self.refs.move(ref, commit, self.tip)
+            except PushRefused:
+                raise refusal from refusal.__cause__
+        self.tip = commit
+        self.gates = {}
+
+    def delete_branch(self) -> None:
+        """A branch that the server will not let go does no harm: the next proposal goes on from it."""
+        try:
+            if self.tip:
+                self.refs.move(self.draft.lane.ref, None, self.tip)
+        except PushRefused as refusal:
+            log.debug(f"the branch stays: {refusal.cause}")

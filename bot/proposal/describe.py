@@ -1,0 +1,120 @@
+"""A draft in words: its review, its title and its commit message."""
+
+import hashlib
+from functools import cached_property
+
+import msgspec
+
+from bot import __version__
+from bot.config.project import CONFIG_NAME
+from bot.config.scopes import scopes
+from bot.git.history import History
+from bot.ledger.report import LedgerReport
+from bot.plan.lock import Slot
+from bot.plan.strays import stray_warnings
+from bot.promotion.timeline import short_name, timestamp
+from bot.proposal.branch import content_hash
+from bot.proposal.draft import Draft
+from bot.proposal.drafting import Drafter
+from bot.review import markdown
+from bot.review.build import build_review
+from bot.review.causes import find_causes
+from bot.review.escaping import plain
+from bot.review.model import Review
+from bot.text import Line, clipped
+
+_LONGEST_TITLE = 200
+
+
+class Description:
+    """Each part is made when it is first needed, and a quiet run with many lanes needs none."""
+
+    def __init__(self, draft: Draft, drafter: Drafter, history: History, ledgers: list[LedgerReport]) -> None:
+        self.draft = draft
+        self.drafter = drafter
+        self.project = drafter.project
+        self.history = history
+        self.ledgers = ledgers
+
+    @cached_property
+    def _promoted(self) -> list[str]:
+        """The images that the draft takes from an earlier environment."""
+        return [image for image, offer in self.draft.offers.items() if offer.upstream and offer.pin]
+
+    @cached_property
+    def _standing(self) -> list[tuple[str, str, str, str]]:
+        """Where each promoted image stands: its name, an environment, the pin there, and since when."""
+        rows = []
+        for image in self._promoted:
+            for scope in filter(None, scopes(self.project.config)):
+                if pin := self.drafter.lock.pins.get(Slot(image, scope)):
+                    since = self.drafter.history.timeline(Slot(image, scope)).stays[-1].since
+                    rows.append((image, scope, short_name(pin), timestamp(since)))
+        return rows
+
+    @property
+    def _warnings(self) -> list[Line]:
+        return [*self.draft.warnings, *stray_warnings(self.draft.strays)]
+
+    @cached_property
+    def sources(self) -> str:
+        """A hash of what the review is made from."""
+        config = self.project.config
+        parts = (
+            __version__,
+            content_hash(self.draft.changes, self.project.config_path),
+            ["".join(line) for line in self._warnings],
+            self.draft.failures,
+            self._standing,
+            [(ledger.state, ledger.id, ledger.instruction) for ledger in self.ledgers],
+            config.diff,
+            config.pull_request.title,
+        )
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+    @cached_property
+    def review(self) -> Review:
+        draft = self.draft
+        assert draft.rendering is not None
+        assert draft.plan is not None
+        causes = []
+        if draft.plan.changes and draft.lane.name is None:
+            causes = find_causes(draft.rendering, self.history, self.drafter.base.commit, carried=draft.carried)
+        return build_review(
+            draft.rendering,
+            draft.plan,
+            causes=causes,
+            failures=draft.failures,
+            ledgers=self.ledgers,
+            warnings=self._warnings,
+        )
+
+    def _promotion_title(self) -> str | None:
+        """None unless promotions are all that the draft holds."""
+        draft = self.draft
+        if not self._promoted or (draft.lane.name is None and self.drafter.is_stale_without(draft.lane)):
+            return None
+        offers = [draft.offers[image] for image in self._promoted]
+        pins = [
+            f"{image} {short_name(offer.pin)}" for image, offer in zip(self._promoted, offers, strict=True) if offer.pin
+        ]
+        what = ", ".join(pins) if len(pins) <= 3 else f"{len(pins)} images"
+        if all(offer.is_way_back for offer in offers):
+            return f"Roll {draft.lane.scope} back to {what}"
+        return f"Promote {what} to {draft.lane.scope}"
+
+    @cached_property
+    def title(self) -> str:
+        lane = self.draft.lane
+        if configured := self.project.config.pull_request.title:
+            return f"{configured} ({plain([lane.label])})" if lane.label else configured
+        promotion = self._promotion_title()
+        places = [] if promotion or not lane.scope else [lane.scope]
+        if self.project.config_path != CONFIG_NAME:
+            places.append(self.project.config_path)
+        title = clipped(plain([promotion]) if promotion else self.review.summary, _LONGEST_TITLE)
+        return f"{title} ({plain([', '.join(places)])})" if places else title
+
+    @property
+    def commit_message(self) -> str:
+        return markdown.write("commit.txt", title=self.title, review=self.review, images=[])

@@ -1,0 +1,133 @@
+"""The inbox: what builds brought, on a ref of its own, so that no later failure can lose it."""
+
+import hashlib
+import random
+import time
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from bot import log
+from bot.config.project import slug_of
+from bot.errors import BotError, RaceLost
+from bot.git.commits import Staged, TreeChange, commit_tree, write_tree
+from bot.git.objects import ABSENT_MODE, FILE_MODE
+from bot.git.remote import Refs
+from bot.paths import RepoPath
+from bot.text import counted
+
+VERSION = 1
+_SUBJECT = "What builds brought to manifest-bot"
+_ATTEMPTS = 8
+
+
+class Build(Struct, frozen=True, omit_defaults=True):
+    """The files that one run brought."""
+
+    # The commit that it was built from, and when that was committed.
+    commit: str
+    time: int
+    # Each file as that commit has it, and as the build left it. The two may be equal.
+    files: list[TreeChange]
+    # Whether it stands for every carried file, so that those of older builds are dropped.
+    is_fresh: bool = False
+    # The files that the base has taken, or overtaken, for good.
+    settled: list[RepoPath] = []
+
+    def repeats(self, other: "Build") -> bool:
+        return (self.commit, self.files, self.is_fresh) == (other.commit, other.files, other.is_fresh)
+
+
+class _Stored(Struct):
+    version: int
+    builds: list[Build]
+
+
+def inbox_ref(config_path: RepoPath, base_name: str) -> str:
+    key = hashlib.sha256(f"{base_name}\0{config_path}".encode(errors="replace")).hexdigest()[:12]
+    return f"refs/manifest-bot/inbox/{slug_of(config_path) or 'top'}-{key}"
+
+
+def with_build(builds: list[Build], build: Build) -> list[Build]:
+    """A run that is repeated adds nothing, and neither does one that only says `--fresh` to an empty inbox."""
+    from_same_commit = [earlier for earlier in builds if earlier.commit == build.commit]
+    is_repeat = bool(from_same_commit) and build.repeats(from_same_commit[-1])
+    has_something_to_drop = bool(builds) and bool(builds[-1].files)
+    has_news = bool(build.files) or (build.is_fresh and has_something_to_drop)
+    return [*builds, build] if has_news and not is_repeat else builds
+
+
+class Inbox:
+    """Its commit's message lists the builds in their order of arrival, and its tree keeps their blobs."""
+
+    def __init__(self, refs: Refs, ref: str, *, is_read_only: bool) -> None:
+        self.refs = refs
+        self.ref = ref
+        self.is_read_only = is_read_only
+        self.builds: list[Build] = []
+        self._tip: str | None = None
+        # Changes that could not be saved, or may not be. They hold for the rest of this run.
+        self._unsaved: list[Callable[[list[Build]], list[Build]]] = []
+
+    def load(self, tip: str | None) -> None:
+        self._tip = tip
+        self.builds = self._builds_at(tip) if tip else []
+        for change in self._unsaved:
+            self.builds = change(self.builds)
+
+    def _builds_at(self, tip: str) -> list[Build]:
+        text = self.refs.repository.read_commit(tip).message.removeprefix(_SUBJECT)
+        try:
+            stored = msgspec.json.decode(text.encode(errors="replace"), type=_Stored)
+        except msgspec.DecodeError as error:
+            hint = f"Delete it with `git push origin :{self.ref}`, and run the last build again."
+            raise BotError(f"the inbox {self.ref} is damaged", hint=hint) from error
+        if stored.version > VERSION:
+            raise BotError(f"a newer manifest-bot wrote the inbox {self.ref}", hint="Upgrade manifest-bot.")
+        return stored.builds
+
+    def refresh(self) -> None:
+        self.load(self.refs.read([self.ref]).get(self.ref))
+
+    def add(self, build: Build, staged: Sequence[Staged] = ()) -> None:
+        """`staged` holds the blobs that the repository does not have yet."""
+        write_tree(self.refs.repository, None, staged)
+        lfs_objects = [file.lfs_object for file in staged if file.lfs_object and file.change.is_real]
+        self.update(lambda builds: with_build(builds, build), lfs_objects)
+
+    def update(self, change: Callable[[list[Build]], list[Build]], lfs_objects: Sequence[str] = ()) -> None:
+        """Save a change. Where another run saved first, it is made again on top of that."""
+        self._unsaved.append(change)
+        for attempt in range(1, _ATTEMPTS + 1):
+            self.load(self._tip)
+            if self.is_read_only:
+                return
+            saved = self._builds_at(self._tip) if self._tip else []
+            try:
+                if self.builds != saved:
+                    self._save(lfs_objects)
+            except RaceLost:
+                if attempt == _ATTEMPTS:
+                    raise
+                time.sleep(random.uniform(0, 0.1 * attempt))
+                self.refresh()
+            else:
+                self._unsaved.clear()
+                return
+
+    def _save(self, lfs_objects: Sequence[str]) -> None:
+        repository = self.refs.repository
+        blobs = {file.new_blob for build in self.builds for file in build.files if _must_keep(build, file)}
+        absent = "0" * len(self.builds[0].commit) if self.builds else ""
+        entries = [Staged(TreeChange(RepoPath(blob), ABSENT_MODE, FILE_MODE, absent, blob)) for blob in sorted(blobs)]
+        self.refs.prefetch(blobs)
+        message = f"{_SUBJECT}\n\n{msgspec.json.encode(_Stored(VERSION, self.builds)).decode()}"
+        commit = commit_tree(repository, write_tree(repository, None, entries), [], message, sign=False)
+        self.refs.move(self.ref, commit, self._tip, lfs_objects)
+        self._tip = commit
+        log.debug(f"saved {counted(len(self.builds), 'build')} on {self.ref}")
+
+
+def _must_keep(build: Build, file: TreeChange) -> bool:
+    return file.new_mode != ABSENT_MODE and file.path not in build.settled
