@@ -62,7 +62,7 @@ def write_tree(repository: Repository, parent: str | None, files: Iterable[Stage
     """The id of the git tree of commit `parent` with these changes. The cost follows them, not the tree's size."""
     # fast-import makes trees only as part of a commit. Resetting that commit's ref at the end leaves no ref behind.
     ref = b"refs/manifest-bot/import"
-    script = [b"commit %s\nmark :1\ncommitter <> 0 +0000\ndata 0\n" % ref]
+    script = [b"commit %s\nmark :1\ncommitter <> 0 +0000\ndata 0\n\n" % ref]
     if parent:
         script.append(b"from %s\n" % parent.encode())
     script += _import_commands(files)

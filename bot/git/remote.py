@@ -138,9 +138,10 @@ class Origin:
         return True
 
     def prefetch(self, blobs: Collection[str]) -> None:
-        if blobs and self._is_shallow:
+        missing = [blob for blob in blobs if not self.repository.has_object(blob)] if self._is_shallow else []
+        if missing:
             no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
-            self._run(*no_negotiation, *_FETCH, "--stdin", "origin", stdin="\n".join(blobs).encode())
+            self._run(*no_negotiation, *_FETCH, "--stdin", "origin", stdin="\n".join(missing).encode())
 
     def default_branch(self) -> str | None:
         head = re.search(r"^ref: refs/heads/(.+)\tHEAD$", self._run("ls-remote", "--symref", "origin", "HEAD"), re.M)

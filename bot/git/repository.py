@@ -145,13 +145,17 @@ class Repository:
         committed = re.search(r"^committer .* (\d+) \S+$", header, re.MULTILINE)
         return RawCommit(header.split()[1], parents, message, int(committed[1]) if committed else 0)
 
+    def has_object(self, name: str) -> bool:
+        """Unlike a read, this never makes a partial clone fetch it."""
+        return self._offline.find_object(name) is not None
+
     def has_commit(self, commit: str) -> bool:
-        """Unlike a read, this never makes a partial clone fetch it, and all of its history."""
-        return self._without_fetching.find_object(f"{commit}^{{commit}}") is not None
+        return self.has_object(f"{commit}^{{commit}}")
 
     @cached_property
-    def _without_fetching(self) -> "Repository":
-        return self.with_env({"GIT_ALLOW_PROTOCOL": "none"})
+    def _offline(self) -> "Repository":
+        """The same objects, with no way to fetch more."""
+        return self.with_env({"GIT_DIR": str(self.folders.own), "GIT_CONFIG_COUNT": "0", "GIT_ALLOW_PROTOCOL": "none"})
 
     @cached_property
     def folders(self) -> GitFolders:
