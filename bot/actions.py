@@ -8,8 +8,13 @@ from collections.abc import Mapping
 
 from bot.redact import redact
 
+# The runner drops the whole summary of a step that writes more.
+SUMMARY_BYTES = 1024 * 1024
+_CUT_NOTE = b"\n\nThe rest does not fit in a job summary.\n"
 # The runner obeys `::name::` after leading white space, and `##[name]` anywhere in a line.
 _COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[\d;]*m)*:(?=:)|##(?=\[)", re.MULTILINE)
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def running() -> bool:
@@ -17,6 +22,7 @@ def running() -> bool:
 
 
 def without_commands(text: str) -> str:
+    """The text, with a backslash in whatever the runner would take for a command."""
     return _COMMAND.sub(lambda match: f"{match[0]}\\", text)
 
 
@@ -24,25 +30,44 @@ def annotate(level: str, message: str, file: str | None = None, line: int | None
     """`file` is a path from the top of the repository."""
     if not running():
         return
-    escapes = {ord(character): f"%{ord(character):02X}" for character in "%\r\n"}
-    property_escapes = escapes | {ord(":"): "%3A", ord(","): "%2C"}
-    place = {"file": file, "line": line, "title": "manifest-bot"}
-    properties = ",".join(f"{key}={str(value).translate(property_escapes)}" for key, value in place.items() if value)
-    print(f"::{level} {properties}::{redact(message).translate(escapes)}", file=sys.stderr)
+    properties = []
+    if file:
+        properties.append(f"file={file.translate(_PROPERTY_ESCAPES)}")
+    if line:
+        properties.append(f"line={line}")
+    properties.append("title=manifest-bot")
+    print(f"::{level} {','.join(properties)}::{redact(message).translate(_MESSAGE_ESCAPES)}", file=sys.stderr)
 
 
-def _append(variable: str, text: str) -> None:
-    if path := os.environ.get(variable):
-        with open(path, "a", encoding="utf-8", errors="replace") as file:
-            file.write(redact(text))
+def _encoded_line(text: str) -> bytes:
+    return redact(f"{text}\n").encode(errors="replace")
 
 
 def set_outputs(outputs: Mapping[str, object]) -> None:
     """Anything but one line of text is written as JSON, so that no value can add an output."""
-    for name, value in outputs.items():
-        text = value if isinstance(value, str) and value.isprintable() else json.dumps(value)
-        _append("GITHUB_OUTPUT", f"{name}={text}\n")
+    path = os.environ.get("GITHUB_OUTPUT")
+    if not path:
+        return
+    with open(path, "ab") as file:
+        for name, value in outputs.items():
+            is_one_line = isinstance(value, str) and value.isprintable()
+            text = value if is_one_line else json.dumps(value)
+            file.write(_encoded_line(f"{name}={text}"))
 
 
 def add_summary(markdown: str) -> None:
-    _append("GITHUB_STEP_SUMMARY", f"{markdown}\n")
+    """Add to the step's summary as many whole lines as the runner still takes."""
+    path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not path:
+        return
+    content = _encoded_line(markdown)
+    with open(path, "a+b") as file:
+        file.seek(0)
+        written = file.read()
+        room = SUMMARY_BYTES - len(_CUT_NOTE) - len(written)
+        if room < 0 or written.endswith(_CUT_NOTE):
+            return
+        if len(content) > room:
+            whole_lines, _, _ = content[:room].rpartition(b"\n")
+            content = whole_lines + _CUT_NOTE
+        file.write(content)
