@@ -6,24 +6,34 @@ from bot.forge.client import Forge
 def keep_comment(forge: Forge, number: int, marker: str, text: str, *, create: bool = True) -> bool:
     """Whether the pull request has the comment now."""
     body = f"{marker}\n{text}"
-    if not (found := forge.comments(number, marker)) and create:
+    found = forge.comments(number, marker)
+    if not found and create:
         forge.add_comment(number, body)
         # Another run may have posted at the same moment.
         found = forge.comments(number, marker)
-    for twin in found[1:]:
+    if not found:
+        return False
+    oldest, *twins = found
+    for twin in twins:
         forge.delete_comment(number, twin.id)
-    if found and found[0].body.strip() != body:
-        forge.edit_comment(number, found[0].id, body)
-    return bool(found)
+    if oldest.body.strip() != body:
+        forge.edit_comment(number, oldest.id, body)
+    return True
 
 
 def keep_issue(forge: Forge, marker: str, title: str, text: str | None) -> None:
     """With no text, the issue is closed."""
+    found = forge.open_issues(marker)
+    if not text:
+        for issue in found:
+            forge.edit_issue(issue.id, state="closed")
+        return
     body = f"{marker}\n{text}"
-    if not (found := forge.open_issues(marker)) and text:
+    if not found:
         forge.open_issue(title, body)
+        # Another run may have opened one at the same moment.
         found = forge.open_issues(marker)
-    for unwanted in found[1 if text else 0 :]:
-        forge.edit_issue(unwanted.id, state="closed")
-    if text and found and found[0].body.strip() != body:
+    for twin in found[1:]:
+        forge.edit_issue(twin.id, state="closed")
+    if found and found[0].body.strip() != body:
         forge.edit_issue(found[0].id, body=body)
