@@ -1,5 +1,5 @@
 name: manifest-bot
-description: Regenerate Jinja-templated manifests, and open one pull request that a person can review
+description: Regenerate Jinja-templated manifests, and open pull requests that a person can review
 branding:
   icon: git-pull-request
   color: blue
@@ -14,6 +14,12 @@ inputs:
   token:
     description: Given only to propose and preview
     default: ${{ github.token }}
+  requirements:
+    description: A requirements file with the packages that your plugins import
+    default: ""
+  environment:
+    description: "propose, check, diff and render: work on this environment only"
+    default: ""
   base:
     description: "propose: the branch to propose to. Default is the repository's default branch."
     default: ""
@@ -61,14 +67,17 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/.github/action/install.sh"
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        INPUT_REQUIREMENTS: ${{ inputs.requirements }}
     - id: run
       name: Run manifest-bot
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
       env:
         INPUT_PYTHON: ${{ steps.install.outputs.python }}
+        INPUT_BASE_PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_ENVIRONMENT: ${{ inputs.environment }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_RETRY: ${{ inputs.retry }}

@@ -22,5 +22,6 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          fetch-depth: 0 # tests run an earlier release from the history
       # As root, because the tests of the action need a network namespace.
       - run: sudo --preserve-env=CI env "PATH=$PATH" bash .ci/run

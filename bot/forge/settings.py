@@ -121,3 +121,9 @@ def pull_request_event() -> dict[str, Any] | None:
     if not isinstance(pull_request, dict):
         return None
     return {"number": event.get("number"), **pull_request}
+
+
+def merge_queue_base() -> str | None:
+    """The commit on which a merge queue built what this workflow checks. None outside a queue."""
+    group = workflow_event().get("merge_group")
+    return str(group["base_sha"]) if group else None
