@@ -3,6 +3,7 @@ name: manifest-bot check
 
 on:
   pull_request:
+  merge_group:
 
 permissions: {}
 
@@ -10,17 +11,13 @@ concurrency:
   group: manifest-bot-check-${{ github.ref }}
   cancel-in-progress: true
 
+# Each job has a step for each config. A matrix would change the name of the required check.
 jobs:
   preview:
-    name: preview (${{ matrix.config }})
+    name: preview
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    strategy:
-      fail-fast: false
-      matrix:
-        config:
-          - templates/starters/kubernetes/manifest-bot.yml
-          - templates/starters/plane/manifest-bot.yml
     permissions:
       contents: read
       pull-requests: write # keep one comment
@@ -32,28 +29,35 @@ jobs:
       - uses: ./
         with:
           command: preview
-          config: ${{ matrix.config }}
+          config: templates/starters/kubernetes/manifest-bot.yml
+      - uses: ./
+        if: ${{ !cancelled() }}
+        with:
+          command: preview
+          config: templates/starters/plane/manifest-bot.yml
 
   check:
-    name: check (${{ matrix.config }})
+    name: check
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    strategy:
-      fail-fast: false
-      matrix:
-        config:
-          - templates/starters/kubernetes/manifest-bot.yml
-          - templates/starters/plane/manifest-bot.yml
     permissions:
       contents: read
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          fetch-depth: 2 # the merge and its base
+          # The merge and its base. A merge queue that rebases puts the base further back.
+          fetch-depth: ${{ github.event_name == 'merge_group' && '0' || '2' }}
       - uses: ./
         with:
           command: check
-          config: ${{ matrix.config }}
+          config: templates/starters/kubernetes/manifest-bot.yml
+          allow-stale: true
+          gates: true
+      - uses: ./
+        if: ${{ !cancelled() }}
+        with:
+          command: check
+          config: templates/starters/plane/manifest-bot.yml
           allow-stale: true
           gates: true

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.action import offline
 from tests.support.gitea import running_gitea
 from tests.support.sandbox import Sandbox
 from tests.support.tools import ROOT, tool
@@ -50,8 +51,8 @@ def act(world, event, payload=None, branch="main", status=0):
     for index, (name, text) in enumerate(STAND_INS.items()):
         places[name] = folder.write({f"stand-in-{index}/action.yml": text}).path / f"stand-in-{index}"
     variables = {"GITHUB_API_URL": f"{world.front.url}/api/v1", "GITHUB_SERVER_URL": world.front.url}
-    variables |= {"GITHUB_REPOSITORY": world.name, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": tool("wheels")}
-    clone = world.clone("--depth=2", f"--branch={branch}")
+    variables |= {"GITHUB_REPOSITORY": world.name, **offline()}
+    clone = world.clone("--depth=3", f"--branch={branch}")
     clone.env = {"ACT_DISABLE_VERSION_CHECK": "1", "HOME": str(folder.path), "XDG_CONFIG_HOME": str(folder.path)}
     result = clone.run(
         *(tool("act"), event, "--eventpath", folder.path / "event.json", "--secret", f"GITHUB_TOKEN={world.token}"),
@@ -84,19 +85,19 @@ def scenario(world):
     assert "outputs unchanged 1" in act(world, "schedule")
     assert world.tip(BRANCH) == tip
 
-    for tag, status in (("2.6.0", 0), ("latest", 1)):
-        world.push({"data/services.yaml": data.replace("2.4.1", tag)}, "topic", start="main" if not status else None)
-        if not status:
-            world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
-        head, base = {"ref": "topic", "repo": {"full_name": world.name}}, {"ref": "main", "sha": world.tip("main")}
-        output = act(
-            world, "pull_request", {"number": 2, "pull_request": {"head": head, "base": base}}, "topic", status
-        )
-        assert f"no-latest: {'failed' if status else 'passed'}" in output
-        # The two jobs run side by side, and act may stop one when the other fails.
-        if not status:
-            (comment,) = world.comments(2)
-            assert f"search:{tag}" in comment
+    world.push({"data/services.yaml": data.replace("2.4.1", "2.6.0")}, "topic", start="main")
+    world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
+    repository = {"full_name": world.name}
+    head = {"ref": "topic", "repo": repository}
+    base = {"ref": "main", "sha": world.tip("main"), "repo": repository}
+    output = act(world, "pull_request", {"number": 2, "pull_request": {"head": head, "base": base}}, "topic")
+    assert "no-latest: passed" in output
+    (comment,) = world.comments(2)
+    assert "search:2.6.0" in comment
+
+    world.push({"data/services.yaml": data.replace("2.4.1", "latest")}, "topic")
+    output = act(world, "merge_group", {"merge_group": {"base_sha": base["sha"]}}, "topic", status=1)
+    assert "no-latest: failed" in output
 
 
 if __name__ == "__main__":

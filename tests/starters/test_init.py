@@ -5,18 +5,25 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.starters.workflows import workflows
+from bot.starters.workflows import UNKNOWN_ACTION, workflows
 from tests.support.sandbox import Sandbox
 from tests.support.tools import ROOT, tool
 
 ACTION = f"acme/manifest-bot@{'1' * 40}"
+# YAML 1.1 reads the key `on` as a boolean.
+ON = True
 ZIZMOR = Path(sys.executable).with_name("zizmor")
 
 
 def assert_lints(folder):
     files = sorted(map(str, folder.path.glob(".github/workflows/*.yml")))
     for command in ([tool("actionlint"), *files], [ZIZMOR, "--offline", *files, *folder.path.glob("action.yml")]):
-        assert (result := folder.run(*command)).returncode == 0, result.output
+        result = folder.run(*command)
+        assert result.returncode == 0, result.output
+
+
+def written(repo, name):
+    return yaml.safe_load(repo.read(f".github/workflows/{name}.yml"))
 
 
 @pytest.mark.parametrize("starter", ["kubernetes", "plane"])
@@ -24,7 +31,12 @@ def test_a_starter_is_up_to_date_and_init_overwrites_nothing(repo, starter):
     repo.bot("init", starter, "--action", ACTION)
     repo.bot("check")
     assert_lints(repo)
-    repo.write({".github/workflows/manifest-bot.yml": "mine"}).refuses("init", starter, status=0, says="kept")
+    repo.write({".github/workflows/manifest-bot.yml": "mine"})
+    before = repo.snapshot()
+
+    assert "kept" in repo.bot("init", starter).output
+
+    assert repo.snapshot() == before
 
 
 def test_a_starter_is_not_mixed_with_files_that_are_there(repo):
@@ -33,16 +45,51 @@ def test_a_starter_is_not_mixed_with_files_that_are_there(repo):
 
 def test_a_monorepo_gets_a_matrix(repo):
     repo.write({"a: b/manifest-bot.yml": "images: {a: {file: pin}}"}).git("switch", "--create", "trunk")
-    assert (
-        "replace OWNER/manifest-bot"
-        in repo.bot("init", "--config", "new/manifest-bot.yml", "--action", f"OWNER/manifest-bot@{'0' * 40}").stdout
-    )
-    workflow = yaml.safe_load(repo.read(".github/workflows/manifest-bot.yml"))
-    assert workflow["jobs"]["propose"]["strategy"]["matrix"]["config"] == [
-        "a: b/manifest-bot.yml",
-        "new/manifest-bot.yml",
-    ]
-    assert workflow[True]["push"]["branches"] == ["trunk"]
+
+    result = repo.bot("init", "--config", "new/manifest-bot.yml", "--action", UNKNOWN_ACTION)
+
+    assert "replace OWNER/manifest-bot" in result.stdout
+    workflow = written(repo, "manifest-bot")
+    configs = workflow["jobs"]["propose"]["strategy"]["matrix"]["config"]
+    assert configs == ["a: b/manifest-bot.yml", "new/manifest-bot.yml"]
+    assert workflow[ON]["push"]["branches"] == ["trunk"]
+
+
+def test_the_required_check_has_one_name_and_runs_in_a_merge_queue(repo):
+    repo.write({"a: b/manifest-bot.yml": "images: {a: {file: pin}}"})
+
+    repo.bot("init", "--action", ACTION)
+
+    workflow = written(repo, "manifest-bot-check")
+    job = workflow["jobs"]["check"]
+    assert job["name"] == "check"
+    assert job.keys().isdisjoint({"strategy", "if"})
+    assert [step["with"]["config"] for step in job["steps"][1:]] == ["a: b/manifest-bot.yml", "manifest-bot.yml"]
+    assert "merge_group" in workflow[ON]
+
+
+def test_no_queue_can_drop_a_run_of_propose(repo):
+    repo.bot("init", "--action", ACTION)
+
+    workflow = written(repo, "manifest-bot")
+    assert "concurrency" not in workflow.keys() | workflow["jobs"]["propose"].keys()
+
+
+def test_every_job_checks_out_submodules_where_there_are_any(repo):
+    repo.write({".gitmodules": ""})
+
+    repo.bot("init", "--action", ACTION)
+
+    jobs = written(repo, "manifest-bot")["jobs"] | written(repo, "manifest-bot-check")["jobs"]
+    assert [job["steps"][0]["with"]["submodules"] for job in jobs.values()] == ["recursive"] * 3
+    assert_lints(repo)
+
+
+@pytest.mark.parametrize(("hourly", "cron"), [(True, "17 * * * *"), (False, "17 3 * * *")])
+def test_the_schedule_is_hourly_where_something_waits(repo, hourly, cron):
+    repo.write(workflows(repo.path, ["manifest-bot.yml"], ACTION, "main", hourly=hourly))
+
+    assert written(repo, "manifest-bot")[ON]["schedule"] == [{"cron": cron}]
 
 
 def test_on_a_feature_branch_the_workflow_still_follows_main(repo):
