@@ -17,7 +17,6 @@ from bot.data.layers import deep_merge
 from bot.render.layout_filters import string
 from bot.render.mistakes import CIPHERTEXT_HINT, is_ciphertext
 from bot.render.parts import Encoded
-from bot.versions.version import parse_version
 from bot.yaml.scalars import Unplaceable
 
 _TRUE_WORDS = ("true", "yes", "y", "on", "1")
@@ -191,14 +190,15 @@ def _loose_version(text: str) -> list[int | str]:
 
 
 def _ordered_version(text: str, version_type: str) -> Any:
-    """A version as something that compares."""
+    """A version as something that compares. The parsers are imported late, since few templates need them."""
     version: Any
     if version_type == "loose":
         version = _loose_version(text)
     elif version_type in ("semver", "semantic"):
+        from bot.versions.version import parse_version
+
         version = parse_version(text)
     elif version_type in ("pep440", "strict"):
-        # Imported late: few templates need it.
         from packaging.version import Version
 
         version = Version(text)

@@ -4,12 +4,13 @@ import operator
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from types import BuiltinMethodType, CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined
 from jinja2.lexer import Lexer
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from bot.config.templates import JinjaOptions
@@ -20,10 +21,10 @@ from bot.render import ansible, parts
 from bot.render.compiler import FileTag, PartsGenerator
 from bot.render.cues import has_cues
 from bot.render.filters import filters_for
+from bot.render.indenting import indented_hole
 from bot.render.layout_filters import joiner, safe
 from bot.render.lexer import TemplateLexer
 from bot.render.line_breaks import with_breaks_settled
-from bot.render.nesting import indented_hole
 from bot.render.parts import Fragment, Literal, Part, Printed, flatten, skeleton_of
 from bot.yaml.scalars import inline_yaml
 from bot.yaml.values import Tagged
@@ -32,7 +33,7 @@ _DICT_READERS = frozenset({"items", "keys", "values", "get"})
 _DATA_MAPPINGS = (dict, Record)
 
 
-class _Compiled(NamedTuple):
+class _Compiled(Struct):
     """A template's code, and the parts that the code yields by their position. Rendering changes neither."""
 
     code: CodeType

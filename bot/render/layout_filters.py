@@ -10,7 +10,7 @@ from jinja2 import Environment, filters, pass_environment
 from msgspec.structs import replace
 
 from bot.render.cues import Cue, Margin, SoftBreak
-from bot.render.nesting import indented
+from bot.render.indenting import indented
 from bot.render.parts import (
     VALUE,
     Encoded,
@@ -24,6 +24,7 @@ from bot.render.parts import (
     as_text,
     joined,
     parts_of,
+    skeleton_of,
 )
 from bot.yaml.dump import plain
 from bot.yaml.scalars import Unplaceable
@@ -81,14 +82,14 @@ def _stripped(part: Part, strip: Callable[[str, str | None], str], chars: str | 
     if type(part) is Hole:
         return replace(part, value=strip(part.value, chars))
     text = strip(part.text, chars)
-    lines_cut = 0
+    line = part.line
     if strip is str.lstrip and type(part) is Part:
-        lines_cut = part.text.count("\n") - text.count("\n")
-    return replace(part, text=text, line=part.line + lines_cut)
+        line += part.text.count("\n") - text.count("\n")
+    return type(part)(text, part.template, line)
 
 
 def _trim_start(
-    parts: list[Part], strip: Callable[[str, str | None], str], chars: str | None, *, trims_values: bool
+    parts: list[Part], strip: Callable[[str, str | None], str], chars: str | None, trims_values: bool
 ) -> list[Part]:
     """The parts without what `strip` removes from the first of them."""
     kept: list[Part] = []
@@ -100,29 +101,27 @@ def _trim_start(
         if type(part) is Hole and not (trims_values and type(part.value) is str):
             return kept + parts[index:]
         part = _stripped(part, strip, chars)
-        rest = parts[index + 1 :]
         content = part.value if type(part) is Hole else part.text
         # A value that is trimmed to nothing is still a value.
-        is_only_value = type(part) is Hole and not any(other.text for other in rest)
-        if content or is_only_value:
-            return [*kept, part, *rest]
+        if content or (type(part) is Hole and not skeleton_of(parts[index + 1 :])):
+            return [*kept, part, *parts[index + 1 :]]
     return kept
 
 
 def trim(value: Any, chars: str | None = None) -> str:
     """Around structure, only template text is trimmed: the data at its ends keeps its spaces."""
+    if type(value) is Fragment:
+        trims_values = not value.is_structure
+        parts = _trim_start(value.parts, str.lstrip, chars, trims_values)
+        parts = _trim_start(parts[::-1], str.rstrip, chars, trims_values)
+        return _made_from(value, parts[::-1])
     if type(value) is Encoded and chars is None:
         return value
-    if type(value) in (Listed, Switch) and value == value.strip(chars):
-        return value  # type: ignore[no-any-return]
     if type(value) is TomlText and chars is None:
         return TomlText(value.strip())
-    if type(value) is not Fragment:
-        return string(value).strip(chars)
-    trims_values = not value.is_structure
-    parts = _trim_start(value.parts, str.lstrip, chars, trims_values=trims_values)
-    parts = _trim_start(parts[::-1], str.rstrip, chars, trims_values=trims_values)
-    return _made_from(value, parts[::-1])
+    text = string(value).strip(chars)
+    keeps_its_kind = type(value) in (Listed, Switch) and text == value
+    return value if keeps_its_kind else text
 
 
 def _with_strings_changed(value: Any, change: Callable[[str], str]) -> Any:

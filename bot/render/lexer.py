@@ -6,10 +6,10 @@ place gets a note, as a piece of text that no file can hold. The compiler turns 
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from jinja2 import Environment, TemplateSyntaxError
 from jinja2.lexer import Lexer
+from msgspec import Struct
 
 from bot.render.cues import Cue, Ending, InsetEnd, InsetStart, Margin, SoftBreak
 
@@ -26,7 +26,7 @@ _INSET_END_TAGS = frozenset({"include", "endcall", "endblock"})
 _CAPTURING_TAGS = frozenset({"macro", "file", "call", "filter", "block"})
 
 
-class _Token(NamedTuple):
+class _Token(Struct, gc=False):
     line: int
     kind: str
     text: str
@@ -51,12 +51,14 @@ def print_column(text: str) -> int | None:
     return int(text[1:]) if text[0] == _INDENTED_PRINT else None
 
 
-def _grouped(tokens: Iterator[_Token]) -> Iterator[list[_Token]]:
+def _grouped(tokens: Iterator[tuple[int, str, str]]) -> Iterator[list[_Token]]:
     """The tokens of each tag together, and every other token alone."""
     group = []
-    for token in tokens:
-        group.append(token)
-        if group[0].kind not in _TAG_STARTS or token.kind in _TAG_ENDS:
+    for line, kind, text in tokens:
+        if kind == "whitespace":
+            continue
+        group.append(_Token(line, kind, text))
+        if kind in _TAG_ENDS or group[0].kind not in _TAG_STARTS:
             yield group
             group = []
     # The parser reports an unfinished tag.
@@ -83,10 +85,11 @@ class _Annotator:
         # What the line's break would end, or None while the line holds only tags.
         self._ending: Ending | None = None
 
-    def annotated(self, tokens: Iterator[_Token]) -> Iterator[_Token]:
+    def annotated(self, groups: Iterator[list[_Token]]) -> Iterator[_Token]:
         last_line = 1
-        for group in _grouped(tokens):
-            first, last = group[0], group[-1]
+        for group in groups:
+            first = group[0]
+            last = group[-1]
             if first.line > last_line:
                 self._ending = Ending.JOINED
                 self._is_fresh = False
@@ -133,7 +136,8 @@ class _Annotator:
         self._ending = None if "\n" in group[-1].text else Ending.MIXED
 
     def _tag(self, group: list[_Token]) -> Iterator[_Token]:
-        first, last = group[0], group[-1]
+        first = group[0]
+        last = group[-1]
         name = next((token.text for token in group if token.kind == "name"), "")
         if self._is_fresh and not first.text.endswith(("-", "+")):
             source_line = self._source_lines[first.line - 1]
@@ -194,10 +198,13 @@ class TemplateLexer(Lexer):
     ) -> Iterator[tuple[int, str, str]]:
         if self._escape and self._has_usual_comments and "{#" in source:
             source = _NOT_A_COMMENT.sub(_HIDDEN_HASH, source)
-        stock = super().tokeniter(source, name, filename, state)
-        tokens = (_Token(line, kind, text.replace(_HIDDEN_HASH, "#")) for line, kind, text in stock)
+        tokens = super().tokeniter(source, name, filename, state)
         try:
-            yield from _Annotator(source, self).annotated(tokens) if self._escape else tokens
+            if not self._escape:
+                yield from tokens
+                return
+            for token in _Annotator(source, self).annotated(_grouped(tokens)):
+                yield token.line, token.kind, token.text.replace(_HIDDEN_HASH, "#")
         except TemplateSyntaxError as error:
             # Jinja leaves the file out where a comment or `raw` has no end.
             error.filename = filename

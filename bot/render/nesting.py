@@ -1,56 +1,24 @@
-"""Indenting parts, and keeping the lines of a macro or an include under the YAML key where the template put them."""
+"""Keeping the lines of a macro or an include under the YAML key where the template put them."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
+from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.render.cues import Cue, InsetEnd, InsetStart, has_cues
+from bot.render.cues import InsetEnd, InsetStart
+from bot.render.indenting import indented
 from bot.render.lexer import LINE_LEAD
-from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Fragment, Hole, Part, Printed, hole, skeleton_of
-from bot.yaml.scalars import indent_lines
+from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Part, Printed, skeleton_of
 
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?: +#.*)? *$")
 # A key or a dash whose value is on the lines below.
 _OPEN_ENTRY = re.compile(r"(?::|^ *-|[\[{])(?: +[&!]\S*)*(?: +#.*)? *$")
 _DOCUMENT_START = re.compile(r"^---(?: |$)", re.MULTILINE)
 _STAND_INS = str.maketrans({VALUE: "x", BLOCK_MAPPING: "x: x", BLOCK_LIST: "- x"})
-
-
-def indented(parts: list[Part], width: int, *, first: bool = False, blank: bool = False) -> list[Part]:
-    """Template text is indented now. A hole only notes the width: where it lands decides what that means."""
-    margin = " " * width
-    moved: list[Part] = []
-    # The text that follows says whether a line that starts at a part's end is empty.
-    next_character = "\n"
-    for part in reversed(parts):
-        text = part.text
-        if type(part) is Hole:
-            part = Hole(text, part.template, part.line, part.value, part.indent + width)
-        elif isinstance(part, Cue):
-            part = replace(part, indent=part.indent + width)
-        elif "\n" in text:
-            lines = text.replace("\n", f"\n{margin}") if blank else indent_lines(text + next_character, width)[:-1]
-            part = type(part)(lines, part.template, part.line)
-        moved.append(part)
-        next_character = text[:1] or next_character
-    if first:
-        moved.append(Printed(margin))
-    moved.reverse()
-    return moved
-
-
-def indented_hole(value: Any, template: str, line: int, column: int) -> Part | list[Part]:
-    """What `{{ value }}` yields where only indentation or the dashes of a list stand before it."""
-    printed = hole(value, template, line)
-    if type(value) is not Fragment or value.is_placed or not isinstance(printed, list):
-        return printed
-    if not has_cues(printed) and (value.hanging_indent == column or "\n" not in value):
-        return printed
-    return [InsetStart("", template, line, value.hanging_indent), *printed, InsetEnd("", template, line)]
 
 
 def _column(line: str) -> int:
@@ -96,7 +64,7 @@ def _shift_of_later_lines(skeleton: str, column: int, hanging_indent: int) -> in
     return 0 if least >= column else column - hanging_indent
 
 
-class _Inset(NamedTuple):
+class _Inset(Struct):
     """The parts of the output, or of an inset whose end has not come yet."""
 
     start: InsetStart | None
@@ -181,9 +149,9 @@ def with_insets_aligned(parts: list[Part]) -> list[Part]:
         if type(part) is InsetStart:
             stack.append(_Inset(part, []))
         elif type(part) is InsetEnd:
-            start, inner = stack.pop()
-            assert start is not None
-            stack[-1].parts.extend(_aligned(start, inner, stack[-1]))
+            inner = stack.pop()
+            assert inner.start is not None
+            stack[-1].parts += _aligned(inner.start, inner.parts, stack[-1])
         else:
             stack[-1].parts.append(part)
     return stack[0].parts

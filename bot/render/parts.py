@@ -112,7 +112,16 @@ class Fragment(str):
 
     @classmethod
     def of(cls, parts: list[Part]) -> Self:
-        fragment = cls("".join([_indented(part) if type(part) is Hole else part.text for part in parts]))
+        texts = []
+        for part in parts:
+            if type(part) is not Hole:
+                texts.append(part.text)
+            elif type(part.value) is str and "\n" not in part.value:
+                texts.append(part.value)
+            else:
+                # Lenient, since most of these texts are never looked at.
+                texts.append(indent_lines(_shown(part.value), part.indent))
+        fragment = cls("".join(texts))
         fragment.parts = parts
         return fragment
 
@@ -134,6 +143,8 @@ def as_text(value: Any) -> str:
     """A plain value as part of a longer string."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None:
         raise Unplaceable("this value is null, and cannot be part of a string", "Set it, or add `| default('', true)`.")
     if isinstance(value, Tagged):
@@ -158,12 +169,6 @@ def as_comment(value: Any) -> str:
     if is_one_line(text):
         return text
     return "".join(character if is_one_line(character) else " " for character in text)
-
-
-def _indented(hole: Hole) -> str:
-    """What filters see of a hole. Lenient, since most of these are never looked at."""
-    text = hole.value if isinstance(hole.value, str) else _shown(hole.value)
-    return indent_lines(text, hole.indent) if hole.indent else text
 
 
 def skeleton_of(parts: Iterable[Part]) -> str:

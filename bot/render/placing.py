@@ -1,13 +1,13 @@
-"""Parts to the text of an output, in which data stays data. YAML, JSON and TOML are validated on the way."""
+"""Parts to the text of an output, in which data stays data. YAML, JSON and TOML are validated on the way.
+
+What only some outputs need is imported late, since its patterns are slow to compile.
+"""
 
 from bot.config.templates import Format
 from bot.errors import BotError
 from bot.render.cues import has_cues
-from bot.render.env_layout import fill_env
-from bot.render.json_layout import fill_json
 from bot.render.line_breaks import with_breaks_settled
 from bot.render.mistakes import joined_lines_hint, refuse_stray_document_start, refuse_workflow_expressions
-from bot.render.nesting import with_insets_aligned
 from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
 from bot.render.yaml_layout import Layout, LayoutError
 from bot.render.yaml_scan import scan
@@ -27,6 +27,30 @@ def _located(error: LayoutError, parts: list[Part], skeleton: str, start: int, n
     return origin(parts, offset).error(cause, error.hint)
 
 
+def _with_cues_followed(parts: list[Part], file_format: Format) -> list[Part]:
+    parts = with_breaks_settled(parts)
+    if file_format == "yaml":
+        from bot.render.nesting import with_insets_aligned
+
+        parts = with_insets_aligned(parts)
+        refuse_stray_document_start(parts)
+    return parts
+
+
+def _fill_other(parts: list[Part], skeleton: str, holes: list[Hole], name: str, file_format: Format) -> str:
+    if file_format == "json":
+        from bot.render.json_layout import fill_json
+
+        return fill_json(parts, skeleton, holes, name)
+    if file_format == "toml":
+        from bot.render.toml_layout import fill_toml
+
+        return fill_toml(parts, skeleton, holes, name)
+    from bot.render.env_layout import fill_env
+
+    return fill_env(skeleton, holes)
+
+
 class Placer:
     """Fills the holes of outputs. It scans each distinct skeleton of YAML once."""
 
@@ -35,10 +59,7 @@ class Placer:
 
     def place(self, parts: list[Part], name: str, file_format: Format) -> str:
         if has_cues(parts):
-            parts = with_breaks_settled(parts)
-            if file_format == "yaml":
-                parts = with_insets_aligned(parts)
-                refuse_stray_document_start(parts)
+            parts = _with_cues_followed(parts, file_format)
         if file_format == "text":
             return plain_text(parts)
         skeleton = skeleton_of(parts)
@@ -51,14 +72,7 @@ class Placer:
         if file_format == "yaml":
             refuse_workflow_expressions(parts, skeleton)
             return self._fill_yaml(parts, skeleton, holes, name)
-        if file_format == "json":
-            return fill_json(parts, skeleton, holes, name)
-        if file_format == "env":
-            return fill_env(skeleton, holes)
-        # Imported late: tomllib is slow to import, and few projects write TOML.
-        from bot.render.toml_layout import fill_toml
-
-        return fill_toml(parts, skeleton, holes, name)
+        return _fill_other(parts, skeleton, holes, name, file_format)
 
     def _fill_yaml(self, parts: list[Part], skeleton: str, holes: list[Hole], name: str) -> str:
         texts = []

@@ -68,6 +68,8 @@ class Alone(Slot):
         value = holes[self.first].value
         if type(value) is str and not (self.has_own_line or self.is_key):
             return flow_string(value) if self.in_flow else yaml_string(value)
+        if type(value) is int and not self.is_key:
+            return str(value)
         if type(value) is Encoded:
             value = value.value
         elif type(value) is Listed and self.brackets:

@@ -90,7 +90,11 @@ def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, *, blocks: boo
         else:
             for key, child in _entries(item, sort_keys):
                 name = _string_key(key) if type(key) is str else yaml_key(key)
-                write(f"{lead}{name}: ", child, column + indent)
+                # Most values are one line of text, and a call for each would double the time.
+                if type(child) is str and "\n" not in child:
+                    lines.append(f"{lead}{name}: {yaml_string(child)}")
+                else:
+                    write(f"{lead}{name}: ", child, column + indent)
                 lead = margin
 
     write("", value, 0)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
+from msgspec import Struct
 from yaml.events import AliasEvent, DocumentStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
 
 from bot.encoding import typing_hint
@@ -36,7 +37,7 @@ def _not_a_merge(value: Any) -> Any:
     return "<<" if value is _MERGE else value
 
 
-class _Anchor(NamedTuple):
+class _Anchor(Struct):
     """A node that aliases may repeat, with the count of nodes in it and the levels below it."""
 
     value: Any
@@ -110,10 +111,10 @@ class _Reader:
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
             raise self.error("an alias has no finished anchor before it", event, "Quote text that starts with `*`.")
-        value, size, height = self.anchors[event.anchor]
-        self.aliased_nodes += size
-        self.reach(depth + height, event)
-        return value
+        anchor = self.anchors[event.anchor]
+        self.aliased_nodes += anchor.size
+        self.reach(depth + anchor.height, event)
+        return anchor.value
 
     def scalar(self, event: Any) -> Any:
         kind = (event.tag or "").removeprefix(_STANDARD_TAG)

@@ -55,6 +55,8 @@ def _escape(match: re.Match[str]) -> str:
 
 def double_quoted(text: str) -> str:
     """Valid in YAML and JSON alike."""
+    if text.isascii() and text.isprintable():
+        return encode_basestring(text)
     return _UNPRINTABLE.sub(_escape, encode_basestring(text))
 
 
@@ -89,6 +91,8 @@ def _tagged(node: Tagged, in_flow: bool) -> str:
 
 def inline_yaml(value: Any, *, in_flow: bool = False) -> str:
     """Any value on one line."""
+    if type(value) is int:
+        return str(value)
     if isinstance(value, str):
         if type(value) is Switch and value.is_boolean:
             return str(value)
