@@ -57,7 +57,7 @@ def _patterns_by_file(images: list[Image], inputs: Inputs, generated: Callable[[
     patterns = dict.fromkeys(pattern for image in images for pattern in image.repin)
     patterns_by_file = defaultdict(set)
     for pattern in patterns:
-        names = inputs.glob(pattern) if is_glob(pattern) else [pattern]
+        names = inputs.glob(pattern, in_submodules=False) if is_glob(pattern) else [pattern]
         for name in map(inputs.real_name, names):
             if not generated(name):
                 patterns_by_file[name].add(pattern)
@@ -78,7 +78,8 @@ def _unpinned_lines(unpinned: list[Unpinned]) -> dict[str, list[Line]]:
     return lines
 
 
-def _refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin]) -> dict[str, Line]:
+def refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin]) -> dict[str, Line]:
+    """What to say of each image whose pin has a digest that is in `skip`."""
     lines: dict[str, Line] = {}
     for name, pin in pins.items():
         if pin.reference.digest in images[name].skip:
@@ -117,7 +118,7 @@ def repin_listed(
         file.repin(inputs)
         matched |= file.matched
         unpinned += file.unpinned
-    report = RepinReport(_unpinned_lines(unpinned), _refused_lines(images, pins), matched)
+    report = RepinReport(_unpinned_lines(unpinned), refused_lines(images, pins), matched)
     for name, pin in pins.items():
         if must_match and images[name].repin and name not in matched:
             cause, hint = _no_match(images[name], pin, report.unpinned.get(name, []))

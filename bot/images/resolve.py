@@ -1,13 +1,12 @@
-"""The pins that registries give tracked images, and what stands in where a look-up fails."""
+"""The pins that registries give tracked images."""
 
 from collections.abc import Collection, Mapping
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bot.config.images import Image
 from bot.data.shapes import nearest
-from bot.errors import BotError, UnresolvedError
+from bot.errors import BotError
 from bot.images.pins import Pin
 
 
@@ -17,23 +16,6 @@ class Resolution(Struct, frozen=True):
     pins: dict[str, Pin]
     # Image to the reason why its look-up failed. These are not in `pins`.
     failures: dict[str, str]
-
-    def with_fallbacks(self, images: Mapping[str, Image], *fallbacks: Mapping[str, Pin]) -> dict[str, Pin]:
-        """The pins, and for each failed look-up the first fallback that answers the config.
-
-        A pin that a fallback has too keeps the origin that it has there, so that a registry which gives labels on one
-        run and not on the next does not change a proposal.
-        """
-        pins = {}
-        for name, pin in self.pins.items():
-            same = [known[name] for known in fallbacks if name in known and known[name].pin == pin.pin]
-            pins[name] = replace(pin, source=same[0].source, revision=same[0].revision) if same else pin
-        for name, reason in self.failures.items():
-            usable = [known[name] for known in fallbacks if name in known and known[name].answers(images[name])]
-            if not usable:
-                raise UnresolvedError(f"image `{name}` has no pin, and its look-up failed: {reason}")
-            pins[name] = usable[0]
-        return pins
 
 
 def images_named(names: Collection[str], images: Mapping[str, Image], config_name: str) -> Mapping[str, Image]:

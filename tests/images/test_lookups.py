@@ -14,7 +14,7 @@ from bot.images.deadline import Deadline
 from bot.images.login import Login
 from bot.images.origin import Origin, origin_in
 from bot.images.pins import Pin
-from bot.images.resolve import Resolution, resolve
+from bot.images.resolve import resolve
 from tests.support.images import configured, tracking, update
 from tests.support.loopback import Loopback
 from tests.support.registry import origin_labels
@@ -233,13 +233,6 @@ def test_a_failure_to_learn_the_origin_fails_no_look_up(registry, monkeypatch, f
 
     assert resolution.pins == {"a": Pin(f"{registry.host}/a:latest@{digest(1)}", f"{registry.host}/a")}
     assert not resolution.pins["a"].needs_format_2
-
-
-def test_a_proposed_pin_keeps_its_origin_when_the_next_look_up_learns_none():
-    proposed = Pin(f"reg.test/a:latest@{digest(1)}", "reg.test/a", source=SOURCE, revision="abc")
-    resolution = Resolution({"a": Pin(proposed.pin, proposed.track)}, {})
-
-    assert resolution.with_fallbacks(configured(a={"track": "reg.test/a"}), {"a": proposed}) == {"a": proposed}
 
 
 @pytest.mark.parametrize(

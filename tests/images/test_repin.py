@@ -149,3 +149,10 @@ def test_an_overlay_does_not_undo_the_pin_of_its_base(repo):
     repo.bot("render")
 
     assert f"image: {PIN}\n" in repo.run(tool("kustomize"), "build").stdout
+
+
+@pytest.mark.parametrize("command", ["render", "check"])
+def test_a_mention_that_cannot_be_pinned_is_named_on_every_run(repo, command):
+    repinning(repo, "job.yaml").write({"job.yaml": f"image: {WEB}\nhelper: {WEB}:v1\n"}).bot("render")
+
+    assert "job.yaml:2" in repo.bot(command).output
