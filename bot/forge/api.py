@@ -68,7 +68,7 @@ class Api:
         self.path = f"/repos/{settings.repository}"
         self.page_size = {"limit" if settings.is_gitea else "per_page": 100}
         # PyGithub's own retry would post a comment again after a 502.
-        self.github = Github(
+        github = Github(
             auth=Auth.Token(settings.token),
             base_url=settings.api_url,
             user_agent=f"manifest-bot/{__version__}",
@@ -78,7 +78,7 @@ class Api:
             seconds_between_requests=0,
             seconds_between_writes=0,
         )
-        self.requester = StrictRequester(**self.github.requester.kwargs)
+        self.requester = StrictRequester(**github.requester.kwargs)
         self.repo = Repository(self.requester, url=self.path)
 
     @cached_property

@@ -16,6 +16,8 @@ ISSUES_TURNED_OFF = (404, 410)
 
 
 class PullRequest(NamedTuple):
+    """A pull request, in the terms that GitHub and Gitea share."""
+
     number: int
     url: str = ""
     is_open: bool = True
@@ -39,6 +41,8 @@ class Post(NamedTuple):
 
 
 class CommitStatus(NamedTuple):
+    """One report on a commit. `state` is pending, success, failure or error."""
+
     state: str
     description: str
 
@@ -67,6 +71,8 @@ def pull_request_of(raw: dict[str, Any]) -> PullRequest:
 
 
 class Forge:
+    """Pull requests, issues, comments and statuses, read and written with one token."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.is_gitea = settings.is_gitea
@@ -128,20 +134,23 @@ class Forge:
 
         # GitHub creates a label that does not exist. Gitea drops it.
         added = add()
-        if unknown := [label for label in labels if label.lower() not in added]:
-            for label in unknown:
-                self.api.call("create a label", partial(self.repo.create_label, label, "ededed"), repeatable=False)
+        unknown = [label for label in labels if label.lower() not in added]
+        for label in unknown:
+            self.api.call("create a label", partial(self.repo.create_label, label, "ededed"), repeatable=False)
+        if unknown:
             add()
 
     def request_review(self, number: int, reviewer: str) -> None:
         """`org/team` is a team."""
-        _, is_team, name = reviewer.removeprefix("@").rpartition("/")
-        who = {"team_reviewers" if is_team else "reviewers": [name]}
+        organisation, _, name = reviewer.removeprefix("@").rpartition("/")
+        who = {"team_reviewers": [name]} if organisation else {"reviewers": [name]}
         self.api.call(f"ask {name} to review", lambda: self.repo.get_pull(number).create_review_request(**who))
 
     def _own(self, raws: list[Any], key: str) -> list[Post]:
         """Those that this token wrote, oldest first. Anyone can write the bot's markers."""
-        return sorted(Post(raw[key], _text(raw.get("body"))) for raw in raws if raw["user"]["login"] == self.login)
+        # A deleted account's post may have no user.
+        own = [raw for raw in raws if raw["user"] and raw["user"]["login"] == self.login]
+        return sorted(Post(raw[key], _text(raw.get("body"))) for raw in own)
 
     def comments(self, number: int, marker: str) -> list[Post]:
         raws = self.api.every("list comments", f"{self.path}/issues/{number}/comments")
