@@ -35,6 +35,8 @@ flag retry "$INPUT_RETRY"
 flag fresh "$INPUT_FRESH"
 flag allow-stale "$INPUT_ALLOW_STALE"
 flag gates "$INPUT_GATES"
+# The runner sets this when a job is run again with debug logging.
+if [ "${RUNNER_DEBUG:-}" = 1 ]; then arguments+=(--verbose); fi
 
 [ -O "$GITHUB_WORKSPACE" ] || trust_the_checkouts
 PYTHON=$INPUT_BASE_PYTHON source "$here/python.sh"

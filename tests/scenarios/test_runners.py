@@ -78,3 +78,13 @@ def test_a_mirror_that_pip_has_is_not_passed_over(project, tmp_path):
 
     assert result.returncode == 0, result.output
     assert "Installing with pip" in job.install_log
+
+
+def test_debug_logging_shows_each_request_and_no_token(on_github, tmp_path):
+    on_github.start()
+    job = Job(on_github.checkout, tmp_path / "temp", offline() | {"RUNNER_DEBUG": "1"})
+
+    result = job.use()
+
+    assert f"GET /api/v3/repos/{on_github.name}: 200" in result.stderr
+    assert on_github.token not in result.output
