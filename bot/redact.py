@@ -1,20 +1,72 @@
-"""Keeping credentials out of any text that leaves the process."""
+"""The last filter on any text that leaves the process: the forge's token, and credentials known by shape alone.
+
+`bot.secrets` builds on these shapes, and adds all that takes a name or a document to tell.
+"""
 
 import base64
 import os
 import re
+from collections.abc import Iterator
+from functools import cache
 from urllib.parse import quote
 
 MASK = "***"
 TOKEN_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN")
-# Not a port, and not the tag before a digest.
-URL_PASSWORD = re.compile(r"""(://[^/\s:\["']*:)(?!\d{2,5}[/?])[^\s"`<>]{1,500}(?=@(?!sha256:))""")
-SECRET_WORD = r"(?:passw(?:or)?ds?|secrets?|tokens?|credentials?|(?:api|private|secret|access)[-_. ]?keys?)"
-_SECRET_NAME = re.compile(rf"{SECRET_WORD}$", re.IGNORECASE)
+
+_TOKEN_PREFIXES = (
+    r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt|oas|agent)-|glc_|glsa_|xox[abeoprs]-|xapp-|[sr]k_(?:live|test)_"
+    r"|whsec_|sk-(?:ant|proj|svcacct|admin)-|AIza|GOCSPX-|ya\d\d\.|npm_|pypi-AgE|dckr_pat_|do[opr]_v\d_|hv[sb]\.|hf_|SG\."
+    r"|shp(?:at|ca|pa|ss)_|AGE-SECRET-KEY-|dp\.(?:pt|st)\.|pul-|lin_api_|sntry[su]_|tskey-|sha\d+~|xkeysib-|PMAK-"
+)
+# Soon after the prefix come ten letters and digits that are no word, as they would be in `npm_config_registry`.
+_NOT_WORDS = r"(?=[\w.+/=-]{0,60}?(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{10})"
+_WEBHOOKS = (
+    r"hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w*|hooks\.zapier\.com/hooks"
+    r"|events\.pagerduty\.com/integration|hc-ping\.com"
+)
+# No shape asks for a particular digit, so that a quick test may take all digits for one.
+# Each shape has one group, the secret. It is looked for only in a text that holds the shape's sign.
+_SHAPES = (
+    # A password in a URL. Not a port, and not the tag before a digest.
+    ("://", r"""://[^/\s:\["']*:(?!\d{2,5}[/?])([^\s"`<>]{1,500})@(?!sha\d{3}:)"""),
+    # A token in place of a URL's user.
+    ("://", r"https?://((?=[\w.~%-]*\d)[\w.~%-]{12,500}|[\w.~%-]{20,500})(?::|:x-oauth-basic)?@"),
+    ("://", rf"""(?:{_WEBHOOKS})/([^\s"'`<>\\]{{8,}})"""),
+    ("://", r"/(?:web)?hooks?/((?=[\w-]*\d)[\w-]{20,})"),
+    ("://", r"[?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature|key|code)=([\w%+/=.~-]{16,})"),
+    # The data source names of Go's MySQL driver, and of Oracle.
+    ("@", r"(?<![\w.-])[\w.-]++:(\S{1,200})@(?:tcp|unix)\("),
+    ("jdbc:", r"jdbc:oracle:\w+:\w+/([^\s@]+)@"),
+    ("", rf"(?<![\w-])((?:{_TOKEN_PREFIXES}){_NOT_WORDS}[\w.+/=-]{{16,}})"),
+    ("IA", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    ("eyJ", r"\b(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*)"),
+    (":AA", r"(?<!\d)\d{8,10}:(AA[\w-]{30,})"),
+    # The hash of a password, as in an htpasswd file.
+    ("$", r"(\$(?:\d[abxy]?|apr\d|argon\di?d?|y)\$[\w$./+=,]{20,})"),
+)
+# The shortest text that any shape matches.
+_SHORTEST = 6
+_compiled = cache(re.compile)
 
 
-def is_secret_name(name: object) -> bool:
-    return isinstance(name, str) and _SECRET_NAME.search(name) is not None
+def shaped_secrets(text: str) -> Iterator[tuple[int, int]]:
+    """Where a text holds something that is a credential whatever stands around it."""
+    if len(text) < _SHORTEST:
+        return
+    for sign, shape in _SHAPES:
+        if sign in text:
+            yield from (match.span(1) for match in _compiled(shape).finditer(text))
+
+
+def with_masks(text: str, spans: list[tuple[int, int]]) -> str:
+    """The text with a mask for each span. Spans that touch share one."""
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
 
 
 def basic_credentials(token: str) -> str:
@@ -23,8 +75,15 @@ def basic_credentials(token: str) -> str:
 
 
 def redact(text: str, *, urls: bool = True) -> str:
-    """Hide passwords in URLs, and the forge token in each form in which it travels."""
-    for token in filter(None, (os.environ.get(name, "").strip() for name in TOKEN_VARIABLES)):
-        for form in (basic_credentials(token), base64.b64encode(token.encode()).decode(), quote(token), token):
-            text = text.replace(form, MASK)
-    return URL_PASSWORD.sub(rf"\1{MASK}", text) if urls else text
+    """Hide the forge's token in each form in which it travels. With `urls`, also every credential of a known shape."""
+    for name in TOKEN_VARIABLES:
+        if token := os.environ.get(name, "").strip():
+            for form in (basic_credentials(token), base64.b64encode(token.encode()).decode(), quote(token), token):
+                text = text.replace(form, MASK)
+    return with_masks(text, list(shaped_secrets(text))) if urls else text
+
+
+def is_secret_name(name: object) -> bool:
+    """Superseded by `bot.secrets`."""
+    ending = r"(?:passw(?:or)?ds?|secrets?|tokens?|credentials?|(?:api|private|secret|access)[-_. ]?keys?)$"
+    return isinstance(name, str) and re.search(ending, name, re.IGNORECASE) is not None

@@ -1,7 +1,8 @@
-"""Sentences that any writer can show: prose and code spans, none of it markup."""
+"""Sentences that any writer can show: prose, code spans and links, none of it markup."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
 
 class Code(str):
@@ -10,23 +11,69 @@ class Code(str):
     __slots__ = ()
 
 
+class Link(str):
+    """Words that lead to a web address."""
+
+    url: str
+
+    @classmethod
+    def to(cls, url: str, words: str) -> Self:
+        link = cls(words)
+        link.url = url
+        return link
+
+
+# The spans of one sentence.
 Line = Sequence[str]
+
+_HIDDEN_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plural(noun: str) -> str:
+    if re.search("(?:s|x|ch|sh)$", noun):
+        return f"{noun}es"
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}s"
 
 
 def counted(count: int, noun: str) -> str:
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", noun)) + "s"
-    return f"{count:,} {noun if count == 1 else plural}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def tally(counts: Iterable[tuple[int, str]], noun: str) -> str:
     """Such as "2 files added, 1 changed"."""
-    some = [(count, verb) for count, verb in counts if count]
-    return ", ".join(f"{f'{n:,}' if index else counted(n, noun)} {verb}" for index, (n, verb) in enumerate(some))
+    parts: list[str] = []
+    for count, verb in counts:
+        if count:
+            amount = f"{count:,}" if parts else counted(count, noun)
+            parts.append(f"{amount} {verb}")
+    return ", ".join(parts)
+
+
+def joined(lines: Iterable[Line], separator: str) -> Line:
+    spans = [span for line in lines for span in (separator, *line)]
+    return spans[1:]
 
 
 def listed(names: Sequence[str], most: int = 5) -> Line:
-    spans = [span for name in names[:most] for span in (", ", Code(name))][1:]
-    return [*spans, f" and {len(names) - most:,} more"] if len(names) > most else spans
+    """Such as "`a`, `b` and 3 more"."""
+    spans = joined(([Code(name)] for name in names[:most]), ", ")
+    if len(names) > most:
+        return [*spans, f" and {len(names) - most:,} more"]
+    return spans
+
+
+def rewritten(line: Line, rewrite: Callable[[str], str]) -> Line:
+    """The line with each span's text rewritten. A span stays of its kind, but a link that changes becomes prose."""
+    spans = []
+    for span in line:
+        text = rewrite(span)
+        if text == span:
+            spans.append(span)
+        else:
+            spans.append(Code(text) if isinstance(span, Code) else text)
+    return spans
 
 
 def clipped(text: str, most: int) -> str:
@@ -39,5 +86,4 @@ def short_digests(text: str) -> str:
 
 def visible(text: str) -> str:
     """Control and direction characters spelled out, so that they cannot hide or rearrange what a person reads."""
-    hidden = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(hidden, lambda match: ascii(match[0])[1:-1], text)
+    return _HIDDEN_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -10,14 +10,14 @@ from bot.plan.model import Change, Plan, file_lists
 from bot.plan.rendering import Rendering
 from bot.plan.strays import stray_warnings
 from bot.review.build import build_review
-from bot.review.model import Review
+from bot.review.model import NO_CAUSES, Review
 from bot.review.terminal import terminal
 
 
 def review_of(rendering: Rendering, plan: Plan, strays: list[RepoPath]) -> Review:
     """What `render` would do to the working tree."""
     project = rendering.project
-    causes = []
+    causes = NO_CAUSES
     if plan.changes and project.in_git:
         from bot.git.history import History
         from bot.git.repository import Repository

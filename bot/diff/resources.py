@@ -1,72 +1,97 @@
-"""Matching the documents of two sets of files."""
+"""The resources in a file, and what names them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from bot.diff.documents import as_text, parse
-from bot.diff.masking import shown
-from bot.yaml.paths import label_of
+from bot.data.documents import is_list_of_resources
+from bot.secrets.masked import shown
+from bot.yaml.paths import Path, label_of, step_to
 
 
 class Identity(NamedTuple):
+    """What a cluster knows a resource by."""
+
     group: str
     kind: str
     namespace: str
     name: str
 
 
+NAMELESS = Identity("", "", "", "")
+# A cluster ignores the namespace that some tools write into these.
+_WITHOUT_NAMESPACE = re.compile(
+    r"Cluster(?:Role|RoleBinding|Issuer)|Namespace|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver"
+    r"|(?:Storage|Ingress|Priority|Runtime)Class|\w+WebhookConfiguration|PodSecurityPolicy"
+)
+
+
 class Resource(Struct, frozen=True, gc=False):
+    """A document, an item of a `List`, or, with no content, a whole file."""
+
     file: str
-    identity: Identity
+    identity: Identity = NAMELESS
+    # With its secrets masked.
     content: Any = None
+    # Where an item of a `List` stands in its document.
+    place: Path = ()
+
+    @property
+    def kind(self) -> str:
+        return self.identity.kind
 
     @property
     def label(self) -> str:
-        """Empty for a document with neither kind nor name."""
+        """Such as `Deployment shop/web`. Empty for a document with neither kind nor name."""
         _, kind, namespace, name = self.identity
-        return f"{kind} {f'{namespace}/' if namespace and name else ''}{name}".strip()
+        full_name = f"{namespace}/{name}" if namespace else name
+        return f"{kind} {full_name}".strip()
 
 
-NAMELESS = Identity("", "", "", "")
-Pair = tuple[Resource | None, Resource | None]
+def field_at(value: Any, *keys: str) -> Any:
+    """The value under some keys, or None where one is missing."""
+    for key in keys:
+        value = value.get(key) if type(value) is dict else None
+    return value
+
+
+def text_at(value: Any, *keys: str) -> str:
+    """The value under some keys, as people may see it. Empty where one is missing."""
+    found = field_at(value, *keys)
+    return "" if found is None else label_of(shown(found))
+
+
+def list_at(value: Any, *keys: str) -> list[Any]:
+    found = field_at(value, *keys)
+    return found if type(found) is list else []
 
 
 def identity_of(document: Any) -> Identity:
-    if type(document) is not dict:
-        return NAMELESS
-    metadata = document["metadata"] if type(document.get("metadata")) is dict else {}
-    fields = document.get("apiVersion"), document.get("kind"), metadata.get("namespace"), metadata.get("name")
-    version, kind, namespace, name = ("" if field is None else label_of(shown(field)) for field in fields)
-    return Identity(version.rpartition("/")[0], kind, namespace if name else "", name)
+    name = text_at(document, "metadata", "name")
+    kind = text_at(document, "kind")
+    has_namespace = name and not _WITHOUT_NAMESPACE.fullmatch(kind)
+    return Identity(
+        group=text_at(document, "apiVersion").rpartition("/")[0],
+        kind=kind,
+        namespace=text_at(document, "metadata", "namespace") if has_namespace else "",
+        name=name,
+    )
 
 
-def pair_within_file(old: Sequence[Resource], new: Sequence[Resource]) -> Iterator[Pair]:
-    """By identity, and by position among those that share one, as nameless documents of one kind do."""
-    waiting: dict[Identity, list[Resource]] = defaultdict(list)
-    for resource in reversed(old):
-        waiting[resource.identity].append(resource)
-    for resource in new:
-        yield waiting[resource.identity].pop() if waiting[resource.identity] else None, resource
-    left = {id(resource) for resources in waiting.values() for resource in resources}
-    yield from ((resource, None) for resource in old if id(resource) in left)
-
-
-def pair_across_files(pairs: Sequence[Pair], files: Mapping[str, bytes]) -> list[Pair]:
-    """Join a removal and an addition where their identity is unique on both sides. `files` is the new side."""
-    removed = Counter(old.identity for old, new in pairs if old and not new and old.identity.name)
-    added = {new.identity: new for old, new in pairs if new and not old and removed[new.identity] == 1}
-    if added:
-        present: Counter[Identity] = Counter()
-        names = [identity.name.encode(errors="replace") for identity in added]
-        for content in files.values():
-            if len(names) > 50 or any(name in content for name in names):
-                present.update(map(identity_of, parse(as_text(content) or "") or ()))
-        added = {identity: resource for identity, resource in added.items() if present[identity] == 1}
-    return [
-        (old, added[old.identity]) if old and not new and old.identity in added else (old, new)
-        for old, new in pairs
-        if old or not new or new.identity not in added
-    ]
+def resources_in(file: str, document: Any) -> Iterator[Resource]:
+    if document is None:
+        return
+    if not is_list_of_resources(document):
+        yield Resource(file, identity_of(document), document)
+        return
+    for position, item in enumerate(document["items"]):
+        identity = identity_of(item)
+        if not identity.kind:
+            identity = identity._replace(kind=document["kind"].removesuffix("List"))
+        yield Resource(file, identity, item, ("items", step_to(item, position)))
+    # A list that holds more than a `List` does is a resource itself, so that no field goes unseen.
+    own = {key: value for key, value in document.items() if key != "items"}
+    if any(own[key] for key in own.keys() - {"apiVersion", "kind"}):
+        yield Resource(file, identity_of(own), own)

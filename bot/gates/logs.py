@@ -4,10 +4,10 @@ import os
 import re
 from functools import cached_property
 
-from bot.diff.masking import Masker
 from bot.plan.rendering import Rendering
-from bot.redact import is_secret_name, redact
+from bot.redact import redact
 from bot.render.sources import TEMPLATE_SUFFIXES
+from bot.secrets.masker import Masker
 from bot.text import clipped
 
 _MOST_LINES = 20
@@ -27,15 +27,17 @@ class LogMasker:
     def _masker(self) -> Masker:
         masker = Masker(self._rendering.project.config.diff)
         # Actions hides a job's secrets in its own log, but not in what is posted.
-        for name, value in os.environ.items():
-            if is_secret_name(name):
-                masker.hide(value)
+        masker.learn_variables(os.environ)
+        for path, content in self._rendering.filtered_inputs.items():
+            masker.learn_filtered(path, content)
         for path, file in self._rendering.inputs.files.items():
             if not path.endswith((*TEMPLATE_SUFFIXES, ".py")):
                 masker.learn(path, file.content)
         for outputs in self._rendering.outputs.values():
             for path, output in outputs.items():
                 masker.learn(path, output.content)
+            for path in self._rendering.project.tree.filtered(outputs.keys()):
+                masker.learn_filtered(path, outputs[path].content)
         return masker
 
     def tail(self, output: str) -> str:

@@ -20,7 +20,7 @@ from bot.review import markdown
 from bot.review.build import build_review
 from bot.review.causes import find_causes
 from bot.review.escaping import plain
-from bot.review.model import Review
+from bot.review.model import NO_CAUSES, Review
 from bot.text import Line, clipped
 
 _LONGEST_TITLE = 200
@@ -77,7 +77,7 @@ class Description:
         draft = self.draft
         assert draft.rendering is not None
         assert draft.plan is not None
-        causes = []
+        causes = NO_CAUSES
         if draft.plan.changes and draft.lane.name is None:
             causes = find_causes(draft.rendering, self.history, self.drafter.base.commit, carried=draft.carried)
         return build_review(
@@ -87,6 +87,7 @@ class Description:
             failures=draft.failures,
             ledgers=self.ledgers,
             warnings=self._warnings,
+            standing=self._standing,
         )
 
     def _promotion_title(self) -> str | None:
@@ -112,9 +113,9 @@ class Description:
         places = [] if promotion or not lane.scope else [lane.scope]
         if self.project.config_path != CONFIG_NAME:
             places.append(self.project.config_path)
-        title = clipped(plain([promotion]) if promotion else self.review.summary, _LONGEST_TITLE)
+        title = clipped(plain([promotion]) if promotion else self.review.title, _LONGEST_TITLE)
         return f"{title} ({plain([', '.join(places)])})" if places else title
 
     @property
     def commit_message(self) -> str:
-        return markdown.write("commit.txt", title=self.title, review=self.review, images=[])
+        return markdown.write("commit.txt", title=self.title, review=self.review)

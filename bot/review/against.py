@@ -1,6 +1,7 @@
 """What a commit renders to, against what the checkout renders to."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from bot.plan.scope import Access
 from bot.plan.strays import find_strays, stray_warnings
 from bot.review.build import build_review
 from bot.review.causes import find_causes
-from bot.review.model import Review
+from bot.review.model import NO_CAUSES, Review
 from bot.text import Line
 from bot.trees.commit import CommitTree
 from bot.trees.overlay import Overlay
@@ -72,10 +73,11 @@ def review_against(rendering: Rendering, history: History, commit: str) -> tuple
     def explained(change: Change) -> Change:
         return replace(change, target=targets.get(change.path), kind="output" if change.path in targets else "repin")
 
-    before, after = (
-        Overlay(below, {path: file for path, file in files.items() if path != project.lock_path})
-        for below, files in ((tree, earlier.files), (project.tree, rendering.files))
-    )
+    def without_lock(files: Mapping[RepoPath, File | None]) -> dict[RepoPath, File | None]:
+        return {path: file for path, file in files.items() if path != project.lock_path}
+
+    before = Overlay(tree, without_lock(earlier.files))
+    after = Overlay(project.tree, without_lock(rendering.files))
     plan = make_plan(before, after, explained)
     options = _strictest((earlier.project or project).config.diff, project.config.diff)
     strict_project = replace(project, config=replace(project.config, diff=options))
@@ -83,6 +85,6 @@ def review_against(rendering: Rendering, history: History, commit: str) -> tuple
     warnings: list[Line] = [*rendering.warnings, *stray_warnings(find_strays(rendering))]
     if not earlier.renders:
         warnings.insert(0, [f"{commit[:8]} does not render, so its committed outputs stand in for it."])
-    causes = find_causes(since_commit, history, since=commit) if plan.changes else []
+    causes = find_causes(since_commit, history, since=commit) if plan.changes else NO_CAUSES
     review = build_review(since_commit, plan, causes=causes, ledgers=ledger_reports(project), warnings=warnings)
     return review, plan.changes

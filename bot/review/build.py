@@ -1,112 +1,73 @@
-"""A plan to its review."""
+"""A rendering and its plan to their review."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.config.templates import TemplateTarget
-from bot.diff.files import Comparison
-from bot.diff.rows import Row, group
-from bot.images.pins import Pin
 from bot.ledger.report import LedgerReport
 from bot.packs import PackReview, load_pack
 from bot.paths import RepoPath
 from bot.plan.compare import with_filters_marked
-from bot.plan.model import Change, Plan, count_files
+from bot.plan.model import Change, Plan
 from bot.plan.rendering import Rendering
-from bot.review.model import Review
-from bot.text import Code, Line, counted, listed, short_digests, tally
-
-_MOST_REMOVALS = 10
-
-
-def _summary(changes: Sequence[Change], comparison: Comparison, has_lock_change: bool) -> str:
-    if not changes:
-        return "Only the lock changes." if has_lock_change else "No changes."
-    verbs = {
-        id(finding.resource): finding.what if finding.what in ("added", "removed") else "changed"
-        for finding in comparison.findings
-        if finding.resource.label
-    }
-    counts = Counter(verbs.values())
-    resources = tally(((counts[verb], verb) for verb in ("added", "changed", "removed")), "resource")
-    return f"{resources} ({count_files(list(changes))})." if resources else f"{count_files(list(changes))}."
+from bot.review.compose import Material, compose_review
+from bot.review.images import PinMove
+from bot.review.model import NO_CAUSES, Causes, Review
+from bot.text import Code, Line, listed
 
 
-def image_moves(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> Iterator[Line]:
-    for name, pin in new.items():
-        if name not in old:
-            yield ["Image ", Code(name), " is pinned to ", Code(short_digests(pin.pin))]
-        elif old[name].pin != pin.pin:
-            is_same = old[name].reference.repository == (repository := pin.reference.repository)
-            sides = (side.pin[len(repository) + 1 :] if is_same else side.pin for side in (old[name], pin))
-            before, after = (Code(short_digests(side)) for side in sides)
-            yield [
-                "Image ",
-                Code(name),
-                *([" (", Code(repository), ")"] if is_same else []),
-                ": ",
-                before,
-                " → ",
-                after,
-            ]
+def _pin_moves(rendering: Rendering) -> list[PinMove]:
+    moves = []
+    for slot, pin in rendering.lock.pins.items():
+        old = rendering.old_lock.pins.get(slot)
+        if old is None or old.pin != pin.pin:
+            moves.append(PinMove(slot.image, slot.environment, old, pin))
+    return moves
 
 
-def skip_lines(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[Line]:
+def _ways_to_refuse(moves: Sequence[PinMove]) -> Iterator[Line]:
     """How to refuse each new digest for good."""
-    moved = {name: pin for name, pin in new.items() if pin.track and name in old and old[name].pin != pin.pin}
-    skips = {name: Code(f'skip: ["{pin.reference.digest}"]') for name, pin in moved.items()}
-    hold = Code("hold: true")
-    return [["To keep ", Code(name), " as it was, add ", skip, " or ", hold] for name, skip in skips.items()]
+    digests = dict.fromkeys((move.name, move.new.reference.digest) for move in moves if move.old and move.new.track)
+    for name, digest in digests:
+        yield ["To keep ", Code(name), " as it was, add ", Code(f'skip: ["{digest}"]'), " or ", Code("hold: true")]
 
 
-def _warnings(
-    plan: Rendering, changes: Sequence[Change], rows: Sequence[Row], failures: Mapping[str, str]
-) -> Iterator[Line]:
-    removed: dict[str, list[str]] = {}
-    for resource in (resource for row in rows if row.is_removal for resource in row.resources):
-        removed.setdefault(resource.file, []).append(resource.label)
-    for file, labels in list(removed.items())[:_MOST_REMOVALS]:
-        named = listed(list(filter(None, labels)))
-        yield ["Removed: ", *named, " in " if named else "", Code(file)]
-    if rest := list(removed.values())[_MOST_REMOVALS:]:
-        yield [f"Removed: {sum(map(len, rest)):,} more, in {counted(len(rest), 'file')}"]
-    phrases = {"edited": "Hand edits are lost in ", "unlisted": "Hand-written, and now replaced: "}
-    for foreign, phrase in phrases.items():
-        if paths := [change.path for change in changes if change.foreign == foreign]:
-            yield [phrase, *listed(paths, 10)]
+def _look_up_warnings(rendering: Rendering, failures: Mapping[str, str]) -> Iterator[Line]:
     for name, reason in failures.items():
         yield ["Image ", Code(name), f" keeps its pin, because its look-up failed: {reason}"]
-    if plan.pending:
-        yield ["Pending until the bot looks it up: ", *listed(plan.pending)]
+    if rendering.pending:
+        yield ["Pending until the bot looks it up: ", *listed(rendering.pending)]
 
 
-def _pack_reviews(plan: Rendering, changes: Sequence[Change]) -> Iterator[tuple[str, PackReview]]:
-    for name, target in plan.project.config.targets.items():
-        if isinstance(target, TemplateTarget) or not any(change.target == name for change in changes):
+def _within(folder: RepoPath, files: Mapping[RepoPath, bytes | None]) -> dict[str, bytes]:
+    return {posixpath.relpath(path, folder): content for path, content in files.items() if content}
+
+
+def _pack_reviews(rendering: Rendering, changes: Sequence[Change]) -> Iterator[tuple[str, PackReview]]:
+    for name, target in rendering.project.config.targets.items():
+        own = [change for change in changes if change.target == name]
+        if isinstance(target, TemplateTarget) or not own or name not in rendering.outputs:
             continue
-        after: dict[RepoPath, bytes | None] = {path: output.content for path, output in plan.outputs[name].items()}
-        before = after | {change.path: change.old for change in changes if change.target == name}
-        folder = plan.inputs.path_of(target.output)
-        sides = [
-            {posixpath.relpath(path, folder): text for path, text in side.items() if text} for side in (before, after)
-        ]
-        yield name, load_pack(target.pack).review(name, *sides)
+        after: dict[RepoPath, bytes | None] = {path: file.content for path, file in rendering.outputs[name].items()}
+        # A pack quotes from all of its outputs.
+        if any(change.is_filtered for change in own) or rendering.project.tree.filtered(after.keys()):
+            continue
+        before = after | {change.path: change.old for change in own}
+        folder = rendering.inputs.path_of(target.output)
+        yield name, load_pack(target.pack).review(name, _within(folder, before), _within(folder, after))
 
 
 def _note(name: str, review: PackReview) -> Line:
-    before, after = review.note_before, review.note_after
-    was = f" Before: {before}" if before and before != after else ""
-    return [Code(name), f": {after}{was}"]
+    line = [Code(name), f": {review.note_after}"]
+    if review.note_before and review.note_before != review.note_after:
+        line.append(f" Before: {review.note_before}")
+    return line
 
 
-def _most_telling_first(changes: Sequence[Change], rows: Sequence[Row]) -> list[Change]:
-    """A file with a change of its own comes before the files that all change alike."""
-    rarity: dict[str, int] = {}
-    for row in rows:
-        for resource in row.resources:
-            rarity[resource.file] = min(len(row.resources), rarity.get(resource.file, len(row.resources)))
-    return sorted(changes, key=lambda change: (change.new is None, rarity.get(change.path, 0), change.path))
+def _filtered_roles(rendering: Rendering) -> set[RepoPath]:
+    """Of an output that does not change, the review quotes only a role's verbs."""
+    files = (file for outputs in rendering.outputs.values() for file in outputs.items())
+    return rendering.project.tree.filtered([path for path, output in files if b"verbs" in output.content])
 
 
 def build_review(
@@ -114,31 +75,32 @@ def build_review(
     plan: Plan,
     *,
     warnings: Sequence[Line] = (),
-    causes: Sequence[Line] = (),
+    causes: Causes = NO_CAUSES,
     failures: Mapping[str, str] | None = None,
     ledgers: Sequence[LedgerReport] = (),
+    standing: Sequence[tuple[str, str, str, str]] = (),
 ) -> Review:
-    changes = [change for change in with_filters_marked(plan) if change.kind != "lock"]
-    outputs = {
-        name: {str(path): file.content for path, file in files.items()} for name, files in rendering.outputs.items()
-    }
-    comparison = Comparison(changes, outputs, rendering.project.config.diff)
-    rows = group(comparison.findings, comparison.masker.scrub)
+    """`warnings` are the caller's own lines under "Needs a look". `failures` are the reasons of failed look-ups."""
+    changes = with_filters_marked(plan)
     packs = dict(_pack_reviews(rendering, changes))
-    pins = [
-        {" in ".join(filter(None, slot)): pin for slot, pin in lock.pins.items()}
-        for lock in (rendering.old_lock, rendering.lock)
-    ]
-    return Review(
-        summary=_summary(changes, comparison, bool(plan.changes)),
+    moves = _pin_moves(rendering)
+    filtered_inputs = [*rendering.filtered_inputs.items(), *causes.earlier_filtered_inputs.items()] if changes else []
+    material = Material(
+        changes=changes,
+        outputs={
+            target: {path: output.content for path, output in outputs.items()}
+            for target, outputs in rendering.outputs.items()
+        },
+        options=rendering.project.config.diff,
+        pin_moves=moves,
+        filtered_outputs=_filtered_roles(rendering) if changes else (),
+        filtered_inputs=filtered_inputs,
         notes=[_note(name, review) for name, review in packs.items()],
-        why=[*image_moves(*pins), *causes, *skip_lines(*pins)],
-        warnings=[*warnings, *_warnings(rendering, changes, rows, failures or {})],
+        warnings=[*warnings, *_look_up_warnings(rendering, failures or {})],
+        standing=standing,
+        why=[*causes.lines, *_ways_to_refuse(moves)],
         findings=[finding for review in packs.values() for finding in review.findings],
         chain=next((review.chain for review in packs.values() if review.chain), []),
-        rows=rows,
-        ignored=comparison.ignored,
-        all_ledgers=list(ledgers),
-        files=_most_telling_first([change for change in changes if change.path not in comparison.quiet], rows),
-        masker=comparison.masker,
+        ledgers=ledgers,
     )
+    return compose_review(material)

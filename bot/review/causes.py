@@ -1,15 +1,124 @@
-"""Why the outputs change: the inputs that changed since they were last regenerated."""
+"""Why the outputs change: the commits that changed an input since the outputs were last rendered."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from bot.git.history import History, OutOfReach, changed_between, commits_touching
+from bot.config.scopes import Scope
+from bot.errors import BotError
+from bot.git.history import MOST_COMMITS, History, OutOfReach, changed_between, commits_touching
 from bot.git.repository import Repository
 from bot.git.worktree import uncommitted_paths
 from bot.paths import RepoPath
 from bot.plan.rendering import Rendering
-from bot.text import Code, Line, clipped, counted
+from bot.review.model import Causes
+from bot.text import Line, clipped, counted, listed
+from bot.trees.commit import CommitTree
 
-_MOST_INPUTS, _MOST_COMMITS = 12, 3
+_MOST_COMMITS_SHOWN = 30
+_MOST_FILES_SHOWN = 3
+_LONGEST_SUBJECT = 80
+# Each is an argument of one git command.
+_MOST_PATHS = 1000
+_MOST_LOCK_CHANGES = 50
+_TRAILER = re.compile(r"^Manifest-Bot-(\w+): (.*)$", re.MULTILINE)
+_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+_OUT_OF_REACH = "The last regeneration is beyond this shallow history, so the inputs that changed are unknown."
+_NOT_FOUND = "No earlier regeneration was found, so the inputs that changed are unknown."
+_FIRST_RENDER = "This is the first render: no commit has a lock yet."
+
+
+class _LockChange(NamedTuple):
+    commit: str
+    parent: str | None
+    # Those of the bot's commit, if this is one or merges one.
+    trailers: dict[str, str]
+
+
+def _lock_changes(history: History, head: str, lock: RepoPath) -> Iterator[_LockChange]:
+    """Newest first. Raises `OutOfReach`."""
+    repository = history.repository
+    tip: str | None = head
+    for _ in range(_MOST_LOCK_CHANGES):
+        commit = history.last_change(tip, lock) if tip and history.reaches(tip) else None
+        if commit is None:
+            return
+        raw = repository.read_commit(commit)
+        trailers = dict(_TRAILER.findall(raw.message))
+        if not trailers and len(raw.parents) == 2 and repository.has_commit(raw.parents[1]):
+            trailers = dict(_TRAILER.findall(repository.read_commit(raw.parents[1]).message))
+        tip = raw.parents[0] if raw.parents else None
+        yield _LockChange(commit, tip, trailers)
+
+
+def _stale_scopes(rendering: Rendering) -> set[Scope]:
+    old = rendering.old_lock
+    new = rendering.lock
+    paths = {path for path, _ in old.outputs.items() ^ new.outputs.items()}
+    return {new.environments.get(path, old.environments.get(path)) for path in paths}
+
+
+def _renders(rendering: Rendering, history: History, head: str) -> Iterator[str]:
+    """The commits from which the stale outputs were rendered, the newest first. Raises `OutOfReach`."""
+    waiting = _stale_scopes(rendering)
+    for change in _lock_changes(history, head, rendering.project.lock_path):
+        trailers = change.trailers
+        # An image's own pull request renders no data.
+        if "Lane" in trailers or "Grant" in trailers:
+            continue
+        if trailers:
+            waiting.discard(trailers.get("Environment"))
+            if waiting:
+                continue
+        # A pull request may have been merged long after it was made.
+        base = trailers.get("Base", "")
+        yield base if _COMMIT_ID.fullmatch(base) and history.holds(head, base) else change.commit
+
+
+def _files(paths: Sequence[RepoPath]) -> Line:
+    return listed(paths, _MOST_FILES_SHOWN)
+
+
+def _commit_lines(repository: Repository, since: str, head: str, paths: Sequence[RepoPath]) -> list[Line]:
+    if not paths:
+        return []
+    commits = commits_touching(repository, since, head, paths[:_MOST_PATHS])
+    lines: list[Line] = []
+    for commit in commits[:_MOST_COMMITS_SHOWN]:
+        # A merge lists no files of its own.
+        if commit.paths:
+            lines.append([f"{commit.sha[:8]} {clipped(commit.subject, _LONGEST_SUBJECT)}: ", *_files(commit.paths)])
+    if len(commits) > _MOST_COMMITS_SHOWN:
+        at_least = "at least " if len(commits) == MOST_COMMITS else ""
+        lines.append([f"and {at_least}{counted(len(commits) - _MOST_COMMITS_SHOWN, 'more commit')}"])
+    named = {path for commit in commits for path in commit.paths}
+    if others := [path for path in paths if path not in named]:
+        lines.append(["Also changed: " if lines else "Changed: ", *_files(others)])
+    return lines
+
+
+def _changed_inputs(rendering: Rendering, repository: Repository, since: str, head: str) -> list[RepoPath]:
+    return sorted(filter(rendering.is_input, changed_between(repository, since, head)))
+
+
+def _uncommitted_inputs(rendering: Rendering) -> list[RepoPath]:
+    return sorted(filter(rendering.is_input, uncommitted_paths(Repository(rendering.project.root))))
+
+
+def _earlier_filtered(repository: Repository, since: str, paths: Collection[RepoPath]) -> dict[str, bytes]:
+    tree = CommitTree(repository, since)
+    contents = {}
+    for path in tree.filtered(paths):
+        # An earlier version may have been encrypted with a key that is gone.
+        with suppress(BotError):
+            contents[str(path)] = tree.content(path) or b""
+    return contents
+
+
+def _is_unexplained(rendering: Rendering) -> bool:
+    """Whether the outputs differ from the lock's, though no pin does."""
+    return rendering.old_lock.pins == rendering.lock.pins and bool(_stale_scopes(rendering))
 
 
 def find_causes(
@@ -19,30 +128,31 @@ def find_causes(
     *,
     since: str | None = None,
     carried: Collection[RepoPath] = (),
-) -> list[Line]:
-    """With no `tip`, the working tree is what was rendered."""
+) -> Causes:
+    """With no `tip`, the working tree is what was rendered. With no `since`, the lock's history tells it."""
     repository = history.repository
     head = tip or repository.commit_of("HEAD")
+    starts = iter([since]) if since or not head else _renders(rendering, history, head)
     try:
-        since = since or (head and history.last_change(head, rendering.project.lock_path))
+        since = next(starts, None)
     except OutOfReach:
-        return [["The last regeneration is beyond this shallow history, so the inputs that changed are unknown."]]
+        return Causes([[_OUT_OF_REACH]])
     if not (since and head):
-        return [["This is the first render: no commit has a lock yet."]]
-    paths = {*changed_between(repository, since, head), *carried}
-    if not tip:
-        paths.update(uncommitted_paths(Repository(rendering.project.root)))
-    changed = sorted(filter(rendering.is_input, paths))
-    named = {path: path for path in changed[:_MOST_INPUTS]}
-    commits = commits_touching(repository, since, head, list(named.values())) if named and since != head else []
+        return Causes([[_NOT_FOUND if head and rendering.old_lock.outputs else _FIRST_RENDER]])
+
     lines: list[Line] = []
-    for name, path in named.items():
-        own = [commit for commit in commits if path in commit.paths]
-        line: list[str] = [Code(name)]
-        if name in carried or not own:
-            line.append(" was refreshed by a workflow run" if name in carried else " changed")
-            line.append("" if tip else ", not committed")
-        for index, commit in enumerate(own[:_MOST_COMMITS]):
-            line += ["; " if index else ": ", f"{commit.sha[:8]} {clipped(commit.subject, 80)}"]
-        lines.append([*line, f"; and {counted(len(own) - _MOST_COMMITS, 'more commit')}" * (len(own) > _MOST_COMMITS)])
-    return lines + [[f"and {counted(len(changed) - len(named), 'more input')}"]] * (len(changed) > len(named))
+    uncommitted = [] if tip else _uncommitted_inputs(rendering)
+    if uncommitted:
+        lines.append(["Changed, not committed: ", *_files(uncommitted)])
+    if brought := sorted(filter(rendering.is_input, carried)):
+        lines.append(["Refreshed by a workflow run: ", *_files(brought)])
+    committed = _changed_inputs(rendering, repository, since, head)
+    if not (lines or committed) and _is_unexplained(rendering):
+        # A squash merge can drop the trailer that says where its outputs were rendered.
+        with suppress(OutOfReach):
+            since = next(starts, None) or since
+        committed = _changed_inputs(rendering, repository, since, head)
+        if committed:
+            lines.append(["No input changed after the last regeneration. It may have been made without these:"])
+    lines += _commit_lines(repository, since, head, committed)
+    return Causes(lines, _earlier_filtered(repository, since, {*committed, *uncommitted, *brought}))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from bot.redact import redact
-from bot.text import Code, Line, clipped, visible
+from bot.text import Code, Line, Link, clipped, visible
 
 # Invisible, and enough to stop a forge from seeing a mention, a reference or a marker.
 _JOINER = "\u2060"
@@ -43,28 +44,55 @@ def plain(line: Line) -> str:
 
 
 def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(shortest, longest_run + 1)
 
 
-def _span(span: str, in_table: bool) -> str:
-    if not isinstance(span, Code):
-        return _MARKUP.sub(r"\\\g<0>", plain([span]))
-    text = _one_line(span) or " "
+def _code(text: str, in_table: bool) -> str:
     if in_table:
         # Forges disagree on a backslash that stands before an escaped bar.
         text = text.replace("\\|", f"\\{_JOINER}|").replace("|", "\\|")
-    pad = " " if text.strip() and {text[0], text[-1]} & {"`", " "} else ""
-    return f"{_fence(text, 1)}{pad}{text}{pad}{_fence(text, 1)}"
+    needs_padding = text.strip() and (text[0] in "` " or text[-1] in "` ")
+    padded = f" {text} " if needs_padding else text
+    fence = _fence(text, 1)
+    return f"{fence}{padded}{fence}"
 
 
-def inline(value: object, in_table: bool = False) -> Markdown:
-    """A line, a span, or anything else as prose."""
+def _breakable(text: str, width: int) -> list[str]:
+    """Parts in which no word is wider than `width`. A browser widens a table rather than break a word."""
+    too_wide = re.compile(rf"(?:[^\s-]|-(?![A-Za-z])){{{width + 1}}}")
+    parts = []
+    while word := too_wide.search(text):
+        cut = word.start() + (max(word[0].rfind(sign, width // 3, width) for sign in "./:,=@_") + 1 or width)
+        parts.append(text[:cut])
+        text = text[cut:]
+    return [*parts, text]
+
+
+def _span(span: str, cell_width: int | None) -> str:
+    if isinstance(span, Code):
+        text = _one_line(span) or " "
+        if cell_width is None:
+            return _code(text, in_table=False)
+        return "<wbr>".join(_code(part, in_table=True) for part in _breakable(text, cell_width))
+    text = _MARKUP.sub(r"\\\g<0>", plain([span]))
+    if isinstance(span, Link) and span.url.startswith(("https://", "http://")):
+        return f"[{text}]({quote(span.url, safe=':/+')})"
+    return text
+
+
+def inline(value: object, cell_width: int | None = None) -> Markdown:
+    """A line, a span, or anything else as prose. In a table, `cell_width` is the widest word that its column takes."""
     if isinstance(value, Markdown):
         return value
-    spans = value if isinstance(value, list | tuple) else [value if isinstance(value, str) else str(value)]
-    return Markdown(_BLOCK_START.sub(r"\1\\\2", "".join(_span(span, in_table) for span in spans)))
+    if not isinstance(value, list | tuple | str):
+        value = str(value)
+    spans = [value] if isinstance(value, str) else value
+    text = "".join(_span(span, cell_width) for span in spans if span or isinstance(span, Code))
+    return Markdown(_BLOCK_START.sub(r"\1\\\2", text))
 
 
 def fenced(lines: Iterable[str], language: str = "") -> Markdown:
     text = _inert("\n".join(lines))
-    return Markdown(f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}")
+    fence = _fence(text, 3)
+    return Markdown(f"{fence}{language}\n{text}\n{fence}")

@@ -1,32 +1,71 @@
 """One view of a change, for the terminal, the pull request, the comment and the job summary."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from bot.diff.lines import LineDiff, line_diff
-from bot.diff.masking import Masker
-from bot.diff.rows import Row
+from bot.diff.rows import ChangeRow
 from bot.gates.verdict import GateResult
 from bot.ledger.report import LedgerReport
 from bot.plan.model import Change
+from bot.review.images import ImageRow
+from bot.secrets.masker import Masker
 from bot.text import Code, Line
 
 
+class Causes(Struct, frozen=True):
+    """What the history says of a change."""
+
+    lines: list[Line] = []
+    # The changed inputs that git filters, as they were. The old side of the change still holds their values.
+    earlier_filtered_inputs: dict[str, bytes] = {}
+
+
+NO_CAUSES = Causes()
+
+
+class LineDiffs:
+    """The line diffs of some files. Each is made when it is first asked for, since a writer has room for few."""
+
+    def __init__(self, changes: Sequence[Change], masker: Masker) -> None:
+        self.changes = changes
+        self._masker = masker
+        self._made: dict[str, LineDiff] = {}
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def __iter__(self) -> Iterator[LineDiff]:
+        for change in self.changes:
+            if change.path not in self._made:
+                self._made[change.path] = line_diff(change, self._masker)
+            yield self._made[change.path]
+
+
 class Review(Struct, frozen=True, kw_only=True):
+    """All that is said of one change, in words that no longer hold a secret."""
+
+    # Names the change, as inert text.
+    title: str
     summary: str
     notes: list[Line]
-    why: list[Line]
+    # All of "Needs a look" except the gates.
     warnings: list[Line]
+    images: list[ImageRow]
+    # Where images stand: the image, the environment, its pin there, and since when.
+    standing: list[tuple[str, str, str, str]] = []
+    why: list[Line]
     # What packs found, and the edges of the chain of steps where that changed.
     findings: list[Line]
     chain: list[tuple[str, str]]
-    rows: list[Row]
+    rows: list[ChangeRow]
+    # How many changes `diff.ignore` left out.
     ignored: int
     all_ledgers: list[LedgerReport]
     gates: Mapping[str, GateResult] = {}
-    # The files to show line by line, the most telling first.
-    files: list[Change]
+    # The most telling file first.
+    line_diffs: LineDiffs
     masker: Masker
 
     @property
@@ -35,9 +74,15 @@ class Review(Struct, frozen=True, kw_only=True):
 
     @property
     def needs_a_look(self) -> list[Line]:
-        unpassed = {name: result for name, result in self.gates.items() if result.verdict != "passed"}
-        return [["Gate ", Code(name), f": {result.verdict}."] for name, result in unpassed.items()] + self.warnings
+        """Whole, however much of it a writer has room for."""
+        gates: list[Line] = [
+            ["Gate ", Code(name), f": {result.verdict}."]
+            for name, result in self.gates.items()
+            if result.verdict != "passed"
+        ]
+        return gates + self.warnings
 
-    def line_diffs(self) -> Iterator[LineDiff]:
-        """Made on demand, since a writer has room for few."""
-        return (line_diff(change, self.masker) for change in self.files)
+    @property
+    def image_lines(self) -> list[Line]:
+        """The table of images as sentences."""
+        return [["Image ", *row.image, ": ", *row.change] for row in self.images]

@@ -1,47 +1,96 @@
 """The review for a terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 
 from click import style
 
+from bot.diff.rows import ChangeRow
+from bot.diff.wording import where
 from bot.gates.verdict import GateResult
 from bot.ledger.report import LedgerReport
+from bot.review.folds import folds, is_small
 from bot.review.model import Review
-from bot.text import Code, Line, counted, visible
+from bot.text import Code, Line, Link, counted, rewritten, visible
 
-_MOST_ROWS, _MOST_FILES = 200, 20
+_MOST_ROWS = 200
+_MOST_FILES = 20
+_WIDEST_COLUMN = 56
 _SIGN_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def _plain(text: str) -> str:
+    if isinstance(text, Link):
+        text = f"{text} ({text.url})"
     return visible(text).replace("\n", "\\n")
 
 
 def styled(line: Line, colour: str | None = None) -> str:
-    return "".join(style(_plain(s), fg=colour or ("cyan" if isinstance(s, Code) else None)) for s in line if s)
+    code_colour = colour or "cyan"
+    return "".join(style(_plain(span), fg=code_colour if isinstance(span, Code) else colour) for span in line if span)
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:
-    body = [f"  {line}" for line in lines]
+    body = _indented(lines)
     return ["", style(_plain(title), bold=True), *body] if body else []
+
+
+def _table(rows: Sequence[Sequence[Line]]) -> Iterator[str]:
+    lengths = [[sum(len(_plain(span)) for span in cell) for cell in row] for row in rows]
+    widths = [min(max(column), _WIDEST_COLUMN) for column in zip(*lengths, strict=True)]
+    for row, row_lengths in zip(rows, lengths, strict=True):
+        sizes = zip(row, row_lengths, widths, strict=True)
+        yield "  ".join(styled(cell) + " " * (width - length) for cell, length, width in sizes).rstrip()
+
+
+def _images(review: Review) -> Iterator[str]:
+    yield from _table(review.images)
+    if review.standing:
+        yield "Where they stand:"
+        yield from _indented(_table([[[cell] for cell in row] for row in review.standing]))
+
+
+def _field_lines(row: ChangeRow) -> list[str]:
+    field = style(_plain(row.field), bold=True)
+    changes = list(map(styled, row.change))
+    if not row.field:
+        return changes
+    if len(changes) == 1:
+        return [f"{field}: {changes[0]}"]
+    return [field, *_indented(changes)]
+
+
+def _rows(rows: Sequence[ChangeRow]) -> Iterator[str]:
+    for place, together in groupby(rows, key=lambda row: row.where):
+        lines = []
+        for row in together:
+            if row.is_addition or row.is_removal:
+                yield styled([*row.change[0], ": ", *place], "red" if row.is_removal else None)
+                yield from _indented(map(styled, row.change[1:]))
+            else:
+                lines += _field_lines(row)
+        if lines:
+            yield styled(place)
+            yield from _indented(lines)
 
 
 def _changes(review: Review) -> Iterator[str]:
     yield from map(styled, review.findings)
-    heading = None
-    for row in review.rows[:_MOST_ROWS]:
-        if not row.field and len(row.change) == 1:
-            yield styled([*row.change[0], ": ", *row.where], "red" if row.is_removal else None)
-            heading = None
-            continue
-        if heading != (heading := styled(row.where)):
-            yield heading
-        field, (first, *rest) = style(_plain(row.field), bold=True), row.change
-        for line in [field, *(f"  {styled(line)}" for line in row.change)] if rest else [f"{field}: {styled(first)}"]:
-            yield f"  {line}"
-    if len(review.rows) > _MOST_ROWS:
-        yield f"and {counted(len(review.rows) - _MOST_ROWS, 'more change')}"
+    if is_small(review.rows):
+        yield from _rows(review.rows)
+    else:
+        for fold in folds(review.rows, _MOST_ROWS):
+            yield style(fold.heading, underline=True)
+            yield from _indented(_rows(fold.rows))
+            for resource, count in fold.counts:
+                place = rewritten(where([resource]), review.masker.scrub)
+                yield styled(["  ", *place, f": {counted(count, 'change')}"])
+            if fold.left_out:
+                yield f"  and {counted(fold.left_out, 'more change')}"
     if review.ignored:
         yield f"{counted(review.ignored, 'change')} in ignored paths"
 
@@ -61,20 +110,24 @@ def ledger_lines(report: LedgerReport, *, with_command: bool = True) -> Iterator
 
 
 def _line_diffs(review: Review) -> Iterator[str]:
-    for diff in islice(review.line_diffs(), _MOST_FILES):
-        yield style(_plain(diff.path + (f" ({diff.note})" if diff.note else "")), bold=True)
+    for diff in islice(review.line_diffs, _MOST_FILES):
+        heading = f"{diff.path} ({diff.note})" if diff.note else diff.path
+        yield style(_plain(heading), bold=True)
         yield from (f"| {style(_plain(line), fg=_SIGN_COLOURS.get(line[0]))}" for line in diff.lines)
-    if len(review.files) > _MOST_FILES:
-        yield f"and {counted(len(review.files) - _MOST_FILES, 'more file')}: run `manifest-bot render`, then `git diff`"
+    left_out = len(review.line_diffs) - _MOST_FILES
+    if left_out > 0:
+        yield f"and {counted(left_out, 'more file')}: run `manifest-bot render`, then `git diff`"
 
 
 def terminal(review: Review) -> str:
+    heading = [style(review.title, bold=True), review.summary] if review.rows or review.images else [review.summary]
     return "\n".join(
         [
-            style(review.summary, bold=True),
+            *heading,
             *map(styled, review.notes),
-            *_section("Why", map(styled, review.why)),
             *_section("Needs a look", (styled(line, "yellow") for line in review.needs_a_look)),
+            *_section("Images", _images(review)),
+            *_section("Why", map(styled, review.why)),
             *_section("Changes by resource", _changes(review)),
             *_section("Gates", gate_lines(review.gates)),
             *_section("Ledgers", (line for report in review.ledgers for line in ledger_lines(report))),

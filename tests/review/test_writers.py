@@ -61,7 +61,7 @@ def review_holding(text):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_data_stays_text(text):
     made = review_holding(text)
-    body, commit = review_markdown(made), write("commit.txt", title="T", review=made, images=[])
+    body, commit = review_markdown(made), write("commit.txt", title="T", review=made)
     assert Page(body).tags == Page(review_markdown(review_holding("harmless"))).tags
     for prose in (Page(body).prose, commit):
         assert not re.search(r"@\w|#\d|\[skip ci", prose)
@@ -110,18 +110,37 @@ def test_a_fleet_is_judged_in_a_few_lines(repo):
     top, _, changes = repo.bot("diff").stdout.partition("Line diffs")[0].partition("Changes by resource")
     assert re.search(r"Needs a look\n +Removed: Deployment team-39/svc-0999", top)
     assert len(changes.splitlines()) < 15
-    assert all(words in changes for words in ("999 Deployments in out/", "proxy:2.1.0", "→ 77"))
+    assert all(words in changes for words in ("999 Deployments in out/: ", "proxy:2.1.0", "→ 77"))
 
 
 def test_against_compares_renders_not_committed_outputs(project):
     project.commit(services(web=5, api=1), "Not rendered")
     project.commit(services(web=6, api=1), "Scale to six")
-    output = project.refuses("diff", "--against", "HEAD^", status=0, says=["5 → 6", "Scale to six"]).stdout
+
+    output = project.bot("diff", "--against", "HEAD^").stdout
+
+    assert "5 → 6" in output
+    assert "Scale to six" in output
     assert "Not rendered" not in output
-    project.write({"runner-image": pinned(2)}).refuses("diff", "--against", "HEAD", status=0, says="jobs/nightly.yaml")
+
+
+def test_against_shows_a_file_that_is_repinned(project):
+    project.write({"runner-image": pinned(2)})
+
+    assert "jobs/nightly.yaml" in project.bot("diff", "--against", "HEAD").stdout
+
+
+def test_against_a_commit_that_does_not_render_uses_its_committed_outputs(project):
     project.commit({"data.yaml": "["})
     project.commit(services(web=7, api=1))
-    project.refuses("diff", "--against", "HEAD^", status=0, says=["1 → 7", "does not render"])
+
+    output = project.bot("diff", "--against", "HEAD^").stdout
+
+    assert "1 → 7" in output
+    assert "does not render" in output
+
+
+def test_against_refuses_an_unknown_ref(project):
     project.refuses("diff", "--against", "nowhere", says="no `nowhere`")
 
 
@@ -129,4 +148,8 @@ def test_a_change_cannot_unmask_itself(project):
     project.commit({"templates/a.yaml": "password: Hunter2222"})
     project.write({"templates/a.yaml": "password: Hunter3333"})
     project.write({"manifest-bot.yml": project.read("manifest-bot.yml") + "diff: {unmask: [password], ignore: ['*']}"})
-    assert "Hunter" not in project.refuses("diff", "--against", "HEAD", status=0, says="password: changed").output
+
+    output = project.bot("diff", "--against", "HEAD").output
+
+    assert "password: changed" in output
+    assert "Hunter" not in output

@@ -1,44 +1,53 @@
 """The review of a change between two sets of files, in this process."""
 
-from pathlib import Path
-
 import click
+import yaml
 
 from bot.config.diff import DiffOptions
-from bot.config.project import Project
-from bot.config.schema import Config
-from bot.plan.lock import Lock
-from bot.plan.model import Change, Plan
-from bot.plan.rendering import Rendering
-from bot.render.output import Output
-from bot.review.build import build_review
+from bot.plan.model import Change
+from bot.review.compose import Material, compose_review
 from bot.review.markdown import review_markdown, write
 from bot.review.terminal import terminal
-from bot.trees.working import WorkingTree
 
 
-def review(before, after, **options):
-    """Each side is a dict of path to text, or the text of one YAML file."""
-    before, after = ({"a.yaml": side} if isinstance(side, str) else side for side in (before, after))
-    before, after = ({path: text.encode() for path, text in side.items()} for side in (before, after))
+def _files(side):
+    files = {"a.yaml": side} if isinstance(side, str) else side
+    return {path: text.encode() for path, text in files.items()}
+
+
+def review(before, after, *, filtered=(), filtered_inputs=None, pin_moves=(), **options):
+    """Each side is a dict of path to text, or the text of one YAML file. `options` are those of `diff`."""
+    before = _files(before)
+    after = _files(after)
     changes = [
-        Change(path=path, old=before.get(path), new=after.get(path), target="t")
+        Change(path=path, old=before.get(path), new=after.get(path), target="t", is_filtered=path in filtered)
         for path in sorted(before | after)
         if before.get(path) != after.get(path)
     ]
-    tree = WorkingTree(Path("/nonexistent"))
-    project = Project(Config(diff=DiffOptions(**options)), "manifest-bot.yml", tree, tree.root)
-    outputs = {"t": {path: Output(content, "") for path, content in after.items()}}
-    rendering = Rendering(project, project.inputs(), [], {}, Lock(), Lock(), [])
-    vars(rendering)["outputs"] = outputs
-    return build_review(rendering, Plan(tree, tree, changes))
+    material = Material(
+        changes=changes,
+        outputs={"t": after},
+        options=DiffOptions(**options),
+        pin_moves=pin_moves,
+        filtered_outputs=filtered,
+        filtered_inputs=list(_files(filtered_inputs or {}).items()),
+    )
+    return compose_review(material)
+
+
+def manifest(kind, name, namespace=None, **fields):
+    metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
+    return yaml.safe_dump({"apiVersion": "v1", "kind": kind, "metadata": metadata, **fields}, sort_keys=False)
 
 
 def rows(made):
     return [("".join(row.where), row.field, " / ".join(map("".join, row.change))) for row in made.rows]
 
 
+def sentences(lines):
+    return ["".join(line) for line in lines]
+
+
 def everything_written(made):
-    return "\n".join(
-        [click.unstyle(terminal(made)), review_markdown(made), write("commit.txt", title="", review=made, images=[])]
-    )
+    commit = write("commit.txt", title=made.title, review=made)
+    return "\n".join([click.unstyle(terminal(made)), review_markdown(made), commit])

@@ -1,0 +1,236 @@
+"""Changed files to findings: one for each field, resource or file that differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from bot.config.diff import DiffOptions
+from bot.data.documents import as_text, parse_file
+from bot.diff.compare import Difference, compare
+from bot.diff.pairing import Pair, follow_moves, pair_within_file
+from bot.diff.resources import Resource, resources_in
+from bot.diff.sides import masked_across_sides
+from bot.plan.model import Change
+from bot.progress import progress
+from bot.secrets.masked import Masked
+from bot.secrets.masker import Masker, is_structured
+from bot.secrets.text import SECRET_KIND
+from bot.yaml.paths import Patterns
+from bot.yaml.split import split_documents
+
+# Every file of each target as it will be: target name to path to content.
+Outputs = Mapping[str, Mapping[str, bytes]]
+
+
+class Event(NamedTuple):
+    """What happened to a resource or a file as a whole."""
+
+    kind: Literal["added", "removed", "moved", "other"]
+    # The file that it moved from, or the words for any other event.
+    detail: str = ""
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """One thing that the review shows or counts."""
+
+    resource: Resource
+    what: Difference | Event
+
+    @property
+    def is_rename(self) -> bool:
+        if isinstance(self.what, Event):
+            return False
+        has_namespace = bool(self.resource.identity.namespace)
+        return self.what.path == ("metadata", "name") or (self.what.path == ("metadata", "namespace") and has_namespace)
+
+
+class ResourceChange(NamedTuple):
+    """One resource that differs, with every difference, also those that `diff.ignore` leaves out of the findings."""
+
+    pair: Pair
+    differences: list[Difference]
+
+
+def _file_event(change: Change, otherwise: str) -> Event:
+    if change.old is None:
+        return Event("added")
+    if change.new is None:
+        return Event("removed")
+    return Event("other", otherwise)
+
+
+def _without(pieces: list[str], shared: Counter[str]) -> Iterator[str]:
+    left = shared.copy()
+    for piece in pieces:
+        if left[piece]:
+            left[piece] -= 1
+        else:
+            yield piece
+
+
+def _pieces(text: str) -> list[str]:
+    """Spelled alike wherever in its file a document stands."""
+    return [piece.removeprefix("---\n") for piece in split_documents(text)]
+
+
+class Comparison:
+    """All that differs in some changed files. `filtered_inputs` are files whose every value must stay hidden."""
+
+    def __init__(
+        self,
+        changes: Sequence[Change],
+        outputs: Outputs,
+        options: DiffOptions,
+        filtered_inputs: Iterable[tuple[str, bytes]] = (),
+    ) -> None:
+        self.masker = Masker(options)
+        self.findings: list[Finding] = []
+        self.resource_changes: list[ResourceChange] = []
+        # How many differences `diff.ignore` left out.
+        self.ignored = 0
+        self._ignore = Patterns(options.ignore)
+        self._files_with_ignored: set[str] = set()
+        self._files_with_findings: set[str] = set()
+        for path, content in filtered_inputs:
+            self.masker.learn_filtered(path, content)
+        if changes:
+            self._learn_unchanged(changes, outputs)
+        pairs: dict[str, list[Pair]] = defaultdict(list)
+        moved = self._follow_whole_files(changes)
+        for change in progress([change for change in changes if change.path not in moved], "Comparing"):
+            pairs[change.target or ""] += self._pairs(change)
+        for target, of_target in pairs.items():
+            for pair in follow_moves(of_target, outputs.get(target, {})):
+                self._compare(pair)
+        # Files in which only ignored paths changed. The review shows no lines of these.
+        self.quiet_files = self._files_with_ignored - self._files_with_findings
+        self._add_the_rest(changes)
+
+    def _add(self, resource: Resource, what: Difference | Event) -> None:
+        self.findings.append(Finding(resource, what))
+        self._files_with_findings.add(resource.file)
+
+    def _add_the_rest(self, changes: Iterable[Change]) -> None:
+        """Changes that are to no resource's content."""
+        for change in changes:
+            if change.mode_changes:
+                phrase = "made executable" if change.executable else "no longer executable"
+                self._add(Resource(change.path), Event("other", phrase))
+            elif change.path not in self._files_with_findings and change.path not in self.quiet_files:
+                self._add(Resource(change.path), _file_event(change, "comments, order or layout only"))
+
+    def _learn_unchanged(self, changes: Sequence[Change], outputs: Outputs) -> None:
+        """A value of a Secret that did not change may turn up in a file that did."""
+        changed = {change.path for change in changes}
+        # A carried file is data, and may be what any masked value came from.
+        has_data = any(change.kind == "carried" for change in changes)
+        for files in outputs.values():
+            for path, content in files.items():
+                if path in changed:
+                    continue
+                if has_data:
+                    self.masker.learn(path, content)
+                elif b"Secret" in content:
+                    pieces = split_documents(as_text(content) or "")
+                    self.masker.learn_pieces(path, list(filter(SECRET_KIND.search, pieces)))
+
+    def _follow_whole_files(self, changes: Sequence[Change]) -> set[str]:
+        """Finds the files that hold no resources and only moved. Returns their old and new paths."""
+        sides: dict[tuple[str | None, bytes], list[Change]] = defaultdict(list)
+        for change in changes:
+            if change.old is None or change.new is None:
+                sides[change.target, change.old or change.new or b""].append(change)
+        moved: set[str] = set()
+        for (_, content), alike in sides.items():
+            removed = [change.path for change in alike if change.new is None]
+            if len(alike) != 2 or len(removed) != 1 or any(change.is_filtered for change in alike):
+                continue
+            if content and not is_structured(removed[0], as_text(content) or ""):
+                added = next(change.path for change in alike if change.old is None)
+                self._add(Resource(added), Event("moved", removed[0]))
+                self._files_with_findings.update(removed)
+                moved |= {added, *removed}
+        return moved
+
+    def _resources(self, path: str, pieces: Iterable[str]) -> list[Resource] | None:
+        """None where a piece does not parse."""
+        resources: list[Resource] = []
+        for piece in pieces:
+            documents = parse_file(path, piece)
+            if documents is None:
+                return None
+            if self.masker.concerns(piece):
+                documents = [self.masker.document(document) for document in documents]
+            for document in documents:
+                resources += resources_in(path, document)
+        return resources
+
+    def _pairs(self, change: Change) -> list[Pair]:
+        if change.old == change.new:
+            return []
+        if change.is_filtered:
+            self._learn(change)
+            self._add(Resource(change.path), _file_event(change, "changed; not shown, since git stores it filtered"))
+            return []
+        old = as_text(change.old)
+        new = as_text(change.new)
+        if old is None or new is None:
+            self._add(Resource(change.path), _file_event(change, "binary content changed"))
+            return []
+        if not (is_structured(change.path, old) or is_structured(change.path, new)):
+            self._compare_as_text(change, old, new)
+            return []
+        old_pieces = _pieces(old)
+        new_pieces = _pieces(new)
+        shared = Counter(old_pieces) & Counter(new_pieces)
+        self.masker.learn_pieces(change.path, shared)
+        before = self._resources(change.path, _without(old_pieces, shared))
+        after = self._resources(change.path, _without(new_pieces, shared))
+        if before is None or after is None:
+            self._learn(change)
+            self._add(Resource(change.path), _file_event(change, "changed, and one side does not parse"))
+            return []
+        return list(pair_within_file(before, after))
+
+    def _learn(self, change: Change) -> None:
+        for content in (change.old, change.new):
+            self.masker.learn(change.path, content or b"")
+
+    def _compare_as_text(self, change: Change, old: str, new: str) -> None:
+        # The line break makes a file of one line compare by lines too.
+        before, after = (Masked(f"{text}\n", self.masker.text(f"{text}\n")) for text in (old, new))
+        file = Resource(change.path)
+        if change.old is None or change.new is None or old == new:
+            self._add(file, _file_event(change, "line ends or encoding only"))
+            return
+        differences = compare(before, after)
+        pair = Pair(Resource(change.path, content=before), Resource(change.path, content=after))
+        self.resource_changes.append(ResourceChange(pair, differences))
+        for difference in differences:
+            self._add(file, difference)
+
+    def _compare(self, pair: Pair) -> None:
+        old, new = pair
+        if old is None or new is None:
+            self.resource_changes.append(ResourceChange(pair, []))
+            self._add(pair.latest, Event("removed" if new is None else "added"))
+            return
+        differences = masked_across_sides(compare(old.content, new.content), self.masker)
+        if differences:
+            self.resource_changes.append(ResourceChange(pair, differences))
+        if old.file != new.file:
+            self._add(new, Event("moved", old.file))
+            self._files_with_findings.add(old.file)
+        for difference in differences:
+            if self._is_ignored(new, difference):
+                self.ignored += 1
+                self._files_with_ignored.add(new.file)
+            else:
+                self._add(new, difference)
+
+    def _is_ignored(self, resource: Resource, difference: Difference) -> bool:
+        if not self._ignore:
+            return False
+        return self._ignore.cover(difference.path) or self._ignore.cover((*resource.place, *difference.path))

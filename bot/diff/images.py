@@ -1,0 +1,133 @@
+"""The images that a resource names, and which of them change."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
+
+from bot.diff.comparison import ResourceChange
+from bot.diff.resources import Resource, text_at
+from bot.reference import Reference, parse_reference
+from bot.secrets.masked import Masked
+from bot.yaml.paths import Item, Path
+
+_REPOSITORY = r"[a-z0-9][\w.-]*+(?::\d+(?=/))?(?:/[\w.-]++)"
+_DIGEST = r"@sha256:[0-9a-f]{64}"
+# In free text an image is told by the word before it, by a digest, or by a path with a version.
+_IMAGE_IN_TEXT = re.compile(
+    rf"""(?:(?i:image)["']?(?::[ \t]+|[ \t]*=[ \t]*)["']?|^FROM )({_REPOSITORY}*:[\w.-]+(?:{_DIGEST})?)"""
+    rf"|(?<![\w/.:@$-])({_REPOSITORY}*(?::[\w.-]+)?{_DIGEST}|{_REPOSITORY}+:(?:v\d|\d+\.\d|latest\b)[\w.-]*+(?![:/]))",
+    re.MULTILINE,
+)
+_NAMES_AN_IMAGE = re.compile(r"images?$|^related_image_|^imageName$", re.IGNORECASE)
+# The keys under which Helm's values and kustomize give the parts of a reference.
+_PARTS = frozenset({"registry", "repository", "tag", "digest", "newName", "newTag"})
+
+
+class ImageSwap(NamedTuple):
+    """One image in one resource, before and after. None stands for the side that has none there."""
+
+    old: Reference | None
+    new: Reference | None
+
+
+class _Use(NamedTuple):
+    path: Path
+    reference: Reference
+
+
+def _from_parts(mapping: dict[Any, Any], name: str) -> Reference | None:
+    if name == "images" and not mapping.keys().isdisjoint(("newName", "newTag", "digest")):
+        repository = text_at(mapping, "newName") or text_at(mapping, "name")
+        tag = text_at(mapping, "newTag")
+    elif _NAMES_AN_IMAGE.search(name) and "repository" in mapping:
+        repository = "/".join(filter(None, (text_at(mapping, "registry"), text_at(mapping, "repository"))))
+        tag = text_at(mapping, "tag")
+    else:
+        return None
+    digest = text_at(mapping, "digest")
+    return parse_reference(repository + (f":{tag}" if tag else "") + (f"@{digest}" if digest else ""))
+
+
+def _in_text(text: str, name: str) -> Iterator[Reference]:
+    # Under a name other than `image`, a bare word is more often a switch than an image.
+    is_named = name == "image" or (":" in text and _NAMES_AN_IMAGE.search(name))
+    if is_named and (reference := parse_reference(text)):
+        yield reference
+    elif ":" in text:
+        for match in _IMAGE_IN_TEXT.finditer(text):
+            if reference := parse_reference(match[1] or match[2]):
+                yield reference
+
+
+def _collect(value: Any, path: Path, name: str, uses: list[_Use]) -> None:
+    """`name` is the key, the variable or the flag that the value belongs to."""
+    if type(value) is Masked:
+        value = value.shown
+    if isinstance(value, str):
+        uses += [_Use(path, reference) for reference in _in_text(value, name)]
+    elif type(value) is list:
+        flag = ""
+        for item in value:
+            label = item.get("name") if type(item) is dict else None
+            _collect(item, (*path, Item(str(label))), flag or name, uses)
+            flag = item if isinstance(item, str) and item.startswith("--") else ""
+    elif type(value) is dict:
+        if not _PARTS.isdisjoint(value) and (reference := _from_parts(value, name)):
+            uses.append(_Use(path, reference))
+            return
+        for key, item in value.items():
+            if type(item) is not str or ":" in item or key == "image":
+                _collect(item, (*path, key), str(value.get("name") if key == "value" else key), uses)
+
+
+def _uses(resource: Resource | None) -> list[_Use]:
+    uses: list[_Use] = []
+    if resource and resource.kind != "CustomResourceDefinition":
+        _collect(resource.content, (), "", uses)
+    return uses
+
+
+def _short_name(reference: Reference) -> str:
+    return reference.repository.rpartition("/")[2]
+
+
+def _slot(use: _Use) -> Hashable:
+    """The field, if it can hold only one image."""
+    return use.path if use.path[-1:] in (("image",), ("value",)) else None
+
+
+# What makes an old and a new use the same one, the surest first. None matches nothing.
+_LIKENESSES: tuple[Callable[[_Use], Hashable], ...] = (
+    lambda use: use,
+    _slot,
+    lambda use: use.reference,
+    lambda use: (use.path, use.reference.location),
+    lambda use: use.reference.location,
+    lambda use: _short_name(use.reference),
+    lambda use: use.path if use.path and type(use.path[-1]) is not Item else None,
+)
+
+
+def image_swaps(change: ResourceChange) -> list[ImageSwap]:
+    gone = _uses(change.pair.old)
+    come = _uses(change.pair.new)
+    swaps = []
+    for likeness in _LIKENESSES:
+        if not (gone and come):
+            break
+        waiting: dict[Hashable, deque[_Use]] = defaultdict(deque)
+        for use in gone:
+            waiting[likeness(use)].append(use)
+        unmatched = []
+        for use in come:
+            key = likeness(use)
+            if key is not None and waiting[key]:
+                swaps.append(ImageSwap(waiting[key].popleft().reference, use.reference))
+            else:
+                unmatched.append(use)
+        gone = [use for uses in waiting.values() for use in uses]
+        come = unmatched
+    swaps += [ImageSwap(use.reference, None) for use in gone]
+    swaps += [ImageSwap(None, use.reference) for use in come]
+    return list(dict.fromkeys(swap for swap in swaps if swap.old != swap.new))

@@ -1,0 +1,131 @@
+"""Matching the resources of two sets of files, through moves and renames."""
+
+import posixpath
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from bot.data.documents import as_text, parse_file
+from bot.diff.items import fingerprint
+from bot.diff.resources import Identity, Resource, resources_in
+from bot.yaml.split import split_documents
+
+# Kustomize's ten characters, or the start of a digest.
+_HASH_IN_NAME = re.compile(r"[-.](?:[2456789bcdfghkmt]{10}|(?=[a-f]*\d)(?=\d*[a-f]|\d{7})[0-9a-f]{5,64})$")
+_MOST_NAMES_TO_SEARCH = 50
+
+
+class Pair(NamedTuple):
+    """One resource before and after. None stands for the side on which it does not exist."""
+
+    old: Resource | None
+    new: Resource | None
+
+    @property
+    def latest(self) -> Resource:
+        resource = self.new or self.old
+        assert resource is not None
+        return resource
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether a cluster takes the two for different objects. A namespace that is only filled in changes nothing."""
+        if self.old is None or self.new is None:
+            return False
+        old = self.old.identity
+        new = self.new.identity
+        return old.name != new.name or bool(old.namespace and old.namespace != new.namespace)
+
+
+def pair_within_file(old: Sequence[Resource], new: Sequence[Resource]) -> Iterator[Pair]:
+    """By identity, and by position among those that share one, as nameless documents of one kind do."""
+    waiting: dict[Identity, deque[Resource]] = defaultdict(deque)
+    for resource in old:
+        waiting[resource.identity].append(resource)
+    for resource in new:
+        namesakes = waiting[resource.identity]
+        yield Pair(namesakes.popleft() if namesakes else None, resource)
+    for resources in waiting.values():
+        yield from (Pair(resource, None) for resource in resources)
+
+
+def _by_identity(resource: Resource) -> Hashable:
+    if resource.identity.name:
+        return resource.identity
+    return resource.identity, posixpath.basename(resource.file)
+
+
+def _by_content(resource: Resource) -> Hashable:
+    return None if resource.identity.name else fingerprint(resource.content)
+
+
+def _without_hash_or_group(resource: Resource) -> Hashable:
+    _, kind, namespace, name = resource.identity
+    return (kind, namespace, _HASH_IN_NAME.sub("", name)) if name else None
+
+
+def _without_namespace(resource: Resource) -> Hashable:
+    _, kind, _, name = resource.identity
+    return (kind, _HASH_IN_NAME.sub("", name)) if name else None
+
+
+# What must be equal for a removed and an added resource to be one, the surest first. None matches nothing.
+_LIKENESSES = (_by_identity, _by_content, _without_hash_or_group, _without_namespace)
+# Where to look for the other side, the nearest first.
+_SCOPES: tuple[Callable[[str], str], ...] = (str, posixpath.dirname, lambda _: "")
+
+
+class _Namesakes:
+    """The files that hold each identity, among all of a target's files."""
+
+    def __init__(self, files: Mapping[str, bytes], wanted: set[str]) -> None:
+        self._files: dict[Identity, list[str]] = defaultdict(list)
+        for path, content in files.items():
+            for piece in split_documents(as_text(content) or ""):
+                if len(wanted) > _MOST_NAMES_TO_SEARCH or any(name in piece for name in wanted):
+                    for document in parse_file(path, piece) or ():
+                        for resource in resources_in(path, document):
+                            self._files[resource.identity].append(path)
+
+    def is_alone(self, old: Resource, new: Resource) -> bool:
+        """Whether the folder that holds both files has no namesake, as it would if it held several environments."""
+        folder = posixpath.commonpath([posixpath.dirname(old.file), posixpath.dirname(new.file)])
+        prefix = f"{folder}/" if folder else ""
+        return sum(path.startswith(prefix) for path in self._files[new.identity]) <= 1
+
+
+def _only_candidates(
+    pairs: Sequence[Pair], likeness: Callable[[Resource], Hashable], scope: Callable[[str], str]
+) -> Iterator[tuple[Resource, Resource]]:
+    """Each removed resource that is like just one added resource, and is the only one that is."""
+    removed: dict[Hashable, list[Resource]] = defaultdict(list)
+    added: dict[Hashable, list[Resource]] = defaultdict(list)
+    for pair in pairs:
+        if (key := likeness(pair.latest)) is not None:
+            side = added if pair.new else removed
+            side[key, scope(pair.latest.file)].append(pair.latest)
+    for key, resources in removed.items():
+        if len(resources) == len(added[key]) == 1:
+            yield resources[0], added[key][0]
+
+
+def follow_moves(pairs: Sequence[Pair], files: Mapping[str, bytes]) -> list[Pair]:
+    """Join each removal to the addition that is the same resource, moved or renamed. `files` is the new side."""
+    single = [pair for pair in pairs if not (pair.old and pair.new)]
+    if not (any(pair.old for pair in single) and any(pair.new for pair in single)):
+        return list(pairs)
+    names = {pair.new.identity.name for pair in single if pair.new} - {""}
+    namesakes = None
+    # By the `id` of either side.
+    joined: dict[int, Pair] = {}
+    for likeness in _LIKENESSES:
+        for scope in _SCOPES:
+            for old, new in _only_candidates(single, likeness, scope):
+                if old.file != new.file and new.identity.name:
+                    namesakes = namesakes or _Namesakes(files, names)
+                    if not namesakes.is_alone(old, new):
+                        continue
+                joined[id(old)] = joined[id(new)] = Pair(old, new)
+            single = [pair for pair in single if id(pair.latest) not in joined]
+    return [joined.get(id(pair.latest), pair) for pair in pairs if pair.new or id(pair.old) not in joined]

@@ -1,0 +1,127 @@
+"""Changed files and moved pins to their review."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec import Struct
+
+from bot.config.diff import DiffOptions
+from bot.diff.comparison import Comparison, Event, Outputs
+from bot.diff.rows import ChangeRow, group
+from bot.ledger.report import LedgerReport
+from bot.plan.model import Change, count_files
+from bot.review.images import PinMove, image_changes, image_rows, image_warnings
+from bot.review.model import LineDiffs, Review
+from bot.review.risks.find import find_risks, removal_lines, risk_lines
+from bot.review.risks.model import Concern
+from bot.review.title import title_of
+from bot.text import Line, listed, rewritten, tally
+
+_FOREIGN_IN_WORDS = {"edited": "Hand edits are lost in ", "unlisted": "Hand-written, and now replaced: "}
+_FILES_SHOWN = 10
+
+
+class Material(Struct, frozen=True, kw_only=True):
+    """What a review is made from."""
+
+    changes: Sequence[Change]
+    outputs: Outputs
+    options: DiffOptions
+    pin_moves: Sequence[PinMove] = ()
+    # Git stores these through a filter. Nothing of an output is shown, and no value of an input.
+    filtered_outputs: Collection[str] = ()
+    filtered_inputs: Sequence[tuple[str, bytes]] = ()
+    # What others have to say, for the parts of `Review` of the same names.
+    notes: Sequence[Line] = ()
+    warnings: Sequence[Line] = ()
+    standing: Sequence[tuple[str, str, str, str]] = ()
+    why: Sequence[Line] = ()
+    findings: Sequence[Line] = ()
+    chain: Sequence[tuple[str, str]] = ()
+    ledgers: Sequence[LedgerReport] = ()
+
+
+def _summary(changes: Sequence[Change], comparison: Comparison) -> str:
+    verbs: dict[int, str] = {}
+    for finding in comparison.findings:
+        what = finding.what
+        if not finding.resource.label:
+            continue
+        if isinstance(what, Event) and what.kind in ("added", "removed"):
+            verbs[id(finding.resource)] = what.kind
+        elif finding.is_rename:
+            verbs[id(finding.resource)] = "renamed"
+        else:
+            verbs.setdefault(id(finding.resource), "changed")
+    counts = Counter(verbs.values())
+    resources = tally([(counts[verb], verb) for verb in ("added", "changed", "renamed", "removed")], "resource")
+    files = count_files(list(changes))
+    return f"{resources} ({files})." if resources else f"{files}."
+
+
+def _overwritten(changes: Sequence[Change]) -> Iterator[Line]:
+    for foreign, phrase in _FOREIGN_IN_WORDS.items():
+        paths = [change.path for change in changes if change.foreign == foreign]
+        if paths:
+            yield [phrase, *listed(paths, _FILES_SHOWN)]
+
+
+def _most_telling_first(changes: Sequence[Change], rows: Sequence[ChangeRow]) -> list[Change]:
+    """A file with a change of its own comes before the files that all change alike."""
+    smallest_row: dict[str, int] = {}
+    for row in sorted(rows, key=lambda row: len(row.resources)):
+        for resource in row.resources:
+            smallest_row.setdefault(resource.file, len(row.resources))
+    return sorted(changes, key=lambda change: (change.new is None, smallest_row.get(change.path, 0), change.path))
+
+
+def _showable_files(material: Material, changes: Sequence[Change]) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files whose content may be shown, as they were and as they will be."""
+    unchanged = {path: content for files in material.outputs.values() for path, content in files.items()}
+    for path in (*material.filtered_outputs, *(change.path for change in changes)):
+        unchanged.pop(path, None)
+    showable = [change for change in changes if not change.is_filtered]
+    before: dict[str, bytes] = {change.path: change.old for change in showable if change.old is not None}
+    after: dict[str, bytes] = {change.path: change.new for change in showable if change.new is not None}
+    return unchanged | before, unchanged | after
+
+
+def compose_review(material: Material) -> Review:
+    changes = [change for change in material.changes if change.kind != "lock"]
+    comparison = Comparison(changes, material.outputs, material.options, material.filtered_inputs)
+    before, after = _showable_files(material, changes)
+    risks = find_risks(comparison, after)
+    images = image_changes(material.pin_moves, comparison.resource_changes, after)
+    scrub = comparison.masker.scrub
+    rows = group(comparison.findings, scrub)
+
+    def scrubbed(lines: Sequence[Line]) -> list[Line]:
+        return [rewritten(line, scrub) for line in lines]
+
+    by_concern = risk_lines(risks, after)
+    # Access comes last, since its lines are the longest.
+    warnings = [*material.warnings, *by_concern.pop(Concern.DATA_LOSS), *removal_lines(comparison)]
+    warnings += _overwritten(changes)
+    warnings += image_warnings(images, before)
+    warnings += [line for lines in by_concern.values() for line in lines]
+    if changes:
+        summary = _summary(changes, comparison)
+    else:
+        summary = "Only the lock changes." if material.changes else "No changes."
+    shown_changes = [change for change in changes if change.path not in comparison.quiet_files]
+    return Review(
+        title=title_of(images, risks, rows, scrub) or ("Regenerate manifests" if changes else "Update the lock"),
+        summary=summary,
+        notes=scrubbed(material.notes),
+        warnings=scrubbed(warnings),
+        images=list(image_rows(images, scrub)),
+        standing=list(material.standing),
+        why=scrubbed(material.why),
+        findings=scrubbed(material.findings),
+        chain=[(scrub(source), scrub(sink)) for source, sink in material.chain],
+        rows=rows,
+        ignored=comparison.ignored,
+        all_ledgers=list(material.ledgers),
+        line_diffs=LineDiffs(_most_telling_first(shown_changes, rows), comparison.masker),
+        masker=comparison.masker,
+    )

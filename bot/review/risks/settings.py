@@ -1,0 +1,142 @@
+"""Applying the tables of `rules` to one resource."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from bot.diff.compare import Difference
+from bot.diff.comparison import ResourceChange
+from bot.diff.pairing import Pair
+from bot.diff.resources import Resource, field_at, list_at, text_at
+from bot.review.risks import rules
+from bot.review.risks.model import Concern, Risk
+from bot.review.risks.rules import Setting
+from bot.secrets.masked import real
+from bot.text import Code, Line, listed
+from bot.yaml.paths import Item, Path, format_path, keys_of, leaves
+
+_CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
+_VALUES_SHOWN = 10
+
+
+class _Match(NamedTuple):
+    setting: Setting
+    # Empty for a setting of the whole pod or resource.
+    container: str
+    value: Any
+
+    @property
+    def key(self) -> tuple[Setting, str, str]:
+        return self.setting, self.container, str(real(self.value)).lower()
+
+
+def _by_last_key(settings: Iterable[Setting]) -> dict[str, list[Setting]]:
+    table = defaultdict(list)
+    for setting in settings:
+        table[setting.keys.rpartition(".")[2]].append(setting)
+    return dict(table)
+
+
+_RISKY = _by_last_key(rules.RISKY)
+_GUARDS = _by_last_key(rules.GUARDS)
+
+
+def _container_in(path: Path) -> str:
+    for key, step in pairwise(path):
+        if key in _CONTAINER_LISTS and type(step) is Item:
+            return step.label
+    return ""
+
+
+def _matches(table: dict[str, list[Setting]], kind: str, parts: Iterable[tuple[Path, Any]]) -> Iterator[_Match]:
+    """`parts` are values in a resource, each with its path."""
+    for start, part in parts:
+        for path, value in leaves(part, start):
+            keys = keys_of(path)
+            for setting in table.get(str(keys[-1]).rpartition(".")[2], ()) if keys else ():
+                is_at_place = f".{format_path(keys)}".endswith(f".{setting.keys}")
+                if is_at_place and kind in (setting.kinds or [kind]) and setting.matches(real(value)):
+                    yield _Match(setting, _container_in(path), value)
+
+
+def _says(template: str, matches: Iterable[_Match]) -> Line:
+    before, placeholder, after = template.partition("{}")
+    if not placeholder:
+        return [template]
+    values = dict.fromkeys(text_at(match.value) for match in matches)
+    return [before, *listed(list(values), _VALUES_SHOWN), after]
+
+
+def _gained(change: ResourceChange, new: Resource, differences: list[Difference]) -> list[_Match]:
+    if change.pair.old is None:
+        return list(_matches(_RISKY, new.kind, [((), new.content)]))
+    found = list(_matches(_RISKY, new.kind, ((each.path, each.new) for each in differences)))
+    if not found:
+        return []
+    had = {match.key for match in _matches(_RISKY, new.kind, [((), change.pair.old.content)])}
+    return [match for match in found if match.key not in had]
+
+
+def _lost_guards(new: Resource, differences: list[Difference]) -> Iterator[_Match]:
+    lost = list(_matches(_GUARDS, new.kind, ((each.path, each.old) for each in differences)))
+    if not lost:
+        return
+    kept = {(match.setting.says, match.container) for match in _matches(_GUARDS, new.kind, [((), new.content)])}
+    containers = {_container_in(path) for path, _ in leaves(new.content)} - {""}
+    for match in lost:
+        # A guard of the pod covers each container, and those of all the containers stand in for the pod's.
+        affected = containers & {match.container} if match.container else containers or {""}
+        says = match.setting.says
+        if (says, "") not in kept and any((says, container) not in kept for container in affected):
+            yield match
+
+
+def _serves_every_host(ingress: Resource | None) -> bool:
+    if ingress is None:
+        return False
+    has_default = field_at(ingress.content, "spec", "defaultBackend") is not None
+    return has_default or any(not field_at(rule, "host") for rule in list_at(ingress.content, "spec", "rules"))
+
+
+def setting_risks(change: ResourceChange) -> Iterator[Risk]:
+    """Risky settings that a resource gains, and guards that it loses."""
+    new = change.pair.new
+    if new is None or new.kind in rules.INERT_KINDS:
+        return
+    differences = [each for each in change.differences if each.kind not in ("reordered", "lines")]
+    by_words: dict[tuple[Concern, str], list[_Match]] = defaultdict(list)
+    for match in (*_gained(change, new, differences), *_lost_guards(new, differences)):
+        by_words[match.setting.concern, match.setting.says].append(match)
+    for (concern, template), matches in by_words.items():
+        yield Risk(concern, new, _says(template, matches))
+    if new.kind == "Ingress" and _serves_every_host(new) and not _serves_every_host(change.pair.old):
+        yield Risk(Concern.EXPOSURE, new, ["serves every host"])
+
+
+def immutable_risks(change: ResourceChange) -> Iterator[Risk]:
+    old, new = change.pair
+    if old is None or new is None or change.pair.is_replaced:
+        return
+    fields = rules.IMMUTABLE.get(new.kind, ())
+    if new.kind in ("ConfigMap", "Secret") and real(field_at(old.content, "immutable")) is True:
+        fields += rules.IMMUTABLE_WHEN_MARKED
+    for field in fields:
+        keys = tuple(field.split("."))
+        for difference in change.differences:
+            # A Secret with no type is Opaque.
+            is_default = "Opaque" in (difference.old, difference.new) and difference.kind != "changed"
+            if difference.path[: len(keys)] == keys and not is_default:
+                yield Risk(Concern.OUTAGE, new, ["changes the immutable ", Code(field)])
+                break
+
+
+def loss_risks(pair: Pair) -> Iterator[Risk]:
+    """A resource that holds data or limits traffic goes, or is replaced by an empty one."""
+    if pair.old is None or pair.old.kind not in rules.LOSSES:
+        return
+    concern, meaning = rules.LOSSES[pair.old.kind]
+    if pair.new is None:
+        yield Risk(concern, pair.old, [f"is removed, and {meaning}"])
+    elif pair.is_replaced:
+        yield Risk(concern, pair.old, ["is replaced by ", Code(pair.new.label), f", and {meaning}"])

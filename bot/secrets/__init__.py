@@ -1,0 +1,1 @@
+"""The one detector of secrets, for the review, for errors and for the logs of gates."""

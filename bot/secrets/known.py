@@ -1,0 +1,75 @@
+"""Secrets that were seen in one place, to be hidden wherever else they turn up."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import quote
+
+from bot.redact import with_masks
+
+# A shorter value cannot be told from a part of ordinary text.
+SHORTEST = 6
+# Sample files use these as values. Hiding them everywhere would hide which fields change.
+_NAMES_OF_FIELDS = ("password", "secret")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    """Each line of a secret, as it is and as it reads once it is encoded or quoted."""
+    encoded = secret.encode(errors="replace")
+    forms = [secret]
+    if len(secret) >= SHORTEST:
+        forms += [base64.b64encode(encoded).decode(), quote(encoded, safe="")]
+    for form in forms:
+        for line in map(str.strip, form.split("\n")):
+            yield line
+            yield line.replace("\\", "\\\\").replace('"', '\\"')
+            yield line.replace("'", "''")
+            yield repr(line)[1:-1]
+
+
+def decoded(value: str) -> str | None:
+    """The text that a value holds in base64, if it does."""
+    with suppress(ValueError):
+        return base64.b64decode(value, validate=True).decode()
+    return None
+
+
+class KnownSecrets:
+    """A set of texts to look for. A search takes the same time however many there are."""
+
+    def __init__(self) -> None:
+        self._secrets: set[str] = set()
+        self._lengths_by_start: dict[str, set[int]] = {}
+        self._short_words: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._secrets or self._short_words)
+
+    def add(self, secret: str, *, shortest: int = SHORTEST) -> None:
+        """A value of `shortest` characters or more, but under six, is looked for only as a whole word."""
+        if secret in self._secrets or len(secret) < shortest or secret in _NAMES_OF_FIELDS:
+            return
+        for spelling in _spellings(secret):
+            if len(spelling) >= SHORTEST:
+                self._secrets.add(spelling)
+                self._lengths_by_start.setdefault(spelling[:SHORTEST], set()).add(len(spelling))
+            elif len(spelling) >= shortest:
+                self._short_words.add(spelling)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        found = []
+        if self._secrets:
+            starts = self._lengths_by_start
+            for start in [at for at in range(len(text)) if text[at : at + SHORTEST] in starts]:
+                for length in starts[text[start : start + SHORTEST]]:
+                    if text[start : start + length] in self._secrets:
+                        found.append((start, start + length))
+        if self._short_words:
+            found += [word.span() for word in _WORD.finditer(text) if word[0] in self._short_words]
+        return found
+
+    def scrub(self, text: str) -> str:
+        spans = self.spans(text)
+        return with_masks(text, spans) if spans else text

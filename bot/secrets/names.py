@@ -1,0 +1,153 @@
+"""What the name of a key, a variable or a flag says about its value."""
+
+import base64
+import re
+from contextlib import suppress
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+
+class Naming(Enum):
+    """The ways in which a name can speak of a secret."""
+
+    # `replicas`, `secretName`, `tokenTTL`.
+    PLAIN = "plain"
+    # `password`, `apiKey`: the value is a secret, and so is what a mapping or list under it holds.
+    SECRET = "secret"
+    # `API_TOKEN_PROD`: text is a secret, but a number or a mapping is a setting.
+    QUALIFIED = "qualified"
+    # `existingSecret`: the name of a Secret, unless the value cannot be one.
+    REFERENCE = "reference"
+    # `RENDER_PASS`: a secret, unless the value is a short word.
+    AMBIGUOUS = "ambiguous"
+    # `MAPS_KEY`, `auth`: a secret only if the value looks like one.
+    KEY = "key"
+    # `checksum`, `caBundle`: the value may look random, and is no secret for that.
+    PUBLIC = "public"
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# Also at the end of a longer word, as in PGPASSWORD.
+_SECRET_WORD = re.compile(
+    r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credential|(?:api|private|secret|access|master)key)s?$"
+    r"|^(?:creds|pwd|pw|psk|authorization|requirepass|masterauth|htpasswd|bindpw|rootpw|dockerconfigjson)$"
+)
+_KINDS_OF_SECRET_KEY = _words(
+    "api private secret access encryption encrypt decryption signing master license licence account session ssh hmac"
+    " shared auth crypto cipher jwt app application client deploy fernet unseal routing integration subscription aes"
+    " gpg pgp cookie csrf admin service write"
+)
+_HAVE_A_PASSWORD = _words(
+    "db database mysql mariadb pg postgres postgresql mongo mongodb redis rabbitmq amqp mq smtp mail email imap ftp"
+    " sftp ldap bind admin root user default auth basic http ssh vpn key keystore store truststore registry docker git"
+)
+# After the secret word, these make the name one of a setting.
+_SETTINGS = _words(
+    "name names namespace namespaces ref refs reference from file files filename path paths dir directory folder url"
+    " uri endpoint host port ttl timeout expiry expiration expires lifetime duration interval period age seconds"
+    " minutes hours days length size count limit type types kind mode method methods format policy enabled disabled"
+    " required provider store stores manager engine backend class selector selectors label labels annotation"
+    " annotations header field claim audience issuer scope scopes arn version mount mounts volume volumes template"
+    " generator rotation algorithm encryption prefix source role username user image operator controller id ids tag"
+    " pattern regex"
+)
+_REFERRING = _words("existing external pull tls sealed")
+_CHECKSUMS = _words("checksum checksums digest sha md fingerprint thumbprint integrity etag")
+_PUBLIC = _words("hash commit revision uid uuid guid id image name tag bundle crt cert certificate recipient version")
+
+_NEVER_A_SECRET = re.compile(
+    r"(?i:|true|false|yes|no|on|off|null|none|enabled?|disabled?|required|optional|auto|string|shadow|enforced?|warn)"
+    # A place for a value that is filled in later.
+    r"|\$\{[\w.]+\}|\$\([A-Z_0-9]+\)|\$[A-Za-z]+(?:[._-][A-Za-z]+)+|\$?\{\{[^\"'{}]*\}\}|<path:[^<>]+>"
+)
+_RESOURCE_NAME = re.compile(r"[a-z0-9][a-z0-9./-]*|[A-Z_]+")
+_QUANTITY = re.compile(r"[0-9.]{1,5}[a-zA-Z]{0,2}")
+_SHORT_WORD_OR_URL = re.compile(r"[a-z]{1,6}|\w{1,2}|https?://\S+")
+_KEY_MATERIAL = re.compile(r"[0-9a-fA-F-]{24,}|(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9+=]{16,}")
+
+
+def _secret_word_at(words: list[str]) -> int | None:
+    """The position of the last word that names a secret."""
+    for position in reversed(range(len(words))):
+        word = words[position]
+        before = words[position - 1] if position else ""
+        if _SECRET_WORD.search(word) and not (word == "pwd" and before == "old"):
+            return position
+        if word in ("key", "keys") and before in _KINDS_OF_SECRET_KEY:
+            return position
+        if word == "pass" and (len(words) == 1 or before in _HAVE_A_PASSWORD):
+            return position
+        if word.endswith("pass") and word.removesuffix("pass") in _HAVE_A_PASSWORD:
+            return position
+    return None
+
+
+def _is_reference(words: list[str]) -> bool:
+    if words[0] == "existing":
+        return "secret" in words
+    return words[-1] in ("secret", "secrets") and not _REFERRING.isdisjoint(words[-2:])
+
+
+@lru_cache(maxsize=1 << 14)
+def naming_of(name: str) -> Naming:
+    # The domain of a label or annotation says whose it is, not what it holds.
+    domain, _, last_part = name.rpartition("/")
+    words = [word.lower() for word in _WORD.findall(last_part)]
+    if not words:
+        return Naming.PLAIN
+    if domain.startswith("checksum") or words[0] == "checksum" or words[-1] in _CHECKSUMS:
+        return Naming.PUBLIC
+    position = _secret_word_at(words)
+    if position is not None and words[-1] not in _SETTINGS:
+        if _is_reference(words):
+            return Naming.REFERENCE
+        return Naming.SECRET if position == len(words) - 1 else Naming.QUALIFIED
+    if words[-1] == "pass":
+        return Naming.AMBIGUOUS
+    if words[-1] in _PUBLIC or "public" in words:
+        return Naming.PUBLIC
+    if words[-1] in ("key", "auth", "salt", "pepper", "seed", "pat"):
+        return Naming.KEY
+    return Naming.PLAIN
+
+
+def may_name_a_secret(name: str) -> bool:
+    return naming_of(name) not in (Naming.PLAIN, Naming.PUBLIC, Naming.KEY)
+
+
+def is_never_a_secret(value: Any) -> bool:
+    """A switch, a word that settings use, or a placeholder: a reviewer must see these, whatever their name."""
+    return value is None or isinstance(value, bool) or _NEVER_A_SECRET.fullmatch(str(value)) is not None
+
+
+def _is_login(text: str) -> bool:
+    """Whether it is `user:password`, as it is or in base64, as Docker's `auth` is."""
+    with suppress(ValueError):
+        text = base64.b64decode(text, validate=True).decode()
+    return re.fullmatch(r"[\w.@$+-]+:(?!//)[!-~]+", text) is not None
+
+
+def is_secret(name: str, value: Any) -> bool:
+    """Whether a scalar is a secret, going by its name."""
+    naming = naming_of(name)
+    if naming in (Naming.PLAIN, Naming.PUBLIC) or is_never_a_secret(value):
+        return False
+    text = str(value)
+    match naming:
+        case Naming.SECRET:
+            is_count = name.lower().endswith("tokens") and text.isdigit()
+            is_folder = name == "PWD" and text.startswith("/")
+            return not (is_count or is_folder)
+        case Naming.QUALIFIED:
+            return not _QUANTITY.fullmatch(text)
+        case Naming.REFERENCE:
+            return not _RESOURCE_NAME.fullmatch(text)
+        case Naming.AMBIGUOUS:
+            return not _SHORT_WORD_OR_URL.fullmatch(text)
+        case _:
+            return bool(_KEY_MATERIAL.fullmatch(text)) or (name.lower().endswith("auth") and _is_login(text))

@@ -1,0 +1,183 @@
+import pytest
+import yaml
+
+from tests.support.reviews import everything_written, manifest, review, sentences
+
+
+def needs_a_look(before, after, **options):
+    return sentences(review(before, after, **options).needs_a_look)
+
+
+def pod(spec="", container=""):
+    text = f"template: {{spec: {{containers: [{{name: app, {container}}}], {spec}}}}}"
+    return manifest("Deployment", "web", spec=yaml.safe_load(text))
+
+
+def of_kind(kind, fields):
+    return manifest(kind, "x", **yaml.safe_load(f"{{{fields}}}"))
+
+
+def role(*rules):
+    return of_kind("ClusterRole", f"rules: [{', '.join(rules)}]")
+
+
+def rule(resources, verbs, more="apiGroups: ['']"):
+    return f"{{resources: [{resources}], verbs: [{verbs}], {more}}}"
+
+
+@pytest.mark.parametrize(
+    ("new", "says"),
+    [
+        (pod(container="securityContext: {privileged: true}"), "runs privileged"),
+        (pod(container="securityContext: {runAsUser: 0}"), "runs as root"),
+        (pod(container="securityContext: {capabilities: {add: [KILL, BPF]}}"), "gains the capability KILL, BPF"),
+        (pod("hostNetwork: true, hostPID: true"), "uses the host's network; sees the host's processes"),
+        (pod("volumes: [{name: v, hostPath: {path: /var/run}}]"), "mounts the host's /var/run"),
+        (pod(container="ports: [{containerPort: 80, hostPort: 80}]"), "opens the host's port 80"),
+    ],
+)
+def test_new_privilege_needs_a_look_even_where_it_is_added_or_ignored(new, says):
+    expected = [f"Deployment web: {says}"]
+
+    assert needs_a_look(pod(), new) == expected
+    assert needs_a_look({}, new) == expected
+    assert needs_a_look(pod(), new, ignore=("*",)) == expected
+    assert needs_a_look(new, pod()) == []
+    assert needs_a_look(new, f"{new}other: 1") == []
+
+
+NOT_ROOT = "securityContext: {runAsNonRoot: true}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (pod(NOT_ROOT), pod(), ["Deployment web: may run as root"]),
+        (pod(container=NOT_ROOT), pod(), ["Deployment web: may run as root"]),
+        (pod(NOT_ROOT), pod(container=NOT_ROOT), []),
+        (pod(container=NOT_ROOT), pod(NOT_ROOT), []),
+        (pod(f"initContainers: [{{name: init, {NOT_ROOT}}}]"), pod(), []),
+    ],
+)
+def test_a_guard_that_goes_needs_a_look_unless_another_stands_in(old, new, expected):
+    assert needs_a_look(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "says"),
+    [
+        ("Deployment", "spec: {replicas: 2}", "spec: {replicas: 0}", "has 0 replicas"),
+        ("Deployment", "spec: {selector: {a: b}}", "spec: {selector: {a: c}}", "changes the immutable spec.selector"),
+        ("ConfigMap", "immutable: true, data: {a: b}", "immutable: true, data: {}", "changes the immutable data"),
+        ("Service", "spec: {}", "spec: {type: LoadBalancer}", "is exposed as a LoadBalancer"),
+        ("Service", "spec: {type: ClusterIP}", "spec: {type: NodePort}", "is exposed as a NodePort"),
+        ("Ingress", "spec: {rules: [host: a.test]}", "spec: {rules: [host: b.test]}", "serves the host b.test"),
+        ("Ingress", "spec: {rules: [host: a.test]}", "spec: {rules: [http: {}]}", "serves every host"),
+        ("Secret", "data: {a: 'ENC[AES256_GCM,data:x]'}", "data: {a: aGVsbG8=}", "holds a unencrypted"),
+        (
+            "Pod",
+            "env: [{name: DB, valueFrom: {secretKeyRef: {name: s, key: k}}}]",
+            "env: [{name: DB, value: maplesyrup41}]",
+            "sets DB in plain text, no longer from a Secret",
+        ),
+        (
+            "ClusterRole",
+            "aggregationRule: {}",
+            "aggregationRule: {clusterRoleSelectors: [a: b]}",
+            "takes the access of every role that matches {a: b}",
+        ),
+    ],
+)
+def test_a_risky_change_is_named(kind, old, new, says):
+    assert needs_a_look(of_kind(kind, old), of_kind(kind, new)) == [f"{kind} x: {says}"]
+
+
+def test_a_value_that_leaves_its_secret_is_not_shown():
+    old = of_kind("Pod", "env: [{name: DB, valueFrom: {secretKeyRef: {name: s, key: k}}}]")
+    made = review(old, of_kind("Pod", "env: [{name: DB, value: maplesyrup41}]"))
+
+    assert "maplesyrup41" not in everything_written(made)
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("Deployment", "spec: {replicas: 2}", "spec: {replicas: 1}"),
+        ("Service", "spec: {selector: {a: b}}", "spec: {selector: {a: c}}"),
+        ("ConfigMap", "data: {a: b}", "data: {privileged: 'true'}"),
+        ("Secret", "data: {a: b2xk}", "data: {a: bmV3}"),
+        ("Secret", "data: {}", "data: {a: 'ENC[AES256_GCM,data:x]'}"),
+    ],
+)
+def test_an_ordinary_change_needs_no_look(kind, old, new):
+    assert needs_a_look(of_kind(kind, old), of_kind(kind, new)) == []
+
+
+def test_a_secrets_value_in_another_resource_needs_a_look():
+    secret = {"s.yaml": of_kind("Secret", "stringData: {password: maplesyrup41}")}
+    before = secret | {"a.yaml": of_kind("ConfigMap", "data: {run: go}")}
+    after = secret | {"a.yaml": of_kind("ConfigMap", "data: {run: go maplesyrup41}")}
+
+    assert needs_a_look(before, after) == ["ConfigMap x: has a Secret's value in plain text at data.run"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gains"),
+    [
+        (role(rule("pods", "get")), role(rule("pods", "get, list")), "+ list pods"),
+        (
+            role(),
+            role(rule("events", "patch, create"), rule("secrets", "get")),
+            "+ get secrets; + create, patch events",
+        ),
+        (role(rule("pods", "get")), role(rule("pods", "'*'")), "+ every verb on pods"),
+        (role(rule("secrets", "get", "resourceNames: [a]")), role(rule("secrets", "get")), "+ get secrets"),
+        (role(), role(rule("secrets", "get", "resourceNames: [a]")), "+ get secrets named a"),
+        (role(rule("jobs", "get")), role(rule("jobs", "get", "apiGroups: [batch]")), "+ get jobs.batch"),
+        (role(), role("{nonResourceURLs: [/metrics], verbs: [get]}"), "+ get /metrics"),
+        (role(rule("'*'", "'*'")), role(rule("pods", "get")), None),
+        (role(rule("pods, jobs", "get")), role(rule("jobs", "get"), rule("pods", "get")), None),
+        (role("{nonResourceURLs: [/a/*], verbs: [get]}"), role("{nonResourceURLs: [/a/b], verbs: [get]}"), None),
+    ],
+)
+def test_access_that_a_role_gains_is_named_as_verbs_on_resources(old, new, gains):
+    assert needs_a_look(old, new) == ([f"ClusterRole x: {gains}"] if gains else [])
+
+
+def test_a_binding_names_who_gains_what():
+    def side(subjects):
+        fields = f"roleRef: {{kind: ClusterRole, name: x}}, subjects: [{subjects}]"
+        return {"role.yaml": role(rule("secrets", "get")), "a.yaml": of_kind("ClusterRoleBinding", fields)}
+
+    lines = needs_a_look(side("{kind: User, name: a}"), side("{kind: User, name: a}, {kind: Group, name: all}"))
+
+    assert lines == ["ClusterRoleBinding x: gives ClusterRole x to Group all: + get secrets"]
+
+
+def test_what_holds_data_is_named_before_other_removals():
+    before = {f"{number}.yaml": manifest("Service", f"s{number}") for number in range(30)}
+    before |= {"y.yaml": manifest("NetworkPolicy", "deny"), "z.yaml": manifest("PersistentVolumeClaim", "orders")}
+
+    lines = needs_a_look(before, {})
+
+    assert lines[0] == "PersistentVolumeClaim orders: is removed, and its volume's data can go with it"
+    assert lines[-2:] == [
+        "Removed: 20 more, in 20 files",
+        "NetworkPolicy deny: is removed, and it no longer limits traffic",
+    ]
+
+
+def test_a_claim_in_another_namespace_is_a_new_claim():
+    [line] = needs_a_look(manifest("PersistentVolumeClaim", "x", "a"), manifest("PersistentVolumeClaim", "x", "b"))
+
+    assert line.startswith("PersistentVolumeClaim a/x: is replaced by PersistentVolumeClaim b/x")
+
+
+def test_like_findings_share_a_line_that_names_their_folders():
+    def side(kind):
+        places = [("dev", "a"), ("prod", "a"), ("prod", "b")]
+        return {f"{folder}/{name}.yaml": manifest("Service", name, spec={"type": kind}) for folder, name in places}
+
+    assert needs_a_look(side("ClusterIP"), side("NodePort")) == [
+        "3 Services (a, b) in dev/, prod/: is exposed as a NodePort"
+    ]

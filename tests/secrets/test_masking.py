@@ -1,0 +1,285 @@
+import base64
+import json
+import random
+import string
+
+import pytest
+
+from bot.secrets.masker import without_secrets
+from tests.support.reviews import everything_written, review, rows
+from tests.support.secrets import LINES, NAMES, filled
+
+SECRET = "kind: Secret\nmetadata: {name: s}\n"
+PLACES = {
+    "a.yaml": [
+        SECRET + "stringData: {any: @}",
+        SECRET + "data:\n  any: |\n    first\n    @\n",
+        SECRET + "stringData: @",
+        SECRET + "stringData: [@, {name: @}]",
+        SECRET + "stringData: {a: @, a: [",
+        SECRET + "stringData: {a: b} # was @",
+        "kind: List\nitems: [{kind: Secret, data: {a: @}}]",
+        "env:\n- name: DB_PASSWORD\n  value: @",
+        "env:\n- value: @\n  name: api-key",
+        "spec: {clientSecret: @, privateKey: @, token: [@], credentials: {user: a, pass: @}}",
+        "spec: {dsn: @}",
+        "spec: {url: 'postgres://user:@§host/db'}",
+        "spec: {url: 'amqp://me§corp.test:a/@§host'}",
+        "spec: {api_keys: [@], tokens: [@]}",
+        "run: login --password=@ --token '@ @' && go",
+        "run: curl -H 'X-Api-Key:@' && curl -H 'Authorization:Bearer @'",
+        "url: mysql://u:it's#@§host",
+        "shared: &x @\npassword: *x",
+        "args: [--password=@, --api-key, @]",
+        'config: |\n  {"db": {"password": "@"}}',
+        "config: |\n  a: 1\n  token: >\n    @",
+        "config: |\n  [db]\n  password = @\n  host = a",
+        'annotation: \'{"kind": "Secret", "data": {"a": "@"}}\'',
+        "key: |\n  -----BEGIN RSA PRIVATE KEY-----\n  @\n  -----END RSA PRIVATE KEY-----",
+        "a: 1\n# password: @",
+        "password: !vault @",
+        "kind: SecretList\nitems: [{metadata: {name: s}, data: {a: @}}]",
+        "db: {secretName: db, value: @}",
+        "secret: {secretName: db, contents: @}",
+        "base: &b {password: @}\nown: {<<: *b, password: @}",
+        "base: &b {any: @}\nkind: Secret\ndata: {<<: *b}",
+        "password: 'one\n  @'",
+        "url: >-\n  postgres://u:@§host\n  /db",
+        "config: |\n  [secrets]\n  db = '@'",
+        "type: object\nproperties: {password: {type: string, default: @}}",
+        "headers: {Authorization: [Bearer @]}",
+    ],
+    "a.json": ['{"password": "@"}', '{"kind": "Secret", "data": {"a": "@"},}'],
+    "a.env": ["A=1\nAPI_KEY=@\n", 'TOKEN="one\n@"\nB=1', "URL=https://u:@§host"],
+    "a.toml": ['[secrets]\ndb = "@"\n[other]\na = 1', '[app.credentials]\nlist = [\n  "@",\n]'],
+    "a.tf": ["password = <<EOT\n@\nEOT\n"],
+    "a.csv": ["user,password\na,@\n"],
+    "a.tpl": ["kind: Pod\nenv:\n- value: @\n  name: DB_PASSWORD"],
+    "a.txt": [SECRET + "data: {a: @}"],
+}
+
+
+@pytest.mark.parametrize(("path", "place"), [(path, place) for path, places in PLACES.items() for place in places])
+def test_a_masked_value_is_in_no_output(path, place):
+    rng = random.Random(place)
+    for _ in range(2):
+        values = ["Z" + "".join(rng.choices("QXZJ0189+", k=rng.choice([5, 12, 300]))) + "Z" for _ in range(2)]
+        old, new = ({path: filled(place, value)} for value in values)
+        for sides in ((old, new), ({}, new), (old, {}), (old, {path: f"{old[path]}\n\nother: 1\n"})):
+            made = review(*sides, mask=("spec.dsn",))
+            written = everything_written(made)
+            assert made.rows
+            assert not any(piece in written for value in values for piece in (value[:7], value[-7:])), written
+
+
+# Two words and a number, so that only the place can give it away.
+OLD = "maplesyrup41"
+NEW = "walnutbread7"
+
+
+@pytest.mark.parametrize("form", LINES)
+@pytest.mark.parametrize("holder", ["a.txt", "string", "block"])
+def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
+    def side(secret):
+        line = filled(form, secret)
+        return {"a.txt": {"a.txt": line}, "string": f"a: {json.dumps(line)}", "block": f"a: |\n  x\n  {line}\n"}[holder]
+
+    made = review(side(OLD), side(NEW))
+
+    assert made.rows
+    assert OLD not in everything_written(made)
+    assert NEW not in everything_written(made)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("form", ["NAME: @", "env: [{name: NAME, value: @}]", "args: [--NAME, @]"])
+def test_a_secret_under_a_telling_name_is_hidden(name, form):
+    form = form.replace("NAME", name)
+
+    written = everything_written(review(filled(form, OLD), filled(form, NEW)))
+
+    assert "changed (masked)" in written
+    assert OLD not in written
+    assert NEW not in written
+
+
+@pytest.mark.parametrize("form", [*({name: "@"} for name in NAMES), *({"any": line} for line in LINES)], ids=str)
+def test_an_error_does_not_quote_a_secret_of_the_data(form):
+    data = {key: filled(value, OLD) for key, value in form.items()}
+
+    message = without_secrets(f"KeyError: {next(iter(data.values()))!r}", data)
+
+    assert message.startswith("KeyError: ")
+    assert OLD not in message
+
+
+def test_dockers_auth_is_hidden():
+    login = base64.b64encode(b"me:pw").decode()
+
+    assert login not in everything_written(review({}, {"a.json": json.dumps({"auths": {"a.test": {"auth": login}}})}))
+
+
+@pytest.mark.parametrize(
+    "alphabet", [string.ascii_letters + string.digits + extra for extra in ("", "+/", "-_", "!#%")]
+)
+def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
+    rng = random.Random(alphabet)
+    values = ["".join(rng.choices(alphabet, k=32)) for _ in range(100)]
+
+    made = review("{}", json.dumps({f"k{number}": value for number, value in enumerate(values)}))
+
+    assert sum(value in str(rows(made)) for value in values) <= 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: 3fa9c1e77b02d4c5a1908e6f7d2b3c4a5e6f7a8b",
+        "a: sha256:" + "9f86d081884c7d659a2feaa0c55ad015" * 2,
+        "a: 123e4567-e89b-42d3-a456-426614174000",
+        "a: sha512-Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
+        "checksum/secret: Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
+        "caBundle: Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
+        "a: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+        "a: KubeAPIErrorBudgetBurn5m30d",
+        "a: web-7d4b9c8f6d-x2k9p",
+        "a: arn:aws:secretsmanager:eu-west-1:123456789012:secret:shop",
+        "a: https://github.com/acme/shop/blob/v1.2.3/docs/README.md",
+        "a: The password is read from the Secret that holds the token.",
+        "a: proxy_pass http://backend",
+        "OUSAST_PASS: a",
+        "password: ${DB_PASSWORD}",
+        "existingSecret: shop-db",
+        "existingSecretPasswordKey: DB_PASSWORD",
+        "tokenTTL: 15m",
+        "passwordFile: /run/db",
+        "hardcoded-secret: shadow",
+    ],
+)
+def test_what_only_resembles_a_secret_is_shown(text):
+    assert text in everything_written(review({}, text))
+
+
+def test_a_schema_with_a_password_property_masks_nothing():
+    schema = "openAPIV3Schema: {properties: {password: {type: string, description: 'The secret: a word'}}}"
+
+    assert "***" not in everything_written(review("a: {type: integer}", f"a: {{type: string}}\n{schema}"))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "l: [{key: a, v: @}]",
+        "l: [{id: 7, v: @}]",
+        "l: [{name: same, id: a, v: @}, {name: same, id: b}]",
+        "l: [{port: 80, v: @}]",
+        "l: [{v: @}, {v: x}]",
+        "rules: [{resources: [a, b/c], verbs: [get], v: @}]",
+        "l: [{name: 'a[0].b \"c\"', v: @}]",
+        "$a: {b.c/d: @}",
+        "kind: List\nitems: [{kind: A, metadata: {name: a}, v: @}]",
+        """c: '{"l": [{"id": "a", "v": "@"}]}'""",
+        "{" + "some_long_key: {" * 12 + "v: @" + "}" * 13,
+    ],
+)
+def test_a_path_that_the_review_prints_works_as_a_mask(form):
+    sides = filled(form, "was"), filled(form, "now1")
+    [(_, field, change)] = rows(review(*sides))
+    assert change == "was → now1"
+
+    written = everything_written(review(*sides, mask=(field,)))
+
+    assert "was" not in written
+    assert "now1" not in written
+
+
+def test_a_mask_from_the_top_of_a_list_still_works():
+    form = "kind: List\nitems: [{kind: A, v: @}]"
+
+    assert NEW not in everything_written(review(filled(form, OLD), filled(form, NEW), mask=("items[*].v",)))
+
+
+def test_a_value_of_an_unchanged_secret_is_hidden():
+    secret = {"s.yaml": SECRET + f"stringData: {{any: {NEW}}}"}
+
+    assert NEW not in everything_written(review(secret, secret | {"b.yaml": f"a: {NEW}"}))
+
+
+def test_nothing_in_a_filtered_file_is_shown():
+    old = "kind: ClusterRole\nmetadata: {name: hidden-name}\nhidden-field: 1\nimage: hidden/image:1.0"
+    new = old.replace("1", "2") + "\nrules: [{resources: [hidden-resource], verbs: [get]}]"
+    binding = "kind: RoleBinding\nroleRef: {kind: ClusterRole, name: hidden-name}\nsubjects: [{name: me}]"
+
+    for before, after in ((old, new), ({}, new), (old, {})):
+        made = review(before, after, filtered=["a.yaml"])
+        assert [where for where, _, _ in rows(made)] == ["a.yaml"]
+        assert "hidden" not in everything_written(made)
+    assert "hidden-resource" not in everything_written(
+        review(new, {"a.yaml": new, "b.yaml": binding}, filtered=["a.yaml"])
+    )
+
+
+@pytest.mark.parametrize(
+    "data", [{"d.yaml": "host: vault-eu\npin: 4711\nn: 93"}, {"d.env": "H=vault-eu\nP=4711\nN=93"}]
+)
+def test_the_values_of_a_filtered_input_are_hidden_in_outputs(data):
+    output = "kind: Job\nmetadata: {name: vault-eu}\nvault-eu: 1\nrun: open 4711\nn: 93\nimage: vault-eu/a:1.0"
+
+    written = everything_written(review({}, {"a.yaml": output, "b.txt": "dial 4711"}, filtered_inputs=data))
+
+    assert "run: open ***" in written
+    assert [value for value in ("vault-eu", "4711", "93") if value in written] == []
+
+
+def test_the_key_that_changed_is_named():
+    made = review(SECRET + "data: {a: x, b: x}", SECRET + "data: {a: x, b: z}")
+    assert rows(made) == [("Secret s in a.yaml", "data.b", "changed (masked)")]
+
+
+def test_a_secret_is_hidden_where_else_it_turns_up():
+    encoded = base64.b64encode(b"hunter22").decode()
+    made = review({}, {"s.yaml": SECRET + f"data: {{a: {encoded}}}", "b.yaml": "command: [login, -p, hunter22]"})
+    assert "hunter22" not in everything_written(made)
+    made = review({}, {"s.yaml": SECRET + "stringData: {DB_PASS: swordfish}", "b.yaml": "run: mysql -pswordfish"})
+    assert "swordfish" not in everything_written(made)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "secretName: @",
+        "env: [{name: OUSAST_PASS, value: @}]",
+        "volumes: [{secret: {secretName: @}}]",
+        "imagePullSecrets: [{name: @}]",
+        "env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db, key: @}}}]",
+        "public: {token: @}",
+        "external-secrets: {image: {tag: @}}",
+        "existingSecret: @",
+        "python.hardcoded-secret: {status: @}",
+        "password: {name: db, key: @}",
+        "data: [{secretKey: @, remoteRef: {key: a}}]",
+        "a: {kind: Secret, stringData: {url: 'https://git.test/before'}}\nrepoURL: https://git.test/@",
+        "image: ghcr.io/external-secrets/external-secrets:@",
+        "run: docker -v /run/secrets:/s --token x --@",
+        "valuesFrom: [{kind: Secret, name: a, valuesKey: @}]",
+        "a: {kind: Secret, stringData: {user: before}}\nimage: @",
+    ],
+)
+def test_what_is_no_secret_is_shown(place):
+    made = review(place.replace("@", "before"), place.replace("@", "after"), unmask=("public.token",))
+    assert all(word in json.dumps(rows(made)) for word in ("before", "after"))
+
+
+def test_a_count_of_tokens_is_shown():
+    assert rows(review("max_tokens: 1", "max_tokens: 2"))[0][2] == "1 → 2"
+
+
+def test_half_a_surrogate_pair_is_shown_escaped():
+    assert "ud800" in everything_written(review({"a.json": "{}"}, {"a.json": '{"a": ["\\ud800"], "password": "x"}'}))
+
+
+def test_a_switch_is_shown_whatever_its_name():
+    assert (
+        rows(review("automountServiceAccountToken: false", "automountServiceAccountToken: true"))[0][2]
+        == "false → true"
+    )
