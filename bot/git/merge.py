@@ -3,12 +3,13 @@
 import tempfile
 from pathlib import Path
 
+from bot.git.objects import is_absent
 from bot.git.repository import GitError, Repository
 
 
 def merge_blobs(repository: Repository, ancestor: str, ours: str, theirs: str) -> bytes | None:
     """The text with the changes of both sides, or None where they conflict or a side lacks the file."""
-    if not all(blob.strip("0") for blob in (ancestor, ours, theirs)):
+    if any(map(is_absent, (ancestor, ours, theirs))):
         return None
     with tempfile.TemporaryDirectory(prefix="manifest-bot-") as folder:
         files = []

@@ -30,6 +30,11 @@ def object_format(some_id: str) -> str:
     return "sha1" if len(some_id) == _SHA1_DIGITS else "sha256"
 
 
+def is_absent(object_id: str) -> bool:
+    """Whether an id is the zeros by which git says that a side of a change has no file."""
+    return not object_id.strip("0")
+
+
 def blob_id(content: bytes, hash_name: str) -> str:
     return hashlib.new(hash_name, b"blob %d\0" % len(content) + content).hexdigest()
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 from bot import log
 from bot.errors import BotError, RaceLost, ServiceError
 from bot.git.conversion import LFS_SETTINGS
+from bot.git.objects import is_absent
 from bot.git.repository import GitError, Repository
 from bot.git.scratch import private_copy
 from bot.redact import basic_credentials
@@ -138,7 +139,9 @@ class Origin:
         return True
 
     def prefetch(self, blobs: Collection[str]) -> None:
-        missing = [blob for blob in blobs if not self.repository.has_object(blob)] if self._is_shallow else []
+        if not self._is_shallow:
+            return
+        missing = [blob for blob in blobs if not (is_absent(blob) or self.repository.has_object(blob))]
         if missing:
             no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
             self._run(*no_negotiation, *_FETCH, "--stdin", "origin", stdin="\n".join(missing).encode())

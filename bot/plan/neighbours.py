@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from bot.config.load import project_in
 from bot.config.project import CONFIG_NAME, Project, lock_path_of
 from bot.config.scopes import instances
+from bot.data.formats import YAML_SUFFIXES
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.paths import RepoPath, is_within, leaf, parent
@@ -16,6 +17,8 @@ from bot.plan.lock import listed_outputs, read_lock
 from bot.render.output import HEADER
 from bot.trees.tree import Tree
 
+_TARGETS_KEY = re.compile(rb"""^\W{0,4}targets["']?:""", re.MULTILINE)
+_LARGEST_CONFIG_BYTES = 100_000
 _PATH_KEY = re.compile(r"""\bpath:[ \t]*["']?([^\s,"'}#][^\n,"'}#]*)""")
 
 
@@ -68,3 +71,13 @@ def _read(own: Project, config_path: RepoPath) -> Neighbour:
 
 def find_neighbours(project: Project) -> list[Neighbour]:
     return [_read(project, path) for path in find_configs(project.tree) if path != project.config_path]
+
+
+def find_new_neighbours(project: Project, known: Container[RepoPath]) -> list[Neighbour]:
+    """Configs of any name that have no lock yet, as one that a target has just moved to. This reads every YAML file."""
+    tree = project.tree
+    unknown = [path for path in tree.paths_ending_in(YAML_SUFFIXES) if path not in known]
+    files = [path for path in unknown if tree.kind(path) == "file"]
+    likely = [path for path in files if _TARGETS_KEY.search(tree.peek(path, _LARGEST_CONFIG_BYTES))]
+    neighbours = (_read(project, path) for path in likely)
+    return [neighbour for neighbour in neighbours if neighbour.project]

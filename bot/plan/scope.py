@@ -13,7 +13,7 @@ from bot.config.templates import TemplateTarget
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.pins import Pin
-from bot.images.repin import RepinReport, repin_listed
+from bot.images.repin import RepinReport, refused_lines, repin_listed
 from bot.packs import Built, Job, load_pack
 from bot.paths import RepoPath, child
 from bot.plan.lock import Slot
@@ -42,6 +42,10 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
     built: dict[str, Built]
     repinned: RepinReport
     warnings: list[Line]
+
+    @property
+    def files(self) -> dict[RepoPath, Output]:
+        return {path: file for outputs in self.outputs.values() for path, file in outputs.items()}
 
     @property
     def records(self) -> dict[str, Any]:
@@ -134,9 +138,11 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
             outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
             log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")
     _refuse_unpinned(finder, used, access)
+    pins = {name: pin for name, pin in finder.pins.items() if name in used}
+    repinned = repinned._replace(refused=refused_lines(config.images, pins))
     return ScopeRendering(
         scope=finder.scope,
-        pins={name: pin for name, pin in finder.pins.items() if name in used},
+        pins=pins,
         unpinned=sorted(used & finder.stand_ins.keys()),
         outputs=outputs,
         built=built,

@@ -6,6 +6,7 @@ from functools import cached_property
 from bot.config.project import Project
 from bot.config.scopes import upstream_of
 from bot.git.history import History
+from bot.git.objects import is_absent
 from bot.images.pins import Pin
 from bot.plan.lock import Lock, Slot, pins_in_text, read_lock
 from bot.promotion.timeline import Timeline, digest_of_pin, timeline_of
@@ -29,7 +30,7 @@ class PinHistory:
     def _versions(self) -> list[tuple[int, dict[Slot, Pin]]]:
         """The time and the pins of each version of the lock, oldest first."""
         found = self._history.versions(self._commit, self._project.lock_path)
-        versions = [version for version in found if version.blob.strip("0")]
+        versions = [version for version in found if not is_absent(version.blob)]
         if not versions:
             return []
         older = versions[:0:-1]

@@ -86,16 +86,17 @@ class Offers:
         upstream, pin = given
         if pin.pin == locked.pin or digest_of_pin(pin) in image.skip:
             return Offer()
-        offer = Offer(pin=pin, upstream=upstream.environment)
         if self._history is None:
-            return offer
-        if self._history.is_taken_back(upstream, locked):
-            return Offer(pin=pin, upstream=upstream.environment, is_way_back=True)
-        wait = config.environments[slot.environment or ""].wait_seconds
-        if at_once or not wait or self.is_refused(slot, pin):
-            return offer
-        *earlier, present = self._history.timeline(upstream).stays
-        if present.since + wait <= time.time():
-            return offer
-        ripe = tuple(stay.pin for stay in earlier if stay.since + wait <= (stay.until or 0))
+            return Offer(pin=pin, upstream=upstream.environment)
+        wait = 0 if at_once else config.environments[slot.environment or ""].wait_seconds
+        stays = self._history.timeline(upstream).stays
+        present = stays[-1]
+        is_ripe = not wait or present.since + wait <= time.time()
+        returns = [stay for stay in stays if stay.is_return]
+        # The way back does not wait: that pin has stood there before. A successor that is ripe goes first.
+        if returns and self._history.is_taken_back(upstream, locked) and (present.is_return or not is_ripe):
+            return Offer(pin=returns[-1].pin, upstream=upstream.environment, is_way_back=True)
+        if is_ripe or self.is_refused(slot, pin):
+            return Offer(pin=pin, upstream=upstream.environment)
+        ripe = tuple(stay.pin for stay in stays[:-1] if stay.since + wait <= (stay.until or 0))
         return Offer(upstream=upstream.environment, due=present.since + wait, ripe=ripe)

@@ -14,6 +14,8 @@ class Stay(NamedTuple):
     since: int
     # None while it still has it.
     until: int | None = None
+    # Whether the slot came back to this pin from a later one.
+    is_return: bool = False
 
 
 class Timeline(NamedTuple):
@@ -48,12 +50,13 @@ def timeline_of(pins: Iterable[tuple[int, Pin]]) -> Timeline:
         if digests[-1:] == [digest]:
             stays[-1] = stays[-1]._replace(pin=pin)
             continue
-        if digest in digests:
+        is_return = digest in digests
+        if is_return:
             earlier = digests.index(digest)
             taken_back.update(digests[earlier + 1 :])
             del stays[earlier:]
         elif stays:
             stays[-1] = stays[-1]._replace(until=time)
         taken_back.discard(digest)
-        stays.append(Stay(pin, time))
+        stays.append(Stay(pin, time, is_return=is_return))
     return Timeline(stays, frozenset(taken_back))

@@ -1,6 +1,6 @@
 """`check --gates`: the gates on what the working tree renders to."""
 
-from bot.forge.settings import pull_request_event
+from bot.forge.settings import merge_queue_base, pull_request_event
 from bot.gates.rendered import rendered_commit
 from bot.gates.run import run_gates
 from bot.gates.verdict import GateResult
@@ -11,6 +11,8 @@ from bot.trees.commit import CommitTree
 
 def _base(repository: Repository) -> str | None:
     """On a pull request HEAD already holds the change, so only the pull request's base can excuse a failure."""
+    if queue_base := merge_queue_base():
+        return repository.commit_of(queue_base)
     head = repository.head()
     event = pull_request_event()
     if event is None:

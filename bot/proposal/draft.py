@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from bot.errors import BotError
 from bot.git.commits import Staged, TreeChange
@@ -34,7 +33,7 @@ class Draft:
     is_held_up: bool = False
     error: BotError | None = None
 
-    @cached_property
+    @property
     def changes(self) -> list[TreeChange]:
         return [file.change for file in self.staged]
 

@@ -13,7 +13,7 @@ from bot.images.pins import Pin
 from bot.paths import RepoPath
 from bot.plan.commit import stage_plan
 from bot.plan.evaluate import Evaluator
-from bot.plan.lock import Lock, Slot
+from bot.plan.lock import Slot
 from bot.plan.moves import isolate_move
 from bot.plan.pins import PinChoices
 from bot.plan.rendering import Rendering
@@ -34,11 +34,11 @@ from bot.trees.overlay import Overlay
 from bot.trees.tree import refuse_ignored
 
 
-class EarlierLocks(NamedTuple):
-    """The lock before and after a lane's open proposal, or else its last declined one."""
+class EarlierPins(NamedTuple):
+    """The pins before and after a lane's open proposal, or else its last declined one."""
 
-    before: Lock
-    after: Lock
+    before: Mapping[Slot, Pin]
+    after: Mapping[Slot, Pin]
     is_open: bool
 
 
@@ -51,13 +51,13 @@ class Drafter:
         base: CommitTree,
         pending: Pending,
         history: PinHistory,
-        earlier_locks: Callable[[Lane], EarlierLocks | None],
+        earlier_pins: Callable[[Lane], EarlierPins | None],
     ) -> None:
         self.carry = carry
         self.base = base
         self.pending = pending
         self.history = history
-        self.earlier_locks = earlier_locks
+        self.earlier_pins = earlier_pins
         self.project: Project = replace(carry.project, tree=Overlay(base, pending.files))
         self.evaluator = Evaluator(self.project, Access(may_fetch=True))
         self.lock = self.evaluator.lock
@@ -94,9 +94,20 @@ class Drafter:
         if has_file and slot in self.lock.pins and self.offers.follows_source(slot):
             return self._offer_from_file(slot)
         offer = self.offers.offer(slot)
-        if offer.failure or offer.ripe:
-            return replace(offer, pin=self._earlier_pin(lane, slot, offer))
+        if offer.pin is None:
+            is_on_its_way = bool(offer.failure or offer.ripe)
+            return replace(offer, pin=self._earlier_pin(lane, slot, offer)) if is_on_its_way else offer
+        if not offer.upstream and not offer.pin.revision and self._moves(offer.pin, image, lane.scope):
+            return replace(offer, pin=self._with_known_origin(lane, slot, offer.pin))
         return offer
+
+    def _with_known_origin(self, lane: Lane, slot: Slot, pin: Pin) -> Pin:
+        """A registry may tell an image's source on one run and fail to on the next. That is no new proposal."""
+        earlier = self.earlier_pins(lane)
+        proposed = earlier.after.get(slot) if earlier else None
+        if proposed is None or proposed.pin != pin.pin:
+            return pin
+        return replace(pin, source=proposed.source, revision=proposed.revision)
 
     def _offer_from_file(self, slot: Slot) -> Offer:
         finder = self.evaluator.pin_finder(slot.environment, self.project.inputs())
@@ -110,10 +121,10 @@ class Drafter:
 
     def _earlier_pin(self, lane: Lane, slot: Slot, offer: Offer) -> Pin | None:
         """While the newest pin is unknown or has to wait, the one that the lane proposed before stays."""
-        earlier = self.earlier_locks(lane)
-        if earlier is None or earlier.before.pins.get(slot) != self.lock.pins.get(slot):
+        earlier = self.earlier_pins(lane)
+        if earlier is None or earlier.before.get(slot) != self.lock.pins.get(slot):
             return None
-        pin = earlier.after.pins.get(slot)
+        pin = earlier.after.get(slot)
         if pin is None or self.offers.is_refused(slot, pin):
             return None
         if offer.failure:
@@ -182,15 +193,12 @@ class Drafter:
 
     def _held_up(self, draft: Draft, reason: str) -> Draft:
         """An open pull request stays while its lane waits, unless it holds a pin that has been refused since."""
-        earlier = self.earlier_locks(draft.lane)
-        pins = earlier.after.pins.items() - earlier.before.pins.items() if earlier and earlier.is_open else ()
-        known = [
-            (slot, pin)
-            for slot, pin in pins
-            if slot.image in draft.lane.images and slot.environment == draft.lane.scope
-        ]
+        earlier = self.earlier_pins(draft.lane)
+        proposed = earlier.after.items() - earlier.before.items() if earlier and earlier.is_open else set()
         draft.waiting = reason
-        draft.is_held_up = not any(self.offers.is_refused(slot, pin) for slot, pin in known)
+        draft.is_held_up = not any(
+            self.offers.is_refused(slot, pin) for slot, pin in proposed if slot in self.lock.pins
+        )
         return draft
 
     def _staged(self, draft: Draft, files: Files, carried: Collection[RepoPath]) -> Draft:

@@ -11,12 +11,14 @@ from bot.forge.api import Refused
 from bot.forge.client import Forge, Post, PullRequest
 from bot.forge.pulls import PullIndex
 from bot.git.history import History, changed_between
-from bot.plan.lock import parse_lock
+from bot.git.objects import is_absent
+from bot.images.pins import Pin
+from bot.plan.lock import Slot, pins_in_text
 from bot.proposal.branch import Proposal, content_hash, id_of, proposal_at, rebased
 from bot.proposal.decide import gates_have_passed
 from bot.proposal.declines import may_be_decline
 from bot.proposal.draft import Draft
-from bot.proposal.drafting import EarlierLocks
+from bot.proposal.drafting import EarlierPins
 from bot.proposal.facts import ClosedPull, Facts, Holding
 from bot.proposal.grant import changed_inputs, is_granted
 from bot.proposal.lanes import Lane
@@ -53,11 +55,8 @@ class Observer:
                 if error.status == 404:
                     raise RaceLost(error.cause, hint=error.hint) from error
                 raise
-        lock_path = self.project.lock_path
-        lock_changes = [proposal.change_at(lock_path) for proposal in self.open_proposals()]
-        outdated = [change for change in lock_changes if change and change.old_blob != self.base.blob_at(lock_path)]
-        blobs = {blob for change in outdated for blob in (change.old_blob, change.new_blob) if blob.strip("0")}
-        self.history.refs.prefetch(blobs)
+        lock_changes = filter(None, (proposal.change_at(self.project.lock_path) for proposal in self.open_proposals()))
+        self.history.refs.prefetch({blob for change in lock_changes for blob in (change.old_blob, change.new_blob)})
 
     @cached_property
     def own_posts(self) -> tuple[list[Post], list[Post]]:
@@ -109,21 +108,21 @@ class Observer:
             closed[0] = replace(closed[0], head=head, head_content=proposal.content if proposal else None)
         return tuple(closed)
 
-    def earlier_locks(self, lane: Lane) -> EarlierLocks | None:
+    def earlier_pins(self, lane: Lane) -> EarlierPins | None:
         is_open = bool(self._open_pulls(lane.branch))
         commit = self.tips.get(lane.branch)
         if not is_open:
             closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
             commit = closed[0].head if closed and may_be_decline(closed[0]) else None
         proposal = self._own_proposal(commit)
-        if proposal is None:
+        change = proposal.change_at(self.project.lock_path) if proposal else None
+        if change is None:
             return None
-        path = self.project.lock_path
-        before, after = (
-            parse_lock(CommitTree(self.history.repository, side).content(path) or b"", path)
-            for side in (proposal.parent, proposal.commit)
-        )
-        return EarlierLocks(before, after, is_open)
+        before, after = (self._pins_in(blob) for blob in (change.old_blob, change.new_blob))
+        return EarlierPins(before, after, is_open)
+
+    def _pins_in(self, blob: str) -> dict[Slot, Pin]:
+        return {} if is_absent(blob) else pins_in_text(self.history.repository.read_object(blob))
 
     def _holding(self, tip: str | None) -> Holding:
         if tip is None:

@@ -44,7 +44,7 @@ class Round:
         # How many more pull requests this run may open.
         self.may_open = may_open
         pin_history = PinHistory(observer.project, observer.history, observer.base.commit)
-        self.drafter = Drafter(carry, observer.base, pending, pin_history, observer.earlier_locks)
+        self.drafter = Drafter(carry, observer.base, pending, pin_history, observer.earlier_pins)
         self.ledgers: list[LedgerReport] = []
         self.outcomes: list[LaneOutcome] = []
         self.has_lost_a_race = False

@@ -108,8 +108,8 @@ class CommitTree(Tree):
         found = repository.find_object(blob)
         return found[1] if found else 0
 
-    def starts_with(self, path: RepoPath, prefix: bytes) -> bool:
-        return self.stored_bytes(path).startswith(prefix)
+    def peek(self, path: RepoPath, count: int) -> bytes:
+        return self.stored_bytes(path)[:count]
 
     def file(self, path: RepoPath) -> File | None:
         entry = self.entry(path)

@@ -57,10 +57,10 @@ class Overlay(Tree):
     def size(self, path: RepoPath) -> int:
         return len(self.content(path) or b"") if path in self._files else self.below.size(path)
 
-    def starts_with(self, path: RepoPath, prefix: bytes) -> bool:
+    def peek(self, path: RepoPath, count: int) -> bytes:
         if path in self._files:
-            return (self.content(path) or b"").startswith(prefix)
-        return self.below.starts_with(path, prefix)
+            return (self.content(path) or b"")[:count]
+        return self.below.peek(path, count)
 
     def differing(self, files: Mapping[RepoPath, File]) -> list[RepoPath]:
         differing = self.below.differing({path: file for path, file in files.items() if path not in self._files})

@@ -49,8 +49,8 @@ class Tree(ABC):
         """A file's size, found without reading it."""
 
     @abstractmethod
-    def starts_with(self, path: RepoPath, prefix: bytes) -> bool:
-        """A quick look at a file, which downloads nothing."""
+    def peek(self, path: RepoPath, count: int) -> bytes:
+        """The first bytes of a file. It runs no filter, and so downloads nothing."""
 
     @abstractmethod
     def differing(self, files: Mapping[RepoPath, File]) -> list[RepoPath]:
@@ -80,6 +80,9 @@ class Tree(ABC):
     def content(self, path: RepoPath) -> bytes | None:
         file = self.file(path)
         return None if file is None else file.content
+
+    def starts_with(self, path: RepoPath, prefix: bytes) -> bool:
+        return self.peek(path, len(prefix)) == prefix
 
     def is_folder(self, path: RepoPath) -> bool:
         return self.kind(path) in ("folder", "submodule")

@@ -97,9 +97,9 @@ class WorkingTree(Tree):
     def size(self, path: RepoPath) -> int:
         return os.stat(self._prefix + path).st_size
 
-    def starts_with(self, path: RepoPath, prefix: bytes) -> bool:
+    def peek(self, path: RepoPath, count: int) -> bytes:
         with open(self._prefix + path, "rb") as opened:
-            return opened.read(len(prefix)) == prefix
+            return opened.read(count)
 
     def differing(self, files: Mapping[RepoPath, File]) -> list[RepoPath]:
         differing = []
