@@ -108,13 +108,13 @@ class Api:
                 hint = _API_URL_HINT
             except (requests.RequestException, json.JSONDecodeError) as error:
                 failure = f"no usable answer ({type(error).__name__})"
-            log.debug(f"could not {what}: {failure}")
             if wait is None:
                 if not repeatable:
                     raise RaceLost(f"could not {what}: {failure}")
                 wait = _FIRST_PAUSE_SECONDS * 3**attempt
             if attempt + 1 == _ATTEMPTS or wait > _LONGEST_WAIT_SECONDS:
                 break
+            log.debug(f"trying again to {what} in {wait:g} s: {failure}")
             time.sleep(wait)
         raise ServiceError(f"could not {what}: {failure}", hint=hint)
 
