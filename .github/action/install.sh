@@ -19,7 +19,7 @@ fi
 key=$({ echo "$here $INPUT_REQUIREMENTS" && cat -- "${INPUT_REQUIREMENTS:-/dev/null}"; } | cksum | cut -d' ' -f1)
 venv=$RUNNER_TEMP/manifest-bot-$key
 locked=(--require-hashes --no-deps --only-binary :all:)
-# Nothing is compiled ahead: a run imports less than half of these modules, and keeps what it compiles.
+# Nothing is compiled ahead: a run imports only some of these modules, and keeps what it compiles.
 pip_options=(--quiet --disable-pip-version-check --no-compile --no-warn-script-location --root-user-action ignore)
 
 pip_install() {
@@ -28,7 +28,8 @@ pip_install() {
 
 # uv reads none of pip's settings, and would go around a mirror that they name.
 pip_has_a_mirror() {
-  local settings=(/etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf "${XDG_CONFIG_HOME:-$HOME/.config}/pip/pip.conf")
+  local user_settings=${XDG_CONFIG_HOME:-${HOME:-}/.config}
+  local settings=(/etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf "$user_settings/pip/pip.conf")
   [ -n "${PIP_INDEX_URL:-}" ] || grep -Eqs '^index[-_]url' "${settings[@]}" "${PIP_CONFIG_FILE:-/dev/null}"
 }
 

@@ -69,7 +69,8 @@ def scenario(world):
     for part in ("bot", ".github/action"):
         shutil.copytree(ROOT / part, world.folder / "action" / part)
     shutil.copy(ROOT / "action.yml", world.folder / "action")
-    maintainer, workflow = world.maintainer, ".github/workflows/manifest-bot.yml"
+    maintainer = world.maintainer
+    workflow = ".github/workflows/manifest-bot.yml"
     maintainer.bot("init", "--action", ACTION)
     data = maintainer.read("data/services.yaml")
     # A package of the repository's own, which must not stand in for the bot's.

@@ -11,7 +11,8 @@ from tests.support.tools import ROOT, tool
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_command_works(tmp_path, source):
-    here, copy = Sandbox(tmp_path / "here"), Sandbox(tmp_path / "copy")
+    here = Sandbox(tmp_path / "here")
+    copy = Sandbox(tmp_path / "copy")
     shutil.copytree(
         ROOT,
         copy.path,

@@ -80,6 +80,15 @@ def test_a_mirror_that_pip_has_is_not_passed_over(project, tmp_path):
     assert "Installing with pip" in job.install_log
 
 
+def test_the_environment_reaches_the_command_as_text(project, tmp_path):
+    job = Job(project, tmp_path / "temp", offline())
+
+    result = job.use(command="check", environment="$(echo prod)")
+
+    assert result.returncode == 2
+    assert "$(echo prod)" in result.stderr
+
+
 def test_debug_logging_shows_each_request_and_no_token(on_github, tmp_path):
     on_github.start()
     job = Job(on_github.checkout, tmp_path / "temp", offline() | {"RUNNER_DEBUG": "1"})

@@ -11,30 +11,47 @@ from tests.support.tools import tool
 
 @cache
 def _description():
-    whole = json.loads(tool("openapi").read_bytes())
-    paths = [(re.compile(re.sub(r"\{[^}]+\}", "[^/]+", path)), item) for path, item in whole["paths"].items()]
-    return sorted(paths, key=lambda pair: pair[0].pattern.count("[")), whole["components"]
+    return json.loads(tool("openapi").read_bytes())
+
+
+@cache
+def _routes():
+    """Each path as a pattern, with its operations. One with fewer parameters comes first."""
+    paths = _description()["paths"]
+    in_order = sorted(paths, key=lambda path: path.count("{"))
+    return [(re.compile(re.sub(r"\{[^}]+\}", "[^/]+", path)), paths[path]) for path in in_order]
+
+
+def _operation(method, path):
+    for pattern, operations in _routes():
+        if method.lower() in operations and pattern.fullmatch(path):
+            return operations[method.lower()]
+    return None
 
 
 def _resolved(node):
-    return _description()[1][node["$ref"].split("/")[2]][node["$ref"].split("/")[3]] if "$ref" in node else node
+    if "$ref" not in node:
+        return node
+    kind, name = node["$ref"].removeprefix("#/components/").split("/")
+    return _description()["components"][kind][name]
 
 
 def violations(method, path, query, body):
-    paths, components = _description()
-    operation = next(
-        (item[method.lower()] for regex, item in paths if regex.fullmatch(path) and method.lower() in item), None
-    )
+    """What the description does not allow in this request."""
+    operation = _operation(method, path)
     if operation is None:
         yield "no such operation"
         return
-    parameters = {p["name"]: _resolved(p["schema"]) for p in map(_resolved, operation.get("parameters", []))}
+    parameters = map(_resolved, operation.get("parameters", []))
+    schemas = {parameter["name"]: _resolved(parameter["schema"]) for parameter in parameters}
     for name, value in query.items():
-        if name not in parameters or value not in parameters[name].get("enum", [value]):
+        if name not in schemas or value not in schemas[name].get("enum", [value]):
             yield f"parameter {name}={value}"
-    if body is not None:
-        schema = _resolved(operation["requestBody"]["content"]["application/json"]["schema"])
-        strict = {"additionalProperties": False} if "properties" in schema else {}
-        yield from (
-            e.message for e in Draft4Validator({**schema, **strict, "components": components}).iter_errors(body)
-        )
+    if body is None:
+        return
+    schema = _resolved(operation["requestBody"]["content"]["application/json"]["schema"])
+    schema = schema | {"components": _description()["components"]}
+    if "properties" in schema:
+        schema["additionalProperties"] = False
+    for error in Draft4Validator(schema).iter_errors(body):
+        yield error.message
