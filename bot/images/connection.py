@@ -117,7 +117,7 @@ def _failure(error: Exception, host: str) -> LookupFailed:
         if isinstance(cause, requests.Timeout | ReadTimeoutError | TimeoutError):
             return too_slow(host)
     if isinstance(error, requests.exceptions.SSLError):
-        return LookupFailed(f"{host} could not be reached over HTTPS: only a registry on loopback may use plain HTTP")
+        return LookupFailed(f"{host} failed the TLS handshake: unless it is on loopback, it must speak HTTPS")
     if any(isinstance(cause, ProtocolError) for cause in _causes(error)):
         return HungUp(f"{host} closed the connection before it had answered")
     return LookupFailed(f"{host} could not be reached ({type(error).__name__})")

@@ -37,14 +37,14 @@ def test_the_review_names_a_mention_that_cannot_be_pinned(on_github, registry):
     assert "is not pinned in `job.yaml:2`" in on_github.pull["body"]
 
 
-def test_a_declined_pin_stays_declined_when_its_labels_cannot_be_read(on_github, registry):
+def test_an_open_pull_request_keeps_its_origin_when_the_labels_cannot_be_read(on_github, registry):
     registry.images = {"runner:main": digest(1)}
     on_github.start(config(registry))
     registry.images = {"runner:main": digest(2)}
     registry.label(digest(2), SOURCE, "abc123")
     on_github.propose(expect="created")
-    on_github.edit(state="closed")
 
     registry.documents.clear()
 
-    on_github.propose(expect="declined")
+    on_github.propose(expect="unchanged")
+    assert SOURCE in on_github.read("manifest-bot.lock")
