@@ -1,6 +1,6 @@
 """What the engine knows of a pack. A pack is the module `bot.<name>.pack`, imported only when a target uses it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -8,12 +8,16 @@ from typing import Any, Protocol, cast
 from msgspec import Struct
 
 from bot.data.inputs import Inputs
-from bot.images.reference import Reference
+from bot.paths import RepoPath
+from bot.reference import Reference
 from bot.render.output import Output
 from bot.text import Line
 
 
 class Job(Struct, frozen=True, kw_only=True):
+    """What a pack needs in order to build one target."""
+
+    # The target's name.
     name: str
     inputs: Inputs
     pins: Mapping[str, Reference]
@@ -21,6 +25,7 @@ class Job(Struct, frozen=True, kw_only=True):
     records: Mapping[str, Any]
     # The names of the outputs that the lock lists.
     generated: Collection[str] = ()
+    # Empty where a command runs with no config.
     config_name: str = ""
     # The config's folder in the user's working tree, where local caches are, even while a commit renders.
     cache_folder: Path
@@ -30,6 +35,8 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 class Built(Struct, frozen=True):
+    """What one target gives."""
+
     # Paths are relative to the target's `output`.
     outputs: dict[str, Output]
     # The records that the lock must keep.
@@ -39,8 +46,12 @@ class Built(Struct, frozen=True):
 
 
 class PackReview(Struct, frozen=True, kw_only=True):
+    """What a change means for one target, in its pack's own terms."""
+
     note_before: str | None
     note_after: str | None
+    # For "Needs a look".
+    warnings: list[Line] = []
     # Short findings, the most important first.
     findings: list[Line] = []
     # Edges between step names, to be drawn when the chain of steps has changed.
@@ -49,6 +60,10 @@ class PackReview(Struct, frozen=True, kw_only=True):
 
 class Pack(Protocol):
     def build(self, target: Any, job: Job) -> Built: ...
+
+    def check(self, builds: Sequence[Any], outputs: Mapping[RepoPath, Output], job: Job) -> None:
+        """Refuses what is wrong only as a whole. It gets all that the pack built, and the outputs of every target."""
+        ...
 
     def review(self, name: str, before: Mapping[str, bytes], after: Mapping[str, bytes]) -> PackReview:
         """`before` and `after` hold all the target's outputs, by path relative to its `output`."""

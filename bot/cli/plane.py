@@ -21,6 +21,7 @@ def command() -> None:
 @click.option("--triage", metavar="DIR", required=True, help="The recorded triage, a file for each case.")
 @click.option("--run", metavar="NAME", help="The Run's name. Default: the stem of the set's file.")
 @click.option("--plane", "output", metavar="DIR", default="plane", show_default=True, help="Holds the task templates.")
+@click.option("--atespace", metavar="NAME", default="default", show_default=True, help="That of the Workspaces.")
 @click.option("--repos", metavar="DIR", help="Clones of the cases, for fix ranges.")
 @click.option("--runner-image", metavar="FILE", help="Re-pin the task templates to the image in this file.")
 @click.option("--loop", is_flag=True, help="Add the steps that propose rule changes. Needs --repos.")

@@ -1,19 +1,22 @@
 """The keys of a target that uses the plane pack, with the pack's defaults."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from bot.config.section import Section, Text
 
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
+# The length is given because `$` also matches before a final line break.
+Commit = Annotated[str, Meta(pattern="^[0-9a-fA-F]{40}$", max_length=40)]
+Artifact = Annotated[str, Meta(pattern="^[^/]+/.")]
 
 
 class Loop(Section, frozen=True, kw_only=True):
     """The steps that propose rule changes after a measurement."""
 
     repo: Text
-    commit: Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+    commit: Commit
     populations: tuple[Text, ...] = ()
     manifest: Text = "benchmarks/manifests/java-spring-boot-vulnerable.toml"
     catalog: Text = "benchmarks/pairs/catalog.toml"
@@ -25,6 +28,25 @@ class Prices(Section, frozen=True, kw_only=True):
     cache_hit: Amount = 0.014
     cache_miss: Amount = 0.44
     completion: Amount = 1.32
+
+
+class StepBudget(Section, frozen=True, kw_only=True):
+    """The most that one entry may spend on a model."""
+
+    usd: Amount
+    calls: Annotated[int, Meta(ge=0)]
+
+
+class Step(Section, frozen=True, kw_only=True):
+    """A step for each case, or additions to a built-in step. An input is `STEP/ARTIFACT`, of the same case."""
+
+    workspaces: tuple[Literal["vulnerable", "fixed", "inputs"], ...] = ()
+    env: dict[Text, Text] = {}
+    depends_on: tuple[Text, ...] = ()
+    inputs: dict[Text, Artifact] = {}
+    outputs: tuple[Text, ...] = ()
+    budget: StepBudget | None = None
+    serialize: Text | None = None
 
 
 class PlaneTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="plane"):
@@ -41,6 +63,8 @@ class PlaneTarget(Section, frozen=True, kw_only=True, tag_field="pack", tag="pla
     image: Text | None = None
     repos: Text | None = None
     loop: Loop | None = None
+    steps: dict[str, Step] = {}
+    atespace: Text = "default"
     prices: Prices = Prices()
     usd_per_candidate: Amount = 0.022
     headroom: Amount = 1.5

@@ -7,11 +7,10 @@ from functools import reduce
 from operator import add
 
 from bot.config.plane import PlaneTarget, Prices
-from bot.plane.measurement import Candidate, Row, Usage
+from bot.plane.measurement import Candidate, TriageRow, Usage
 
 _CANDIDATES_PER_HUNT = 6
 _CALLS_PER_HUNT = 8
-VERIFY_PASSES = 3
 
 
 def total(amounts: Iterable[float]) -> float:
@@ -22,27 +21,33 @@ def total(amounts: Iterable[float]) -> float:
 def price(usage: Usage | None, prices: Prices) -> float:
     if usage is None:
         return 0.0
-    hits, misses = usage.prompt_cache_hit_tokens or 0, usage.prompt_cache_miss_tokens
+    hits = usage.prompt_cache_hit_tokens or 0
+    misses = usage.prompt_cache_miss_tokens
     if misses is None:
         misses = max((usage.prompt_tokens or 0) - hits, 0)
     completion = usage.completion_tokens or 0
     return (hits * prices.cache_hit + misses * prices.cache_miss + completion * prices.completion) / 1_000_000
 
 
-def recorded_usd(rows: Sequence[Row]) -> float:
+def recorded_usd(rows: Sequence[TriageRow]) -> float:
     return total(row.usd or 0.0 for row in rows)
 
 
-def recorded_triage_usd(rows: Sequence[Row], prices: Prices) -> float:
+def recorded_triage_usd(rows: Sequence[TriageRow], prices: Prices) -> float:
+    """A row's `usd` paid for its triage and its hunts, and its `usage` counts only the hunts."""
     return total(max((row.usd or 0.0) - price(row.usage, prices), 0.0) for row in rows)
 
 
 def usd_budget(recorded: float, candidates: int, target: PlaneTarget) -> float:
     """For one verify pass. The recording paid for two."""
     share = max(recorded, target.usd_per_candidate * candidates) / 2
-    return math.ceil(target.headroom * share * 100 - 1e-9) / 100
+    # A hair less, so that a float's error does not round a whole number of cents up.
+    cents = math.ceil(target.headroom * share * 100 - 1e-9)
+    return cents / 100
 
 
 def call_budget(kept: Sequence[Candidate]) -> int:
-    hunts = sum(math.ceil(count / _CANDIDATES_PER_HUNT) for count in Counter(path for path, _, _ in kept).values())
+    """For one verify pass. A hunt asks about a few candidates of one file."""
+    by_file = Counter(path for path, _, _ in kept)
+    hunts = sum(math.ceil(count / _CANDIDATES_PER_HUNT) for count in by_file.values())
     return _CALLS_PER_HUNT * max(hunts, 1)

@@ -1,36 +1,42 @@
 """The names that ax gives things, and what must not share one."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 
 from bot.errors import BotError
 
 _LONGEST = 63
+_HASH_DIGITS = 8
 _OTHER_CHARACTERS = re.compile(r"[^a-z0-9-]+")
+_URL = re.compile(r"[\w+.-]+://(?:[^/]*@)?(?P<host>[^/]*?)(?::\d+)?(?P<path>/.*|)", re.DOTALL)
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):(?P<path>.*)", re.DOTALL)
+_DISTINCT_HINT = "In a name, ax ignores letter case and takes any punctuation for a hyphen. Change one of the two."
 
 
 def ax_name(*parts: str) -> str:
-    return _OTHER_CHARACTERS.sub("-", "-".join(parts).lower()).strip("-")[:_LONGEST]
+    """The consumer's spelling of a name. One that is too long ends in a hash of the whole."""
+    name = _OTHER_CHARACTERS.sub("-", "-".join(parts).lower()).strip("-")
+    if len(name) <= _LONGEST:
+        return name
+    start = name[: _LONGEST - _HASH_DIGITS - 1].rstrip("-")
+    digest = hashlib.sha1(name.encode(), usedforsecurity=False).hexdigest()
+    return f"{start}-{digest[:_HASH_DIGITS]}"
 
 
-def may_be_cut(run: str, case: str) -> bool:
-    """Whether the name of one of a case's entries, or of the loop's, may pass the limit."""
-    return len(run) + max(len(f"-{case}-remember".lower()), len("-memory-snapshot")) > _LONGEST
-
-
-def check_distinct(kind: str, names: Iterable[tuple[str, ...]], file: str) -> None:
-    seen: dict[str, tuple[str, ...]] = {}
-    for parts in names:
-        if (other := seen.setdefault(name := ax_name(*parts), parts)) != parts:
-            cause = f"{kind} {'-'.join(other)} and {'-'.join(parts)} would both be named {name}"
-            raise BotError(
-                cause, file, hint=f"Names are lower-cased and cut to {_LONGEST} characters: shorten or change an id."
-            )
+def check_distinct(kind: str, names: Iterable[str], file: str) -> None:
+    """Refuses two names that ax would spell alike."""
+    seen: dict[str, str] = {}
+    for name in names:
+        spelling = ax_name(name)
+        other = seen.setdefault(spelling, name)
+        if other != name:
+            raise BotError(f"{kind} {other} and {name} would both be named {spelling}", file, hint=_DISTINCT_HINT)
 
 
 def repository_key(url: str) -> str:
     """Host and path, without credentials, port, trailing slash or `.git`."""
-    address = re.fullmatch(r"[\w+.-]+://(?:[^/]*@)?([^/]*?)(?::\d+)?(/.*)?", url, re.DOTALL)
-    address = address or re.fullmatch(r"(?:[^/]*@)?([^/:]+):(.*)", url, re.DOTALL)
-    key = f"{address[1].lower()}/{(address[2] or '').lstrip('/')}" if address else url
+    key = url
+    if address := _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url):
+        key = f"{address['host'].lower()}/{address['path'].lstrip('/')}"
     return key.rstrip("/").removesuffix(".git")

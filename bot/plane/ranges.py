@@ -1,6 +1,6 @@
 """The lines that each case's fix touched: from the lock, a clone, or a fetch of its two pins."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from bot.plane.names import repository_key
 from bot.progress import progress
 from bot.yaml.dump import plain
 
+# Git is imported late throughout: that takes 40 ms, and the lock usually has every fix.
 if TYPE_CHECKING:
     from bot.git.hunks import Side
 
@@ -22,6 +23,8 @@ _AT_ONCE = 8
 
 
 class Fix(Struct, frozen=True):
+    """By file, the first and last line of each hunk, at the vulnerable and at the fixed commit."""
+
     old: Ranges
     new: Ranges
 
@@ -35,8 +38,10 @@ def _ranges(sides: Iterable["Side"]) -> Ranges:
     ranges: Ranges = {}
     path = None
     for side in sides:
-        if path := side.path or path:
-            ranges.setdefault(path, []).append((side.first, side.first + max(side.lines, 1) - 1))
+        path = side.path or path
+        if path:
+            last = side.first + max(side.lines, 1) - 1
+            ranges.setdefault(path, []).append((side.first, last))
     return ranges
 
 
@@ -51,7 +56,8 @@ def _find(case: Case, repos: str, job: Job) -> Fix | None:
     from bot.git.hunks import fetched_commits
     from bot.git.repository import GitError
 
-    clone, problem = job.cache_folder / repos / case.id, "has no clone"
+    clone = job.cache_folder / repos / case.id
+    problem = "has no clone"
     if clone.is_dir():
         try:
             return _from_clone(case, clone)
@@ -62,30 +68,51 @@ def _find(case: Case, repos: str, job: Job) -> Fix | None:
             with fetched_commits(case.repo, case.vulnerable, case.fixed) as fetched:
                 return _from_clone(case, fetched)
         except GitError as error:
-            raise ServiceError(f"case {case.id}: its pins could not be fetched: {error.cause}") from None
+            raise ServiceError(f"case {case.id}: its pins could not be fetched: {error.cause}") from error
     if job.allow_pending:
         return None
     hint = "Clone it there, or let `manifest-bot render --update` fetch its two pins."
     raise BotError(f"case {case.id} {problem}", f"{repos}/{case.id}", hint=hint)
 
 
+def _locked(keys: Collection[str], job: Job) -> dict[str, Fix]:
+    fixes = {}
+    for stored_key, record in job.records.items():
+        # A lock may spell the commits in capitals, as the population did.
+        start, _, commits = stored_key.rpartition(" ")
+        key = f"{start} {commits.lower()}"
+        if key in keys:
+            try:
+                fixes[key] = convert(record, Fix)
+            except ShapeError as error:
+                hint = "Delete its line from the lock."
+                raise BotError(f"a fix in the lock is damaged: {error}", hint=hint) from error
+    return fixes
+
+
+def _find_all(cases: Mapping[str, Case], repos: str, job: Job) -> dict[str, Fix]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    fixes = {}
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        searches = {key: pool.submit(_find, case, repos, job) for key, case in cases.items()}
+        for key in progress(list(cases), "Reading fixes"):
+            if fix := searches[key].result():
+                fixes[key] = fix
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return fixes
+
+
 def find_fixes(cases: Sequence[Case], repos: str, job: Job) -> dict[str, Fix]:
     """By `record_key`. A fix that is pending is left out."""
+    # This refuses a folder outside the repository.
     job.inputs.path_of(repos)
     wanted = {record_key(case): case for case in cases}
-    try:
-        fixes = {key: convert(job.records[key], Fix) for key in wanted if key in job.records}
-    except ShapeError as error:
-        raise BotError(f"a fix in the lock is damaged: {error}", hint="Delete its line from the lock.") from None
-    if missing := [key for key in wanted if key not in fixes]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        pool = ThreadPoolExecutor(_AT_ONCE)
-        try:
-            searches = {key: pool.submit(_find, wanted[key], repos, job) for key in missing}
-            fixes |= {key: fix for key in progress(missing, "Reading fixes") if (fix := searches[key].result())}
-        finally:
-            pool.shutdown(cancel_futures=True)
+    fixes = _locked(wanted, job)
+    if missing := {key: case for key, case in wanted.items() if key not in fixes}:
+        fixes |= _find_all(missing, repos, job)
     return fixes
 
 

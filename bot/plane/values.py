@@ -1,91 +1,137 @@
-"""The values that the pack's templates print."""
+"""The values that are computed for each case and for the loop. Templates and the table of steps use them by key."""
 
 import hashlib
 import json
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
 
 from bot.config.plane import Loop, PlaneTarget
 from bot.plane import costs
-from bot.plane.measurement import Measured
+from bot.plane.kinds import Entry
+from bot.plane.measurement import Candidate, Measured, TriageRow, composed
 from bot.plane.names import ax_name, repository_key
 from bot.plane.ranges import Fix
 
 _TRIAGE_BASIS = "Each triage row's usd less the price of its token usage, never below zero, summed."
 _RANGES_BASIS = "The {} side of each hunk of git diff -U0 from the vulnerable to the fixed commit."
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+_compact_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
-def _embedded(value: Any) -> str:
+def _indented_json(value: Any) -> str:
     """The text of `json.dumps(value, indent=1, sort_keys=True)`, whose own indenting is slow."""
-    return msgspec.json.format(json.dumps(value, sort_keys=True), indent=1)
+    return msgspec.json.format(_sorted_json(value), indent=1)
 
 
-def _compact(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+def _kept(rows: Sequence[TriageRow]) -> list[Candidate]:
+    """The candidates that the triage let through. A row without `kept` lets all of its own through."""
+    kept = []
+    for row in rows:
+        for path, function, line in row.candidates:
+            if row.kept is None or function in row.kept:
+                kept.append((path, function, line))
+    return sorted(kept)
 
 
-def case_values(measured: Measured, target: PlaneTarget, digest: str, fix: Fix | None) -> dict[str, Any]:
-    case, candidates, rows = measured.case, measured.candidates, measured.rows
-    kept = sorted(c for row in rows for c in row.candidates if row.kept is None or c[1] in row.kept)
-    recorded_usd, sites = costs.recorded_usd(rows), {f"{path}::{function}" for path, function, _ in candidates}
-    about: dict[str, Any] = {
+def _labels(rows: Sequence[TriageRow]) -> dict[str, Any]:
+    labels = {}
+    for row in rows:
+        for function, label in (row.triage or {}).items():
+            labels[f"{row.path}::{function}"] = label
+    return labels
+
+
+def _case_file(measured: Measured, target: PlaneTarget, fix: Fix | None) -> dict[str, Any]:
+    """`case.json`: what a case's results are scored against."""
+    case = measured.case
+    candidate_sites = {composed(f"{path}::{function}") for path, function, _ in measured.candidates}
+    content: dict[str, Any] = {
         "id": case.id,
         "family": case.family,
         "sites": case.sites,
-        "sites_in_set": [site for site in case.sites if site in sites],
+        "sites_in_set": [site for site in case.sites if composed(site) in candidate_sites],
         "cost": {
-            "candidates_before_triage": len(candidates),
-            "recorded_usd": recorded_usd,
-            "recorded_triage_usd": costs.recorded_triage_usd(rows, target.prices),
+            "candidates_before_triage": len(measured.candidates),
+            "recorded_usd": costs.recorded_usd(measured.rows),
+            "recorded_triage_usd": costs.recorded_triage_usd(measured.rows, target.prices),
             "recorded_triage_basis": _TRIAGE_BASIS,
         },
     }
     if fix:
-        about |= {"ranges": fix.old, "ranges_basis": _RANGES_BASIS.format("old")}
+        content |= {"ranges": fix.old, "ranges_basis": _RANGES_BASIS.format("old")}
     if fix and target.loop:
-        about |= {"fixed_ranges": fix.new, "fixed_ranges_basis": _RANGES_BASIS.format("new")}
-    labels = {f"{row.path}::{function}": label for row in rows for function, label in (row.triage or {}).items()}
+        content |= {"fixed_ranges": fix.new, "fixed_ranges_basis": _RANGES_BASIS.format("new")}
+    return content
+
+
+def _memory_key(measured: Measured, kept: Sequence[Candidate], image_digest: str) -> str:
+    """The consumer reuses the facts that an earlier Run stored under the same key."""
+    functions = "\n".join(sorted({function for _, function, _ in kept}))
+    key = {
+        "candidates": hashlib.sha256(functions.encode(errors="replace")).hexdigest()[:16],
+        "image": image_digest,
+        "pin": measured.case.vulnerable,
+        "repo": repository_key(measured.case.repo),
+    }
+    return _compact_json(key)
+
+
+def case_values(
+    measured: Measured, target: PlaneTarget, sides: Collection[str], image_digest: str, fix: Fix | None
+) -> dict[str, Any]:
+    """`sides` are the Workspaces that each case gets."""
+    case = measured.case
+    kept = _kept(measured.rows)
     files = {
         "candidates.json": {"id": case.id, "family": case.family, "candidates": kept},
         "functions.json": [{"path": path, "function": function, "line": line} for path, function, line in kept],
-        "case.json": about,
-        "triage.json": {"candidates": candidates, "kept": kept, "triage": labels},
+        "case.json": _case_file(measured, target, fix),
+        "triage.json": {"candidates": measured.candidates, "kept": kept, "triage": _labels(measured.rows)},
     }
-    functions = hashlib.sha256("\n".join(sorted({function for _, function, _ in kept})).encode(errors="replace"))
-    memory_key = {"candidates": functions.hexdigest()[:16], "image": digest, "pin": case.vulnerable}
     return {
         "id": case.id,
         "repo": case.repo,
         "vulnerable": case.vulnerable,
         "fixed": case.fixed,
-        "workspaces": {side: ax_name(case.id, side) for side in workspace_sides(target)},
-        "files": {name: _embedded(content) for name, content in files.items()},
-        "memory_key": _compact(memory_key | {"repo": repository_key(case.repo)}),
-        "candidates": len(candidates),
+        "workspaces": {side: ax_name(case.id, side) for side in sides},
+        "files": {name: _indented_json(content) for name, content in files.items()},
+        "memory_key": _memory_key(measured, kept, image_digest),
+        "candidates": len(measured.candidates),
         "kept": len(kept),
-        "usd": costs.usd_budget(recorded_usd, len(candidates), target),
+        "usd": costs.usd_budget(costs.recorded_usd(measured.rows), len(measured.candidates), target),
         "calls": costs.call_budget(kept),
     }
 
 
-def workspace_sides(target: PlaneTarget) -> tuple[str, ...]:
-    return ("vulnerable", "inputs", "fixed") if target.loop else ("vulnerable", "inputs")
+def origin_values(target: PlaneTarget) -> dict[str, str]:
+    """Where the cases come from. The consumer stores this with each result."""
+    return {"population": PurePosixPath(target.population).stem, "split": PurePosixPath(target.validation_set).stem}
 
 
 def loop_values(loop: Loop) -> dict[str, Any]:
     populations = sorted(loop.populations)
+    commit = loop.commit.lower()
+    workspace = ax_name("openultrasast", commit[:12])
     return {
-        **msgspec.structs.asdict(loop),
-        "workspace": ax_name("openultrasast", loop.commit[:12]),
+        "repo": loop.repo,
+        "commit": commit,
+        "manifest": loop.manifest,
+        "catalog": loop.catalog,
+        "workspace": workspace,
+        "workspaces": {"project": workspace},
         "populations": json.dumps(populations),
-        "snapshot": _compact({"catalog": loop.catalog, "manifest": loop.manifest, "populations": populations}),
+        "snapshot": _compact_json({"catalog": loop.catalog, "manifest": loop.manifest, "populations": populations}),
     }
 
 
-def note(cases: list[dict[str, Any]]) -> str:
-    candidates, kept = (sum(case[key] for case in cases) for key in ("candidates", "kept"))
-    ceiling = costs.VERIFY_PASSES * costs.total(case["usd"] for case in cases)
+def note(cases: Sequence[dict[str, Any]], entries: Sequence[Entry]) -> str:
+    """The comment at the top of a Run."""
+    candidates = sum(case["candidates"] for case in cases)
+    kept = sum(case["kept"] for case in cases)
+    ceiling = costs.total(entry.budget.usd or 0 for entry in entries if entry.budget)
     return (
         f"{len(cases)} cases, {candidates} candidates ({kept} kept by the recorded triage); usd ceiling {ceiling:.2f}."
     )

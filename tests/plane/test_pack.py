@@ -1,18 +1,32 @@
+import hashlib
 import json
 import re
+import shlex
 import shutil
+import unicodedata
 from pathlib import Path
 
 import pytest
 import yaml
 
-from bot.plane.names import repository_key
+from bot.plane.names import ax_name, repository_key
 from tests.plane import compare
-from tests.support.plane import LOOP, PLAIN, REPOS
+from tests.plane.make_inputs import OLD_IMAGE
+from tests.support.plane import (
+    CANDIDATES,
+    CASE,
+    LOOP,
+    PLAIN,
+    REPOS,
+    TRIAGE,
+    edit,
+    entries_of,
+    rename_case,
+    task_template,
+)
 from tests.support.world import pinned
 
-CASE = "forum-cmdi-3"
-TRIAGE = f"data/triage/{CASE}--vulnerable_a.jsonl"
+(OTHER_TASK,) = task_template("other").values()
 STANDALONE = (
     "plane workspaces data/population-v1.toml --validation-set data/validation.json"
     " --candidates data/candidates --triage data/triage"
@@ -23,19 +37,6 @@ def differences(plane, name):
     expected = compare.read(Path(__file__).with_name("expected") / name)
     assert len(expected) > 10
     return compare.differences(expected, compare.read(plane.path / "plane"), "")
-
-
-def edit(plane, name, old, new):
-    assert old in plane.read(name)
-    return plane.write({name: plane.read(name).replace(old, new)})
-
-
-def rename_case(plane, new):
-    for name in ("data/population-v1.toml", "data/validation.json"):
-        edit(plane, name, CASE, new)
-    for name in (f"data/candidates/{CASE}.json", TRIAGE):
-        (plane.path / name).rename(plane.path / name.replace(CASE, new))
-    return plane
 
 
 @pytest.mark.parametrize(("name", "config"), [("plain", PLAIN), ("loop", PLAIN + REPOS + LOOP)])
@@ -92,7 +93,7 @@ def test_repinning_keeps_a_comment_and_a_blank_line(plane):
         ("plane/tasks/agree.yaml", 'cpu: "1"', "cpu: 1", ["Task agree: spec.resources.limits.cpu"]),
         ("plane/tasks/alerts.yaml", '"true"', "on", ["Task alerts: spec.env.0.value"]),
         ("plane/tasks/agree.yaml", "name: agree", "name: other", ["no task template is a Task named agree"]),
-        ("plane/tasks/agree.yaml", "  debug: true", "  x: {image: a}", ["exactly one `image:`"]),
+        ("plane/tasks/agree.yaml", "enough\n", f"\n---\n{OTHER_TASK}", ["exactly one `image:`"]),
     ],
 )
 def test_errors_write_nothing_even_with_a_new_image(plane, name, old, new, says):
@@ -110,23 +111,104 @@ def test_an_unpinned_template_is_refused(plane):
     edit(plane, "plane/tasks/verify.yaml", "@sha256:" + "0" * 64, ":latest").refuses("render", says="not pinned")
 
 
+def test_names_that_ax_would_spell_alike_are_refused(plane):
+    rename_case(plane, "gallery_cors-1").refuses("render", says=["gallery-cors", "gallery_cors"])
+
+
 @pytest.mark.parametrize(
-    ("case", "says"),
-    [
-        ("x" * 62, ["x-vulnerable and", "x-inputs"]),
-        ("x" * 53, ["x-va and", "x-vb"]),
-        ("gallery_cors-1", ["y-cors", "y_cors"]),
-    ],
+    ("name", "start"), [("x" * 64, "x" * 54), ("x" * 52 + "--" + "y" * 10, "x" * 52), ("X_" * 40, "x-" * 26 + "x")]
 )
-def test_names_that_would_collide(plane, case, says):
-    rename_case(plane, case).refuses("render", says=says)
+def test_a_long_name_ends_in_a_hash(name, start):
+    whole = name.lower().replace("_", "-").strip("-")
+    assert ax_name(name) == f"{start}-{hashlib.sha1(whole.encode()).hexdigest()[:8]}"
+
+
+def test_a_name_of_63_characters_stays():
+    assert ax_name("x" * 61, "y") == "x" * 61 + "-y"
+
+
+@pytest.mark.parametrize("length", [53, 62])
+def test_a_long_case_id_renders(plane, length):
+    case = "x" * length
+    rename_case(plane, case).bot("render")
+    name = f"{'x' * min(length, 54)}-{hashlib.sha1(f'{case}-vulnerable'.encode()).hexdigest()[:8]}"
+    assert yaml.safe_load(plane.read(f"plane/workspaces/{name}.yaml"))["metadata"]["name"] == name
+    assert f"- name: {name}\n" in plane.read("plane/tasks/nightly.yaml")
 
 
 def test_an_awkward_id_stays_text(plane):
     rename_case(plane, "a: b #1").bot("render")
-    assert "a: b #1-facts" in [
-        entry["name"] for entry in yaml.safe_load(plane.read("plane/runs/nightly.yaml"))["spec"]["tasks"]
-    ]
+    assert entries_of(plane)["a: b #1-vc"]["dependsOn"] == ["a: b #1-agree"]
+
+
+def test_commits_are_written_in_lower_case(plane):
+    population = re.sub("[0-9a-f]{40}", lambda commit: commit[0].upper(), plane.read("data/population-v1.toml"))
+    config = PLAIN + REPOS + LOOP.replace("c0ffee", "C0FFEE")
+    plane.write({"data/population-v1.toml": population, "manifest-bot.yml": config}).bot("render")
+    assert differences(plane, "loop") == []
+
+
+def test_ranges_that_the_lock_keeps_under_capitals_need_no_clone(plane):
+    plane.write({"manifest-bot.yml": PLAIN + REPOS}).bot("render")
+    lock = re.sub(r" \w{40}\.\.\w{40}", lambda commits: commits[0].upper(), plane.read("manifest-bot.lock"))
+    shutil.rmtree(plane.path / "repos")
+    plane.write({"manifest-bot.lock": lock}).bot("render")
+    assert plane.read("manifest-bot.lock") != lock
+
+
+@pytest.mark.parametrize("decomposed", ["data/validation.json", TRIAGE, CANDIDATES])
+def test_names_match_however_their_accents_are_encoded(plane, decomposed):
+    only_case = {CASE: json.loads(plane.read("data/validation.json"))[CASE]}
+    plane.write({"data/validation.json": json.dumps(only_case)})
+    for name in ("data/validation.json", TRIAGE, CANDIDATES):
+        function = unicodedata.normalize("NFD" if name == decomposed else "NFC", "entrée")
+        edit(plane, name, "handle", function)
+    plane.bot("render")
+    files = yaml.safe_load(plane.read(f"plane/workspaces/{CASE}-inputs.yaml"))["spec"]["files"]
+    spelling = unicodedata.normalize("NFD" if decomposed == CANDIDATES else "NFC", "entrée")
+    assert spelling in [function for _, function, _ in json.loads(files[-1]["content"])["candidates"]]
+
+
+def test_workspaces_take_the_targets_atespace(plane):
+    plane.write({"manifest-bot.yml": PLAIN + REPOS + LOOP + "    atespace: research"}).bot("render")
+    workspaces = [yaml.safe_load(path.read_text()) for path in plane.path.glob("plane/workspaces/*")]
+    assert {workspace["metadata"]["atespace"] for workspace in workspaces} == {"research"}
+
+
+def test_every_template_on_the_runners_image_is_repinned(plane):
+    elsewhere = task_template("engine", "registry.example.test/acme/engine@sha256:" + "e" * 64)
+    plane.write(task_template("roles") | elsewhere).bot("render")
+    assert plane.read("plane/runner-image").strip() in plane.read("plane/tasks/roles.yaml")
+    plane.write({"plane/runner-image": pinned(5)}).bot("render")
+    assert pinned(5) in plane.read("plane/tasks/roles.yaml")
+    assert plane.read("plane/tasks/engine.yaml") == elsewhere["plane/tasks/engine.yaml"]
+
+
+@pytest.mark.parametrize(("tag", "follows"), [("1.2.0", True), ("gpu", False), ("1.2.0-gpu", False)])
+def test_a_tag_of_its_own_marks_another_image(plane, tag, follows):
+    plane.write(task_template("roles", OLD_IMAGE.replace("@", f":{tag}@"))).bot("render")
+    assert (plane.read("plane/runner-image").strip() in plane.read("plane/tasks/roles.yaml")) == follows
+
+
+def test_the_command_in_the_header_regenerates_the_file(plane):
+    plane.write({"manifest-bot.yml": None}).git("remote", "add", "origin", "https://u:token@git.example.test/a/b")
+    plane.commit()
+    plane.bot(*STANDALONE.split(), "--run", "my run", "--repos", "repos", "--loop", "--atespace", "research")
+    written = plane.snapshot()
+    program, *arguments = shlex.split(re.match("# generated by `(.*)`", plane.read("plane/runs/my run.yaml"))[1])
+    plane.commit({"plane/runs/my run.yaml": None})
+    plane.bot(*arguments)
+    assert program == "manifest-bot"
+    assert plane.snapshot() == written
+    assert "token" not in plane.read("plane/runs/my run.yaml")
+
+
+def test_a_config_takes_over_the_files_of_the_command_line(plane):
+    plane.bot(*STANDALONE.split(), "--run", "nightly")
+    plane.commit()
+    assert "and-written" not in plane.bot("diff").output
+    assert "and-written" not in plane.bot("render").output
+    assert differences(plane, "plain") == []
 
 
 def test_prices_and_headroom_can_be_overridden(plane):
@@ -138,32 +220,9 @@ def test_prices_and_headroom_can_be_overridden(plane):
     assert '"recorded_triage_usd": 0.087824' in plane.read(f"plane/workspaces/{CASE}-inputs.yaml")
 
 
-@pytest.mark.parametrize(
-    ("template", "old", "new", "says"),
-    [
-        ("run.j2", "task: repo-facts-", "task: nope-", "no Task is named nope-"),
-        ("run.j2", "only: {{ id }}-agree", "only: {{ id }}-nope", "no entry is named"),
-        ("run.j2", "only: {{ id }}-agree", "only: {{ id }}-final", "cycle"),
-        ("run.j2", "serialize:", "serialise:", "Run nightly: spec.tasks.0.serialise"),
-        ("workspaces.j2", "name: {{ name }}", "name: x{{ name }}", "no Workspace is named"),
-        ("workspaces.j2", "name: {{ name }}", "name: same", "has this name too"),
-    ],
-)
-def test_an_overriding_template_is_validated(plane, template, old, new, says):
-    text = (Path(__file__).parents[2] / "templates/plane" / template).read_text()
-    plane.write({"manifest-bot.yml": PLAIN + "    templates: mine", f"mine/{template}": text.replace(old, new)})
-    plane.refuses("render", says=says)
-
-
-def test_the_bundled_templates_pass_that_validation_too(plane):
+def test_the_bundled_templates_pass_when_their_outputs_are_read_back(plane):
     plane.write({"manifest-bot.yml": PLAIN + REPOS + LOOP + "    templates: mine", "mine/_unused.j2": ""}).bot("render")
     assert differences(plane, "loop") == []
-
-
-def test_two_runs_share_an_output_only_where_they_agree(plane):
-    second = PLAIN.partition("targets:\n")[2].replace("nightly", "weekly")
-    plane.write({"manifest-bot.yml": PLAIN + second}).bot("render")
-    plane.write({"manifest-bot.yml": PLAIN + second + REPOS}).refuses("render", says="written twice")
 
 
 @pytest.mark.parametrize(
