@@ -8,7 +8,8 @@ from bot.cli.project import config_option, open_project
 from bot.data.shapes import nearest
 from bot.errors import BotError
 from bot.ledger.adopt import adopt, check_ready
-from bot.ledger.report import ledger_report, ledger_states
+from bot.ledger.evidence import read_evidence, read_outside_evidence
+from bot.ledger.report import ledger_report, ledger_states, report_on
 from bot.review import markdown
 from bot.review.terminal import ledger_lines
 
@@ -23,9 +24,16 @@ def _confirmed() -> bool:
 @click.command("adopt")
 @click.argument("name")
 @click.option("--id", "evidence_id", metavar="ID", help="Adopt only if ledger and evidence are still those of this id.")
+@click.option(
+    "--from",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Take the candidate and the verdict from this folder, by their configured file names.",
+)
 @config_option
 @json_option
-def command(name: str, evidence_id: str | None, config_path: Path | None) -> None:
+def command(name: str, evidence_id: str | None, folder: Path | None, config_path: Path | None) -> None:
     """Adopt a ledger's accepted candidate, in a commit of your own. Never pushes."""
     if actions.running():
         raise BotError("refusing to adopt under GitHub Actions", hint="A maintainer runs this in their own checkout.")
@@ -34,16 +42,23 @@ def command(name: str, evidence_id: str | None, config_path: Path | None) -> Non
         hint = nearest(name, list(project.config.ledgers))
         raise BotError(f"no ledger is named `{name}`", project.config_name, hint=hint)
     check_ready(project, name)
-    report = ledger_report(project, name, inputs := project.inputs())
+    files = project.config.ledgers[name]
+    if folder is None:
+        evidence = read_evidence(files, project.inputs())
+        report = report_on(evidence, project, name)
+    else:
+        evidence = read_outside_evidence(files, project.inputs(), folder)
+        report = report_on(evidence, project, name, options=["--from", str(folder)])
     if report.state != "awaiting":
         raise BotError(f"refusing to adopt: {''.join(report.headline)}")
     if evidence_id not in (None, report.id):
         cause = f"refusing to adopt: the ledger or its evidence changed since id {evidence_id} was printed"
         raise BotError(cause, hint="Leave out --id to see what it is now.")
     show("\n".join(ledger_lines(report, with_command=False)))
+    say(f"The id of this evidence is {report.id}.")
     if evidence_id is None and not _confirmed():
         raise BotError("not adopted", hint=f"To adopt it with no question, run `{report.command}`.")
-    commit = adopt(project, name, inputs, markdown.write("adoption.txt", ledger=report))
+    commit = adopt(project, name, evidence, markdown.write("adoption.txt", ledger=report))
     say(f"Adopted in commit {commit[:8]}. Push it when you are ready.")
     ledgers = ledger_states([ledger_report(project, name, project.inputs())])
     finish({"status": "adopted", "commit": commit, "ledgers": ledgers})

@@ -1,45 +1,45 @@
-"""Reading a ledger and its evidence, and what to show of them."""
+"""What to show of a ledger and its evidence."""
 
-import hashlib
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from bot.config.project import CONFIG_NAME, Project
-from bot.config.schema import Ledger
-from bot.data.formats import read_data
 from bot.data.inputs import Inputs
-from bot.data.json_reader import read_json
-from bot.data.shapes import ShapeError, convert
 from bot.diff.compare import compare
 from bot.diff.masking import Masker
 from bot.diff.rows import describe
-from bot.encoding import with_lf
-from bot.errors import BotError
-from bot.ledger.state import State, Verdict, decide
+from bot.ledger.evidence import Evidence, read_evidence
+from bot.ledger.figures import Figure, FigureTable, figure_tables
+from bot.ledger.staleness import explain_stale
+from bot.ledger.state import LedgerState, LedgerVerdict, entry_of, state_of, why_stale
 from bot.text import Code, Line
 from bot.yaml.paths import format_path, label_of
 
 
 class LedgerReport(Struct, frozen=True, kw_only=True):
+    """A ledger's state, and what a person needs in order to decide on its candidate."""
+
     name: str
-    state: State
+    state: LedgerState
     id: str | None = None
     headline: Line = ()
-    # Name, before, after.
-    figures: list[tuple[str, str, str]] = []
+    tables: list[FigureTable] = []
+    # What adopting would change in the ledger.
     entries: list[Line] = []
     instruction: str = ""
+    # Empty where `adopt` would refuse. The instruction then says why.
     command: str = ""
 
-
-def _figures(verdict: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    outcome = verdict.get("outcome") or {}
-    for name in (key.removesuffix("_before") for key in outcome if key.endswith("_before")):
-        if f"{name}_after" in outcome:
-            yield name, label_of(outcome[f"{name}_before"]), label_of(outcome[f"{name}_after"])
+    @property
+    def figures(self) -> list[Figure]:
+        """The rows of all tables, for plain text."""
+        figures = []
+        for title, rows in self.tables:
+            figures += [row._replace(name=f"{title}.{row.name}") if title else row for row in rows]
+        return figures
 
 
 def _masked(policy: Any, masker: Masker) -> Any:
@@ -49,62 +49,92 @@ def _masked(policy: Any, masker: Masker) -> Any:
     return masker.document(policy)
 
 
-def _entries(ledger: Any, candidate: Any, verdict: Verdict, masker: Masker) -> Iterator[Line]:
+def _with_implied_statuses(ledger: Any, candidate: Any, verdict: LedgerVerdict) -> Any:
+    """A rule that has no status in the ledger has a default one, which the verdict's edit names."""
+    if not isinstance(ledger, dict):
+        return ledger
+    completed = dict(ledger)
+    for edit in verdict.edits:
+        new_status = entry_of(edit.rule_id, candidate).get("status")
+        is_mapping = isinstance(completed.get(edit.rule_id, {}), dict)
+        if is_mapping and edit.from_status and new_status not in (None, edit.from_status):
+            completed[edit.rule_id] = {"status": edit.from_status} | entry_of(edit.rule_id, completed)
+    return completed
+
+
+def _entries(ledger: Any, candidate: Any, verdict: LedgerVerdict, masker: Masker) -> Iterator[Line]:
     rationales = {edit.rule_id: edit.rationale for edit in verdict.edits if edit.rationale}
-    for difference in compare(_masked(ledger, masker), _masked(candidate, masker)):
-        rationale = rationales.get(difference.path[0]) if difference.path else None
-        change = [span for line in describe(difference, masker.scrub) for span in (" ", *line)]
-        yield [Code(format_path(difference.path)), ":", *change, f" ({label_of(rationale)})" if rationale else ""]
+    before = _with_implied_statuses(ledger, candidate, verdict)
+    for difference in compare(_masked(before, masker), _masked(candidate, masker)):
+        entry: list[str] = [Code(format_path(difference.path)), ":"]
+        for line in describe(difference, masker.scrub):
+            entry += [" ", *line]
+        if difference.path and difference.path[0] in rationales:
+            entry.append(f" ({label_of(rationales[difference.path[0]])})")
+        yield entry
 
 
-def _exists(name: str, inputs: Inputs) -> bool:
-    return inputs.exists(name)
+def _reason(verdict: LedgerVerdict) -> str:
+    if not verdict.reason or verdict.reason == "accepted":
+        return ""
+    return f": {label_of(verdict.reason)}"
 
 
-def _read_verdict(name: str, inputs: Inputs) -> tuple[Verdict, dict[str, Any]]:
-    raw = read_json(inputs.text(name), name)
-    try:
-        return convert(raw, Verdict), raw
-    except ShapeError as error:
-        raise BotError(
-            f"not a verdict: {error}", name, hint="It is true or false, with no quotes." * (error.path == ["accepted"])
-        ) from None
-
-
-def ledger_report(project: Project, name: str, inputs: Inputs, carried: Collection[str] = ()) -> LedgerReport:
-    """`carried` are the files that only a pull request holds so far."""
-    files: Ledger = project.config.ledgers[name]
-    if not _exists(files.verdict, inputs):
-        return LedgerReport(name=name, state="none", headline=[Code(name), " has no verdict."])
-    verdict, raw = _read_verdict(files.verdict, inputs)
-    present = [file for file in (files.path, files.candidate, files.verdict) if _exists(file, inputs)]
-    if verdict.accepted and files.candidate not in present:
-        raise BotError(
-            "the verdict is accepted, but there is no candidate", files.candidate, hint="Add it, or delete the verdict."
-        )
-
-    def policy(file: str) -> Any:
-        # Both by the ledger's format, since adopting copies the candidate's bytes.
-        return read_data(inputs.text(file), file, like=files.path) if verdict.accepted and file in present else {}
-
-    ledger, candidate = policy(files.path), policy(files.candidate)
-    state, why = decide(ledger, candidate, verdict)
-    digests = [(file, hashlib.sha256(with_lf(inputs.read(file))).hexdigest()) for file in present]
-    evidence_id = hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
-    config = [] if project.config_path == CONFIG_NAME else ["--config", project.config_path]
-    is_carried = any(inputs.path_of(file) in carried for file in (files.candidate, files.verdict))
+def _way_to_adopt(project: Project, evidence: Evidence, command: list[str], is_carried: bool) -> tuple[str, str]:
+    """The instruction, and the command that follows it."""
+    path = project.inputs().path_of(evidence.files.path)
+    if rule := project.tree.ignored([path]).get(path):
+        cause = f"It cannot be adopted yet, because git ignores the ledger's path, by {rule}."
+        return f"{cause} Remove that rule, or add an exception to it.", ""
+    if project.config_path != CONFIG_NAME:
+        command = [*command, "--config", project.config_path]
     first = "merge the pull request, pull, and " if is_carried else ""
-    is_open = state in ("awaiting", "stale")
+    return f"To adopt it, {first}run this in your own checkout:", shlex.join(command)
+
+
+def report_on(
+    evidence: Evidence, project: Project, name: str, *, is_carried: bool = False, options: Sequence[str] = ()
+) -> LedgerReport:
+    """`is_carried` says that only a pull request holds the evidence so far. `options` are added to the command."""
+    if evidence.verdict.content is None:
+        return LedgerReport(name=name, state="none", headline=[Code(name), " has no verdict."])
+    verdict, outcome = evidence.read_verdict()
+    # The files beside a rejected verdict are never adopted, so they may hold anything.
+    ledger = evidence.policy(evidence.ledger) if verdict.accepted else {}
+    candidate = evidence.policy(evidence.candidate) if verdict.accepted else {}
+    state = state_of(ledger, candidate, verdict)
+    subject = Code(evidence.files.path)
+    if state == "rejected":
+        headline = [subject, f" is rejected; the verdict is no{_reason(verdict)}."]
+        return LedgerReport(name=name, state=state, id=evidence.id, headline=headline)
+    if state == "adopted":
+        headline = [subject, " is adopted; the ledger already equals the candidate."]
+        return LedgerReport(name=name, state=state, id=evidence.id, headline=headline)
+    instruction = command = ""
+    if state == "stale":
+        mismatch = why_stale(ledger, candidate, verdict)
+        headline = [subject, " is stale; ", *explain_stale(mismatch, project, evidence), "."]
+    else:
+        headline = [subject, f" is awaiting adoption; the verdict is accepted{_reason(verdict)}."]
+        words = ["manifest-bot", "adopt", name, "--id", evidence.id, *options]
+        instruction, command = _way_to_adopt(project, evidence, words, is_carried)
     return LedgerReport(
         name=name,
         state=state,
-        id=evidence_id,
-        headline=[Code(files.path), f" is {'awaiting adoption' if state == 'awaiting' else state}; ", *why, "."],
-        figures=list(_figures(raw)) if is_open else [],
-        entries=list(_entries(ledger, candidate, verdict, Masker(project.config.diff))) if is_open else [],
-        instruction=f"To adopt it, {first}run this in your own checkout:",
-        command=shlex.join(["manifest-bot", "adopt", name, "--id", evidence_id, *config]),
+        id=evidence.id,
+        headline=headline,
+        tables=figure_tables(outcome),
+        entries=list(_entries(ledger, candidate, verdict, Masker(project.config.diff))),
+        instruction=instruction,
+        command=command,
     )
+
+
+def ledger_report(project: Project, name: str, inputs: Inputs, carried: Collection[str] = ()) -> LedgerReport:
+    """`carried` are the paths that only a pull request holds so far."""
+    files = project.config.ledgers[name]
+    is_carried = any(inputs.path_of(file) in carried for file in (files.candidate, files.verdict))
+    return report_on(read_evidence(files, inputs), project, name, is_carried=is_carried)
 
 
 def ledger_reports(project: Project, carried: Collection[str] = ()) -> list[LedgerReport]:

@@ -4,30 +4,8 @@ import shlex
 
 import pytest
 
+from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, TODAY, VERDICT, policy, verdict
 from tests.support.world import BRANCH, CONFIG, pinned, services
-
-LEDGERS = "ledgers: {rules: {path: policy/rules.json, candidate: results/rules.json, verdict: results/gate.json}}\n"
-LEDGER, CANDIDATE, VERDICT = "policy/rules.json", "results/rules.json", "results/gate.json"
-
-
-def policy(**statuses):
-    return json.dumps({rule: {"status": status} for rule, status in statuses.items()})
-
-
-def verdict(accepted=True, **outcome):
-    edits = [{"rule_id": "sql", "from_status": "enabled", "to_status": "shadow", "rationale": "3 false alerts"}]
-    outcome = {"edits": edits, "fp_before": 0.14, "fp_after": 0.06, **outcome}
-    return json.dumps({"accepted": accepted, "reason": "recall held", "outcome": outcome})
-
-
-TODAY = {LEDGER: policy(sql="enabled", xss="enabled")}
-EVIDENCE = {CANDIDATE: policy(sql="shadow", xss="enabled"), VERDICT: verdict()}
-
-
-@pytest.fixture
-def awaiting(project):
-    project.commit({"manifest-bot.yml": CONFIG + LEDGERS, **TODAY, **EVIDENCE})
-    return project
 
 
 def state(project):

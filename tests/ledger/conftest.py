@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.ledgers import EVIDENCE, LEDGERS, TODAY
+from tests.support.world import CONFIG
+
+
+@pytest.fixture
+def awaiting(project):
+    project.commit({"manifest-bot.yml": CONFIG + LEDGERS, **TODAY, **EVIDENCE})
+    return project
