@@ -1,31 +1,70 @@
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from bot.cli.console import finish, json_option, say
 from bot.cli.project import config_option, open_project
-from bot.gates.witness import witness
+from bot.config.project import Project
+from bot.errors import BotError
+from bot.gates.witness import Trial, witness, witness_against
+from bot.git.repository import repository_at
 from bot.plan.evaluate import Evaluator
 
 
+def _commit_of(ref: str, project: Project) -> str:
+    commit = repository_at(project.root).commit_of(ref)
+    if commit is None:
+        raise BotError(f"this repository has no `{ref}`", hint="Fetch it first.")
+    return commit
+
+
+def _say_table(trials: Sequence[Trial], gates: Collection[str]) -> None:
+    rows = [["Defect", *gates, "Where"]]
+    rows += [[trial.defect.kind, *trial.catches.values(), trial.defect.place] for trial in trials]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
+    say("")
+
+
+def _say_losses(losses: Sequence[Trial], ref: str) -> None:
+    for trial in losses:
+        gates = ", ".join(trial.caught_before)
+        say(f"Now passes: {trial.defect.kind} in {trial.defect.place}, which {gates} caught at {ref}.")
+    if not losses:
+        say(f"No defect that the gates of {ref} catch now passes.")
+
+
+def _as_json(trial: Trial) -> dict[str, Any]:
+    defect = trial.defect
+    return {"kind": defect.kind, "file": defect.path, "field": defect.field, "gates": trial.catches}
+
+
 @click.command("witness")
+@click.option("--against", metavar="REF", help="Fail if a defect that REF's gates catch now passes.")
 @config_option
 @json_option
-def command(config_path: Path | None) -> None:
+def command(against: str | None, config_path: Path | None) -> None:
     """Plant small defects in a scratch copy, and show which gate catches which."""
     project = open_project(config_path)
-    trials = witness(Evaluator(project).evaluate())
-    rows = [["Defect", *project.config.gates, "Where"]]
-    rows += [[defect.kind, *outcomes.values(), f"{defect.path} {defect.field}"] for defect, outcomes in trials]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-    catches = {gate: sum(trial.outcomes[gate] == "caught" for trial in trials) for gate in project.config.gates}
-    say("")
-    for gate, count in catches.items():
-        say(f"{gate} caught {count} of {len(trials)}" + ("." if count else ": nothing shows that it can fail."))
-    defects = [
-        {"kind": defect.kind, "file": defect.path, "field": defect.field, "gates": outcomes}
-        for defect, outcomes in trials
-    ]
-    is_blind = 0 in catches.values()
-    finish({"status": "blind" if is_blind else "witnessed", "caught": catches, "defects": defects}, int(is_blind))
+    rendering = Evaluator(project).evaluate()
+    trials, gaps = witness(rendering) if against is None else witness_against(rendering, _commit_of(against, project))
+    _say_table(trials, project.config.gates)
+    caught = {}
+    for gate in project.config.gates:
+        caught[gate] = sum(trial.catches[gate] == "caught" for trial in trials)
+        remark = "." if caught[gate] else ": nothing shows that it can fail."
+        say(f"{gate} caught {caught[gate]} of {len(trials)}{remark}")
+    result: dict[str, Any] = {"caught": caught, "defects": list(map(_as_json, trials))}
+    if against is None:
+        status = "blind" if 0 in caught.values() else "witnessed"
+    else:
+        for gap in gaps:
+            say(gap)
+        losses = [trial for trial in trials if trial.now_passes]
+        _say_losses(losses, against)
+        result["now_pass"] = [_as_json(trial) | {"caught_before": trial.caught_before} for trial in losses]
+        status = "weakened" if losses else "witnessed"
+    finish({"status": status, **result}, 0 if status == "witnessed" else 1)

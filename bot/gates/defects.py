@@ -1,5 +1,6 @@
 """Small defects to plant in outputs, to see whether gates notice."""
 
+import posixpath
 import random
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
@@ -14,6 +15,7 @@ from bot.yaml.values import read_scalar
 
 _OF_EACH_KIND = 2
 _SEED = 1
+_NAMING_PATHS = (("kind",), ("metadata", "name"))
 
 
 class Defect(NamedTuple):
@@ -23,14 +25,21 @@ class Defect(NamedTuple):
     path: str
     # The field that it is in.
     field: str
+    # The document that holds the field, by its kind and name.
+    document: str
     # The file with the defect, or None where the file is lost.
     content: bytes | None
+
+    @property
+    def place(self) -> str:
+        return f"{self.path} {self.field}".rstrip()
 
 
 class _Field(NamedTuple):
     """A key with a scalar value, as YAML nodes."""
 
     name: str
+    document: str
     key: Any
     value: Any
     next_key: Any
@@ -42,6 +51,14 @@ class _Splice(NamedTuple):
     start: int
     end: int
     replacement: str
+
+
+class _Planting(NamedTuple):
+    """One way to put a defect into a text."""
+
+    field: _Field
+    text: str
+    splice: _Splice
 
 
 def _name_of(path: tuple[str | int, ...]) -> str:
@@ -61,11 +78,14 @@ def _is_simple(key: Any, value: Any, text: str) -> bool:
 def _fields(text: str) -> Iterator[_Field]:
     next_keys: dict[Any, Any] = {}
     for document in compose(text):
-        for visit in walk(document):
+        visits = list(walk(document))
+        names = [visit.node.value for visit in visits if visit.path in _NAMING_PATHS]
+        title = " ".join(name for name in names if isinstance(name, str))
+        for visit in visits:
             if isinstance(visit.node, yaml.MappingNode):
                 next_keys.update(pairwise(key for key, _ in visit.node.value))
             elif visit.key and _is_simple(visit.key, visit.node, text):
-                yield _Field(_name_of(visit.path), visit.key, visit.node, next_keys.get(visit.key))
+                yield _Field(_name_of(visit.path), title, visit.key, visit.node, next_keys.get(visit.key))
 
 
 def _with_value(field: _Field, replacement: str) -> _Splice:
@@ -106,9 +126,7 @@ _FIELD_DEFECTS: dict[str, Callable[[_Field, str], _Splice | None]] = {
 _LOST_FILE = "lost file"
 
 
-def _defects_in(path: str, content: bytes, kind: str, rng: random.Random) -> list[Defect]:
-    if kind == _LOST_FILE:
-        return [Defect(kind, path, "", None)]
+def _ways_to_plant(kind: str, path: str, content: bytes) -> list[_Planting]:
     text = as_text(content) if suffix_of(path) in DOCUMENT_SUFFIXES else None
     if not text:
         return []
@@ -116,15 +134,23 @@ def _defects_in(path: str, content: bytes, kind: str, rng: random.Random) -> lis
         fields = list(_fields(text))
     except yaml.YAMLError:
         return []
-    possible = []
+    ways = []
     for field in fields:
         if splice := _FIELD_DEFECTS[kind](field, text):
-            possible.append((field.name, splice))
-    defects = []
-    for name, splice in rng.sample(possible, min(len(possible), _OF_EACH_KIND)):
-        changed = text[: splice.start] + splice.replacement + text[splice.end :]
-        defects.append(Defect(kind, path, name, changed.encode()))
-    return defects
+            ways.append(_Planting(field, text, splice))
+    return ways
+
+
+def _planted(kind: str, path: str, way: _Planting) -> Defect:
+    changed = way.text[: way.splice.start] + way.splice.replacement + way.text[way.splice.end :]
+    return Defect(kind, path, way.field.name, way.field.document, changed.encode())
+
+
+def _defects_in(path: str, content: bytes, kind: str, rng: random.Random) -> list[Defect]:
+    if kind == _LOST_FILE:
+        return [Defect(kind, path, "", "", None)]
+    ways = _ways_to_plant(kind, path, content)
+    return [_planted(kind, path, way) for way in rng.sample(ways, min(len(ways), _OF_EACH_KIND))]
 
 
 def _defects_of_kind(kind: str, files: Mapping[str, bytes], rng: random.Random) -> list[Defect]:
@@ -145,3 +171,20 @@ def choose_defects(files: Mapping[str, bytes]) -> list[Defect]:
     for kind in (*_FIELD_DEFECTS, _LOST_FILE):
         defects += _defects_of_kind(kind, files, rng)
     return defects
+
+
+def same_defect_in(files: Mapping[str, bytes], defect: Defect) -> Defect | None:
+    """The defect in another version of the outputs, where that has its field. Its file may have changed folders."""
+    namesakes = [path for path in files if posixpath.basename(path) == posixpath.basename(defect.path)]
+    if defect.path in files:
+        path = defect.path
+    elif len(namesakes) == 1:
+        path = namesakes[0]
+    else:
+        return None
+    if defect.kind == _LOST_FILE:
+        return defect._replace(path=path)
+    for way in _ways_to_plant(defect.kind, path, files[path]):
+        if way.field.name == defect.field and way.field.document == defect.document:
+            return _planted(defect.kind, path, way)
+    return None

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 Verdict = Literal["passed", "failed", "inherited", "flaky", "dirty", "timeout", "parked"]
 MOST_TRIES = 3
+_RUNS_THAT_MUST_AGREE = 2
+# The shell's statuses for a command that is not executable, or not found.
 _CANNOT_RUN = (126, 127)
 _MEANINGS = {
     "passed": "",
@@ -19,7 +21,9 @@ _MEANINGS = {
 }
 
 
-class Run(NamedTuple):
+class GateRun(NamedTuple):
+    """One execution of a gate's command."""
+
     # None where it was killed.
     exit_status: int | None
     is_dirty: bool
@@ -30,7 +34,12 @@ class Run(NamedTuple):
         return self.exit_status == 0 and not self.is_dirty
 
 
+Run = GateRun
+
+
 class GateResult(Struct, frozen=True):
+    """A gate's verdict on one commit."""
+
     verdict: Verdict
     blocks: bool
     # The masked end of its output, where it did not pass.
@@ -41,10 +50,10 @@ class GateResult(Struct, frozen=True):
         return _MEANINGS[self.verdict]
 
 
-def judge(here: Callable[[], Run], on_base: Callable[[], Run] | None) -> tuple[Verdict, str]:
+def judge(here: Callable[[], GateRun], on_base: Callable[[], GateRun] | None) -> tuple[Verdict, str]:
     """Makes only the runs that the verdict needs. Returns it with the log that shows it."""
-    failed: list[Run] = []
-    for _ in range(2):
+    failed: list[GateRun] = []
+    for _ in range(_RUNS_THAT_MUST_AGREE):
         run = here()
         if run.exit_status is None:
             return "timeout", run.log
@@ -52,12 +61,15 @@ def judge(here: Callable[[], Run], on_base: Callable[[], Run] | None) -> tuple[V
             return "failed", run.log
         if run.is_dirty:
             return "dirty", run.log
+        if run.passed and failed:
+            return "flaky", failed[0].log
         if run.passed:
-            return ("flaky", failed[0].log) if failed else ("passed", "")
+            return "passed", ""
         failed.append(run)
     # A base on which the command cannot even run, or hangs, excuses nothing.
-    is_inherited = on_base is not None and on_base().exit_status not in (0, None, *_CANNOT_RUN)
-    return "inherited" if is_inherited else "failed", failed[-1].log
+    if on_base is not None and on_base().exit_status not in (0, None, *_CANNOT_RUN):
+        return "inherited", failed[-1].log
+    return "failed", failed[-1].log
 
 
 def any_blocks(results: Mapping[str, GateResult]) -> bool:
