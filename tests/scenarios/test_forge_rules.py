@@ -156,6 +156,18 @@ def test_a_queued_pull_request_is_left_alone(on_github, replicas):
     assert on_github.tip() == queued["head"]["sha"]
 
 
+def test_in_a_merge_queue_a_failure_is_not_inherited_from_the_change_itself(on_github):
+    on_github.start(config="gates: {small: {run: \"! grep -r 'replicas: 9' out\", allow_inherited: true}}")
+    event = {"merge_group": {"base_sha": on_github.tip("main")}}
+    queue = on_github.maintainer.write(services(web=9, api=1))
+    queue.bot("render")
+    queue.commit()
+
+    result = queue.bot("check", "--gates", "--json", env=event_variables(on_github, event), status=1)
+
+    assert result.json["gates"] == {"small": "failed"}
+
+
 def test_an_error_gives_gits_reason_for_refusing_a_checkout(on_github):
     on_github.start()
 
