@@ -45,7 +45,7 @@ def _files(pattern: str, inputs: Inputs) -> list[str]:
     found = inputs.glob(pattern)
     # A typo would otherwise look like the removal of everything that those files made.
     if not found:
-        raise BotError("no data file matches", pattern, hint="Correct the glob, or remove it from `data`.")
+        raise inputs.missing(pattern, "no data file matches", "Correct the glob, or remove it from `data`.")
     return sorted(found, key=posixpath.splitext)
 
 

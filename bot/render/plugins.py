@@ -1,118 +1,137 @@
-"""A target's Python plugins, and the errors of any code that a render runs."""
+"""A target's Python plugins."""
 
-import re
+import posixpath
 import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager, redirect_stdout
+from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import yaml
-from jinja2 import TemplateNotFound, TemplateSyntaxError, UndefinedError
-from msgspec import Struct
 
 from bot.data.inputs import Inputs
+from bot.data.records import Record
 from bot.errors import BotError
-from bot.limits import MAX_OUTPUT_BYTES
-from bot.redact import MASK, is_secret_name
-from bot.yaml.scalars import Unplaceable
-from bot.yaml.values import SpelledFloat, SpelledInt, Switch
+from bot.yaml.values import Blank, SpelledFloat, SpelledInt, Switch
 
 
-class Plugins(Struct):
-    filters: dict[str, Any] = {}
-    tests: dict[str, Any] = {}
-    globals: dict[str, Any] = {}
-    preparers: list[tuple[str, Callable[[dict[str, Any]], Any]]] = []
+def _represent_switch(dumper: Any, switch: Switch) -> Any:
+    if switch.is_boolean:
+        return dumper.represent_scalar("tag:yaml.org,2002:bool", str(switch))
+    return dumper.represent_data(str(switch))
+
+
+@cache
+def _teach_pyyaml() -> None:
+    """So that a plugin's own `yaml.dump` takes values that were read as typed."""
+    representers: dict[type, Callable[[Any, Any], Any]] = {
+        SpelledInt: lambda dumper, value: dumper.represent_data(int(value)),
+        SpelledFloat: lambda dumper, value: dumper.represent_data(float(value)),
+        Blank: lambda dumper, _: dumper.represent_data(""),
+        Record: lambda dumper, value: dumper.represent_data(dict(value)),
+        Switch: _represent_switch,
+    }
+    for dumper in (yaml.Dumper, yaml.SafeDumper, yaml.CDumper, yaml.CSafeDumper):
+        for kind, represent in representers.items():
+            dumper.add_representer(kind, represent)
+
+
+class Plugins:
+    """What the plugins of one target define. They are loaded, and can be called, only inside `running`."""
+
+    def __init__(self, names: Sequence[str], inputs: Inputs) -> None:
+        self._names = names
+        self._inputs = inputs
+        # The folders that hold them: each one's place on disk, and its name from the config.
+        self._folders = {inputs.on_disk(name).parent: posixpath.dirname(inputs.real_name(name)) for name in names}
+        self._preparers: list[tuple[str, Callable[[dict[str, Any]], Any]]] = []
+        self._modules_before: set[str] = set()
+        self.filters: dict[str, Any] = {}
+        self.tests: dict[str, Any] = {}
+        self.globals: dict[str, Any] = {}
+
+    def _load(self, name: str) -> None:
+        module = ModuleType(f"manifest-bot plugin {name}")
+        module.__file__ = str(self._inputs.on_disk(name))
+        # Dataclasses look their module up there.
+        sys.modules[module.__name__] = module
+        exec(compile(self._inputs.text(name), name, "exec"), vars(module))
+        self.filters |= getattr(module, "FILTERS", {})
+        self.tests |= getattr(module, "TESTS", {})
+        self.globals |= getattr(module, "GLOBALS", {})
+        if hasattr(module, "prepare"):
+            self._preparers.append((name, module.prepare))
 
     def prepare(self, data: dict[str, Any]) -> dict[str, Any]:
-        for name, prepare in self.preparers:
-            if not isinstance(data := prepare(data), dict):
+        for name, prepare in self._preparers:
+            data = prepare(data)
+            if not isinstance(data, dict):
                 raise BotError("`prepare` must return the data, as a dict", name)
         return data
 
+    def name_of(self, python_file: str) -> str | None:
+        """The config's name for a plugin, or for a file that it can import from beside it."""
+        if python_file in self._names:
+            return python_file
+        for folder, folder_name in self._folders.items():
+            inside = python_file.removeprefix(f"{folder}/")
+            # A virtual environment may lie in that folder too.
+            if inside != python_file and "-packages/" not in inside:
+                return posixpath.join(folder_name, inside)
+        return None
 
-def _teach_pyyaml() -> None:
-    """So that a plugin's own `yaml.dump` takes values that were read as typed."""
-    for dumper in (yaml.Dumper, yaml.SafeDumper, yaml.CDumper, yaml.CSafeDumper):
-        for kind, ordinary in ((SpelledInt, int), (SpelledFloat, float), (Switch, str)):
-            dumper.add_representer(kind, partial(_represent, ordinary))
+    def _imported(self) -> dict[str, str | None]:
+        """The modules that were imported from beside a plugin, each with its file if it has one."""
+        found = {}
+        for module_name in sys.modules.keys() - self._modules_before:
+            package = module_name.partition(".")[0]
+            if package not in self._modules_before and self._is_beside(sys.modules.get(package)):
+                found[module_name] = getattr(sys.modules[module_name], "__file__", None)
+        return found
 
+    def _is_beside(self, module: ModuleType | None) -> bool:
+        spec = getattr(module, "__spec__", None)
+        if spec is None:
+            return False
+        places = spec.submodule_search_locations or [spec.origin or ""]
+        return any(Path(place).parent in self._folders for place in places)
 
-def _represent(ordinary: type, dumper: Any, value: Any) -> Any:
-    return dumper.represent_data(ordinary(value))
+    def files(self) -> set[str]:
+        """The plugins, and the modules that they have imported from beside them so far."""
+        if not self._names:
+            return set()
+        names = [self.name_of(file) for file in self._imported().values() if file]
+        modules = set(filter(None, names))
+        for name in modules:
+            # Makes it an input, which no output may replace.
+            self._inputs.read(name)
+        return modules | set(map(posixpath.normpath, self._names))
 
-
-def load_plugins(names: Collection[str], inputs: Inputs) -> Plugins:
-    plugins = Plugins()
-    if names:
-        _teach_pyyaml()
-    for name in names:
-        module = sys.modules[f"manifest-bot plugin {name}"] = ModuleType(f"manifest-bot plugin {name}")
-        module.__file__ = str(inputs.on_disk(name))
-        exec(compile(inputs.text(name), name, "exec"), vars(module))
-        plugins.filters |= getattr(module, "FILTERS", {})
-        plugins.tests |= getattr(module, "TESTS", {})
-        plugins.globals |= getattr(module, "GLOBALS", {})
-        if hasattr(module, "prepare"):
-            plugins.preparers.append((name, module.prepare))
-    return plugins
-
-
-def _secrets(value: Any, is_secret: bool = False) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _secrets(item, is_secret or is_secret_name(value.get("name") if key == "value" else key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secrets(item, is_secret)
-    elif is_secret and len(str(value)) > 3:
-        yield str(value)
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, TemplateNotFound):
-        return f"no template is named `{error.name}`"
-    if isinstance(error, MemoryError):
-        return f"out of memory: the limit is {MAX_OUTPUT_BYTES // 1000**3} GB of output"
-    text = str(error) if isinstance(error, UndefinedError | Unplaceable) else f"{type(error).__name__}: {error}"
-    if type(error) is ValueError:
-        # Python quotes the value that it could not convert.
-        text = re.sub(r": '.*'$", "", text, flags=re.DOTALL)
-    return text
-
-
-def _without_secrets(text: str, data: Any) -> str:
-    for secret in _secrets(data):
-        text = text.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
-    return text
-
-
-@contextmanager
-def running_user_code(inputs: Inputs, sources: Collection[str], data: Any) -> Iterator[None]:
-    """Runs templates and plugins in the config's folder, and blames a failure on the last line of `sources`."""
-    wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        # Only a plugin can tell the folder, and from a commit that takes a checkout.
-        has_plugins = bool(sources)
-        with chdir(inputs.on_disk()) if has_plugins else nullcontext(), redirect_stdout(sys.stderr):
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Load the plugins in the config's folder. What they print goes to standard error."""
+        if not self._names:
             yield
-    except (TemplateSyntaxError, SyntaxError) as error:
-        cause = error.message if isinstance(error, TemplateSyntaxError) else error.msg
-        hint = "A plugin can add it." if str(cause).startswith(("No filter", "No test")) else ""
-        raise BotError(f"syntax error: {cause}", error.filename, error.lineno, hint=hint) from None
-    except (Exception, SystemExit) as error:
-        if isinstance(error, BotError) and error.file:
-            raise BotError(_without_secrets(error.cause, data), error.file, error.line, hint=error.hint) from None
-        file, line, trace = None, None, error.__traceback__
-        while trace:
-            if (name := trace.tb_frame.f_code.co_filename) in sources:
-                template = trace.tb_frame.f_globals.get("__jinja_template__")
-                file, line = name, template.get_corresponding_lineno(trace.tb_lineno) if template else trace.tb_lineno
-            trace = trace.tb_next
-        cause = _without_secrets(error.cause if isinstance(error, BotError) else _describe(error), data)
-        hint = "Define it in the data, or use `| default(...)`." if isinstance(error, UndefinedError) else ""
-        raise BotError(cause, file, line, hint=getattr(error, "hint", hint)) from None
-    finally:
-        sys.dont_write_bytecode = wrote_bytecode
+            return
+        _teach_pyyaml()
+        self._modules_before = set(sys.modules)
+        path_before = list(sys.path)
+        wrote_no_bytecode = sys.dont_write_bytecode
+        sys.dont_write_bytecode = True
+        # Last, so that a file of the project cannot take the place of a module that the bot needs.
+        sys.path += map(str, self._folders)
+        try:
+            with chdir(self._inputs.on_disk()), redirect_stdout(sys.stderr):
+                for name in self._names:
+                    self._load(name)
+                yield
+        finally:
+            # Another target, or another commit, may have other modules by these names.
+            for module_name in self._imported():
+                del sys.modules[module_name]
+            for folder in self._folders:
+                sys.path_importer_cache.pop(str(folder), None)
+            sys.path[:] = path_before
+            sys.dont_write_bytecode = wrote_no_bytecode

@@ -15,16 +15,16 @@ from bot.data.layers import Layer, merge_layers, read_layers
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.progress import progress
-from bot.render.copies import check_copy
 from bot.render.environment import Environment
+from bot.render.failures import explaining_failures
 from bot.render.formats import declared_format, usual_format
 from bot.render.layout_filters import string
 from bot.render.mistakes import is_ciphertext, refuse_ciphertext
 from bot.render.output import Output, add_output, checked_path, with_header
 from bot.render.parts import Hole, Part, flatten
 from bot.render.placing import Placer
-from bot.render.plugins import load_plugins, running_user_code
-from bot.render.sources import TEMPLATE_SUFFIXES, Sources
+from bot.render.plugins import Plugins
+from bot.render.sources import Source, Sources
 
 _PIECES_AT_ONCE = 50_000
 
@@ -65,14 +65,24 @@ class _Drafts:
             raise BotError("the path of a `file` must be text", template, line)
         self.add(string(path), self.counted(pieces, template), f"{template}:{line}")
 
-    def add_template(self, environment: Environment, name: str, source: str) -> None:
-        template = environment.get_template(name)
+    def add_template(self, environment: Environment, source: Source) -> None:
+        self.executable = source.is_executable()
+        template = environment.get_template(source.name)
         pieces = template.root_render_func(template.new_context())
         parts: list[Part] = []
         while some := list(islice(pieces, _PIECES_AT_ONCE)):
-            parts += self.counted(some, source)
+            parts += self.counted(some, source.path)
         if any(part.text.strip() for part in parts):
-            self.add(posixpath.splitext(name)[0], parts, source)
+            self.add(posixpath.splitext(source.name)[0], parts, source.path)
+
+
+def _copy(source: Source, target: TemplateTarget) -> Output:
+    # Imported late: many targets have no file to copy.
+    from bot.render.copies import check_copy
+
+    content = source.read()
+    check_copy(content, source.name, source.path, target.formats)
+    return Output(content, source.path, source.is_executable())
 
 
 def _finished_text(draft: _Draft, target: TemplateTarget, placer: Placer) -> str:
@@ -98,23 +108,19 @@ def render_templates(
     drafts = _Drafts()
     placer = Placer()
     outputs: dict[str, Output] = {}
-    sources.loaded.update(target.plugins)
-    with running_user_code(inputs, sources.loaded, data):
-        plugins = load_plugins(target.plugins, inputs)
+    plugins = Plugins(target.plugins, inputs)
+    with explaining_failures(sources, plugins, data), plugins.running():
         environment = Environment(sources, target.jinja, drafts.add_file_tag, target.escape)
         environment.filters |= plugins.filters
         environment.tests |= plugins.tests
         # Globals, so that imported macros see the data too.
         environment.globals |= plugins.globals | plugins.prepare(data)
-        for name in progress(sources.entries(target.exclude), "Rendering"):
-            source = sources.path(name)
-            content = sources.read(name)
-            drafts.executable = sources.is_executable(name)
-            if name.endswith(TEMPLATE_SUFFIXES):
-                drafts.add_template(environment, name, source)
-            elif source not in skip:
-                check_copy(content, name, source, target.formats)
-                add_output(outputs, checked_path(name, source), Output(content, source, drafts.executable))
+        for source in progress(sources.templates(target.exclude), "Rendering"):
+            drafts.add_template(environment, source)
+        not_copied = {*skip, *plugins.files()}
+        for source in sources.copies(target.exclude):
+            if source.path not in not_copied:
+                add_output(outputs, checked_path(source.name, source.path), _copy(source, target))
         for draft in progress(drafts.files, "Checking"):
             text = _finished_text(draft, target, placer)
             # Frees the memory of each draft as its output takes its place.
@@ -127,7 +133,8 @@ def render_templates(
 def _add_variable(data: dict[str, Any], layers: list[Layer], name: str, value: object, meaning: str) -> None:
     """Give templates a name that the config defines. The data may hold it too, if it agrees."""
     # The config's `1` is text, and the data's is a number.
-    if name in data and data[name] != value and str(data[name]) != value:
+    agrees = name not in data or (isinstance(value, str) and str(data[name]) == value) or data[name] == value
+    if not agrees:
         file = next(layer.file for layer in reversed(layers) if name in (layer.prefix[:1] or layer.content))
         raise BotError(f"`{name}` is the name of {meaning}", file, hint="Rename this key.")
     data[name] = value
@@ -154,7 +161,7 @@ def render_target(
             _add_variable(data, layers, variable, value, "a variable of the target's `matrix`")
         if images:
             _add_variable(data, layers, "images", images, "the config's images")
-        return render_templates(target, inputs, data, {*own_files, *map(posixpath.normpath, target.plugins)})
+        return render_templates(target, inputs, data, own_files)
     except BotError as error:
         if name:
             error.cause += f" (target `{name}`)"

@@ -125,6 +125,10 @@ def test_what_only_looks_like_a_comment_is_kept(tmp_path, code):
     [
         ("jobs:\n  a:\n    name: ${{ env.NAME }}\n", ["j2:3", "workflow's own", "{% raw %}"]),
         ("runs:\n  steps:\n    - run: |\n        echo ${{ env.NAME }}\n", ["j2:4", "{% raw %}"]),
+        ("k: 1\nref: ${{ github.ref }}\n", ["j2:2", "github", "{% raw %}"]),
+        ("k: 1\nif: ${{ !cancelled() }}\n", ["j2:2", "{% raw %}"]),
+        ("k: 1\nl: {{ .Values.name }}\n", ["j2:2", "{% raw %}"]),
+        ("k: 1\nl: '{{ $labels.job }}'\n", ["j2:2", "{% raw %}"]),
         ("k: 1\nl: '{{ instance }}'\n", ["j2:2", "Define it in the data"]),
         ("k: 1\n{# note\nl: 1\n", ["templates/out.yaml.j2:2", "comment"]),
         ("k: 1\n{% raw %}\nl: 1\n", ["templates/out.yaml.j2:2", "raw"]),

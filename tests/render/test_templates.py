@@ -156,9 +156,7 @@ def test_a_file_tag_works_in_a_template_that_extends(tmp_path):
 
 def test_a_plugin_can_dump_values_that_were_read_as_typed(tmp_path):
     files = {"p.py": "import yaml\nFILTERS = {'dump': yaml.dump}"}
-    assert (
-        render(tmp_path, "{{ v | dump | safe }}", "v: [no, 1.10]", files=files, plugins=("p.py",)) == "- 'no'\n- 1.1\n"
-    )
+    assert render(tmp_path, "{{ v | dump | safe }}", "v: [no, 1.10]", files=files, plugins=("p.py",)) == "- no\n- 1.1\n"
 
 
 def test_json_outputs(tmp_path):

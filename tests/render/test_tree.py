@@ -66,3 +66,20 @@ def test_the_bytes_depend_on_nothing_but_the_files(repo):
     assert outputs(repo)["a.yaml"].startswith(f"{HEADER}Q: [b, c, ")
     for seed, locale in enumerate(("C", "tr_TR.UTF-8", "POSIX")):
         repo.bot("check", env={"PYTHONHASHSEED": str(seed), "LC_ALL": locale, "TZ": f"UTC+{seed}"})
+
+
+def test_a_plugin_imports_the_modules_beside_it(repo):
+    plugin = "import words\nfrom more import deep\nGLOBALS = {'text': words.TEXT + deep.TEXT}"
+    targets = {name: {"templates": name, "output": f"out/{name}", "plugins": [f"{name}/p.py"]} for name in "ab"}
+    repo.write({"manifest-bot.yml": f"targets: {targets}"})
+    for name in targets:
+        repo.write({f"{name}/p.py": plugin, f"{name}/x.j2": "{{ text }}"})
+        repo.write({f"{name}/words.py": f"TEXT = '{name}'", f"{name}/more/deep.py": f"TEXT = '{name.upper()}'"})
+    assert outputs(repo) == {"a/x": "aA", "b/x": "bB"}
+    assert not list(repo.path.rglob("__pycache__"))
+    assert outputs(repo.write({"b/words.py": "TEXT = 'c'"}))["b/x"] == "cB"
+
+
+def test_an_error_in_a_module_beside_a_plugin_names_its_line(repo):
+    repo.write(target(plugins=["lib/p.py"]) | {"t/x.j2": "x", "lib/p.py": "import words", "lib/words.py": "\n#\n1 / 0"})
+    repo.refuses("render", says="error: lib/words.py:2: ZeroDivisionError")
