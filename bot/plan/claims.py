@@ -77,7 +77,7 @@ class Claims:
         return recorded if recorded in self.project.config.environments else None
 
     def stays_with_another(self, scope: Scope, path: RepoPath) -> bool:
-        """A file that two environments make alike stays with the one that the lock names."""
+        """A file that two scopes make alike stays with the environment that the lock names."""
         recorded = self.lock.environments.get(path)
         if recorded in (None, scope) or recorded not in self._scopes_around(path):
             return False

@@ -101,9 +101,11 @@ class Evaluator:
             lock.pins[Slot(image, part.scope)] = pin
         for path, file in part.files.items():
             lock.outputs[path] = (digest_of(file.content),)
+            if self._claims.stays_with_another(part.scope, path):
+                continue
             if part.scope is None:
                 lock.environments.pop(path, None)
-            elif not self._claims.stays_with_another(part.scope, path):
+            else:
                 lock.environments[path] = part.scope
 
     def _settle_starting_pins(self, lock: Lock, evaluated: set[Scope]) -> None:

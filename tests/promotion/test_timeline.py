@@ -1,0 +1,45 @@
+import pytest
+
+from bot.images.pins import Pin
+from bot.plan.lock import Lock, Slot, format_lock, parse_lock, pins_in_text
+from bot.promotion.timeline import timeline_of
+
+
+def pin(letter):
+    return Pin(f"r.test/web:{letter}@sha256:{letter * 64}", track="r.test/web")
+
+
+@pytest.mark.parametrize(
+    ("history", "stays", "taken_back", "since"),
+    [
+        ("a", "a", "", 0),
+        ("aab", "ab", "", 2),
+        ("abb", "ab", "", 1),
+        ("aba", "a", "b", 2),
+        ("abca", "a", "bc", 3),
+        ("abcba", "a", "bc", 4),
+        ("abac", "ac", "b", 3),
+        ("abab", "ab", "", 3),
+    ],
+)
+def test_a_return_takes_back_what_came_since(history, stays, taken_back, since):
+    timeline = timeline_of(enumerate(map(pin, history)))
+
+    assert "".join(stay.pin.reference.tag for stay in timeline.stays) == stays
+    assert "".join(sorted(digest[-1] for digest in timeline.taken_back)) == taken_back
+    assert timeline.stays[-1].since == since
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_the_quick_reading_of_a_lock_gives_the_pins_of_the_full_one(line_end):
+    lock = Lock(
+        pins={Slot("web"): pin("a"), Slot("web", "dev"): pin("b"), Slot('odd: "name"', "prod"): pin("c")},
+        records={"fix": {"pin": 1}},
+        outputs={"out/images:": ("sha256:" + "0" * 64,), "qa/a.yaml": ("sha256:" + "1" * 64,)},
+        environments={"qa/a.yaml": "qa"},
+        taken_back={Slot("web", "dev"): (pin("d").reference.digest,)},
+    )
+    content = format_lock(lock, ".").replace(b"\n", line_end)
+
+    assert parse_lock(content, "manifest-bot.lock") == lock
+    assert pins_in_text(content) == lock.pins
