@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -62,6 +62,12 @@ def show(styled: str, *, err: bool = False) -> None:
 
 def say(text: str, *, err: bool = False) -> None:
     show(visible(text), err=err)
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def warn(warnings: Iterable[Line]) -> None:

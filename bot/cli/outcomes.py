@@ -38,8 +38,6 @@ def _tell(lane: LaneOutcome, *, with_review: bool, print_body: bool, dry_run: bo
     if lane.status == "blocked":
         show("\n".join(gate_lines(lane.gates)))
     elif with_review and draft.plan is not None and not lane.error:
-        if print_body and draft.changes:
-            say(f"# {lane.description.title}\n")
         present(replace(lane.description.review, gates=lane.gates), "markdown" if print_body else "text", summary=True)
         say("")
     if dry_run:

@@ -108,7 +108,7 @@ class Rendering:
         """The plan that puts `files`, which are this rendering's or are `carried`, into a tree."""
         plan = make_plan(before, Overlay(before, files), lambda change: self.explained(change, carried))
         generated = [path for path in files if path in self.targets]
-        return guard(plan, Territory(self.project, self.neighbours, self.inputs), generated)
+        return guard(plan, Territory(self.project, self.neighbours, self.inputs.files.keys()), generated)
 
     def explained(self, change: Change, carried: Collection[RepoPath] = ()) -> Change:
         """A change with its kind, its target, and whether it replaces a person's text."""

@@ -1,13 +1,12 @@
 """The paths that a config must leave alone: ledgers, protected files, its own inputs, and other configs' files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from bot import globs
 from bot.config.project import Project, lock_path_of, staging_folder
 from bot.config.scopes import data_patterns, instances, template_folders
 from bot.config.templates import TemplateTarget
-from bot.data.inputs import Inputs
 from bot.paths import RepoPath, folded, is_within, joined, parent
 from bot.plan.neighbours import Neighbour
 from bot.render.sources import TEMPLATE_SUFFIXES
@@ -18,10 +17,12 @@ _LOCK = "it is the lock"
 class Territory:
     """Each answer is the reason for a refusal, or None. Paths are compared in any letter case."""
 
-    def __init__(self, project: Project, neighbours: list[Neighbour], inputs: Inputs) -> None:
+    def __init__(self, project: Project, neighbours: list[Neighbour], read: Collection[RepoPath] = ()) -> None:
         self.project = project
         self.neighbours = neighbours
-        self.inputs = inputs
+        # The files that the render read.
+        self.read = read
+        self.inputs = project.inputs()
 
     def _spellings(self, names: Iterable[str]) -> list[str]:
         """Each path as it is named, and as symlinks lead to it."""
@@ -81,13 +82,13 @@ class Territory:
         return [one.target for one in instances(self.project.config) if isinstance(one.target, TemplateTarget)]
 
     @cached_property
-    def _read(self) -> set[str]:
+    def _input_paths(self) -> set[str]:
         config = self.project.config
         evidence = [name for ledger in config.ledgers.values() for name in (ledger.candidate, ledger.verdict)]
         declared = [image.file for image in config.images.values() if image.file]
         for target in self._template_targets:
             declared += [*data_patterns(target), *target.plugins, *filter(None, [target.schema])]
-        paths = [*self.inputs.files, *map(self.project.path_of, declared)]
+        paths = [*self.read, *map(self.project.path_of, declared)]
         return {*map(folded, paths), *self._spellings(evidence)}
 
     @cached_property
@@ -108,7 +109,7 @@ class Territory:
         """An output may not be an input of this run, nor of the next."""
         if reason := self._why_not_ours(path):
             return reason
-        if folded(path) in self._read:
+        if folded(path) in self._input_paths:
             return "it is one of this config's inputs"
         if self._data_globs and globs.matches(self.project.name_of(path), self._data_globs):
             return "a `data` glob would read it as an input"

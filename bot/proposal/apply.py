@@ -9,13 +9,15 @@ from bot.gates.run import run_gates
 from bot.gates.verdict import GateResult, any_blocks
 from bot.git.commits import commit_tree, write_tree
 from bot.git.remote import PushRefused
+from bot.git.trailers import format_trailers
 from bot.proposal import actions as do
 from bot.proposal.actions import Action
-from bot.proposal.branch import format_trailers, id_of
+from bot.proposal.branch import id_of
 from bot.proposal.describe import Description
 from bot.proposal.facts import Facts
 from bot.proposal.observe import Observer
 from bot.proposal.tries import parked
+from bot.review.escaping import plain
 from bot.trees.commit import CommitTree
 
 KEPT_REFS = "refs/manifest-bot/kept"
@@ -80,6 +82,12 @@ class Applier:
             "Config": self.project.config_path,
             "Carries": "yes" if self.draft.carried else "no",
         }
+        lane = self.draft.lane
+        # A later review reads these, to tell which scope and which pins this commit brought up to date.
+        if lane.scope:
+            trailers["Environment"] = lane.scope
+        if lane.name:
+            trailers["Lane"] = plain([lane.name])
         parents = [base]
         if follows:
             trailers["Follows"] = follows

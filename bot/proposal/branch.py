@@ -1,7 +1,6 @@
 """Telling the bot's own proposal from a person's work, by content and never by author."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -10,13 +9,10 @@ from bot.git.commits import TreeChange, tree_changes
 from bot.git.history import History
 from bot.git.merge import merge_blobs
 from bot.git.objects import blob_id, object_format
-from bot.git.repository import RawCommit
+from bot.git.trailers import COMMIT_ID, read_trailers
 from bot.paths import RepoPath
 from bot.trees.commit import CommitTree
 
-_TRAILER_PREFIX = "Manifest-Bot-"
-_TRAILER = re.compile(rf"^{_TRAILER_PREFIX}(\w+): (.*)$", re.MULTILINE)
-_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _MOST_MERGES = 50
 
 
@@ -52,14 +48,6 @@ def content_hash(changes: list[TreeChange], config_path: RepoPath) -> str:
     return id_of(without_lock or changes)
 
 
-def format_trailers(trailers: Mapping[str, str]) -> str:
-    return "\n".join(f"{_TRAILER_PREFIX}{name}: {value}" for name, value in trailers.items())
-
-
-def _trailers(commit: RawCommit) -> dict[str, str]:
-    return dict(_TRAILER.findall(commit.message))
-
-
 def rebased(history: History, change: TreeChange, onto: CommitTree) -> TreeChange | None:
     """The change that git would make of this one on another commit, or None where it would conflict."""
     old_blob = onto.blob_at(change.path)
@@ -75,7 +63,7 @@ def _matches_its_id(history: History, changes: list[TreeChange], parent: str, st
     if id_of(changes) == stated.get("Id"):
         return True
     first_base = stated.get("Base", "")
-    if first_base == parent or not _COMMIT_ID.fullmatch(first_base) or not history.reaches(first_base):
+    if first_base == parent or not COMMIT_ID.fullmatch(first_base) or not history.reaches(first_base):
         return False
     # A rebase merges the base's other lines into the lock. Taken back to where it was made, it must match.
     original_tree = CommitTree(history.repository, first_base)
@@ -90,7 +78,7 @@ def proposal_at(history: History, tip: str, base: str) -> Proposal | None:
     merged_in: list[str] = []
     while True:
         raw = repository.read_commit(commit)
-        stated = _trailers(raw)
+        stated = read_trailers(raw.message)
         # Where force pushes are forbidden, the bot's commit has the branch's old tip as a second parent.
         if raw.parents and raw.parents[1:] in ([], [stated.get("Follows")]):
             break

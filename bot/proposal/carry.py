@@ -88,7 +88,7 @@ def collect(carry: Carry, repository: Repository) -> Brought:
     ignored = checkout.ignored(present)
     refusal: BotError | None = next((ignored_error(path, rule) for path, rule in sorted(ignored.items())), None)
     files = {}
-    territory = Territory(project, find_neighbours(project) if written else [], project.inputs())
+    territory = Territory(project, find_neighbours(project) if written else [])
     for path in sorted(written - ignored.keys()):
         try:
             guard_path(checkout, path, territory)

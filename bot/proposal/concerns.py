@@ -46,7 +46,7 @@ def _of_edited(outcome: LaneOutcome) -> Concern:
     if not draft.changes:
         return Concern(["The branch holds a person's work"], text)
     review = outcome.description.review
-    waiting: list[Line] = [[review.summary], *review.notes]
+    waiting: list[Line] = [[review.summary], *review.notes, *review.image_lines, *review.why]
     return Concern(["The branch holds a person's work"], [*text, " This waits:"], waiting)
 
 

@@ -4,11 +4,13 @@ import hashlib
 from functools import cached_property
 
 import msgspec
+from msgspec.structs import replace
 
 from bot import __version__
 from bot.config.project import CONFIG_NAME
 from bot.config.scopes import scopes
 from bot.git.history import History
+from bot.images.pins import Pin
 from bot.ledger.report import LedgerReport
 from bot.plan.lock import Slot
 from bot.plan.strays import stray_warnings
@@ -24,6 +26,7 @@ from bot.review.model import NO_CAUSES, Review
 from bot.text import Line, clipped
 
 _LONGEST_TITLE = 200
+_MOST_IMAGES_IN_TITLE = 3
 
 
 class Description:
@@ -37,9 +40,9 @@ class Description:
         self.ledgers = ledgers
 
     @cached_property
-    def _promoted(self) -> list[str]:
-        """The images that the draft takes from an earlier environment."""
-        return [image for image, offer in self.draft.offers.items() if offer.upstream and offer.pin]
+    def _promoted(self) -> dict[str, Pin]:
+        """The pins that the draft takes from an earlier environment, by image."""
+        return {image: offer.pin for image, offer in self.draft.offers.items() if offer.upstream and offer.pin}
 
     @cached_property
     def _standing(self) -> list[tuple[str, str, str, str]]:
@@ -80,7 +83,7 @@ class Description:
         causes = NO_CAUSES
         if draft.plan.changes and draft.lane.name is None:
             causes = find_causes(draft.rendering, self.history, self.drafter.base.commit, carried=draft.carried)
-        return build_review(
+        review = build_review(
             draft.rendering,
             draft.plan,
             causes=causes,
@@ -89,31 +92,33 @@ class Description:
             warnings=self._warnings,
             standing=self._standing,
         )
+        return replace(review, title=self._promotion_title() or review.title)
 
     def _promotion_title(self) -> str | None:
         """None unless promotions are all that the draft holds."""
-        draft = self.draft
-        if not self._promoted or (draft.lane.name is None and self.drafter.is_stale_without(draft.lane)):
+        lane = self.draft.lane
+        if not self._promoted:
             return None
-        offers = [draft.offers[image] for image in self._promoted]
-        pins = [
-            f"{image} {short_name(offer.pin)}" for image, offer in zip(self._promoted, offers, strict=True) if offer.pin
-        ]
-        what = ", ".join(pins) if len(pins) <= 3 else f"{len(pins)} images"
-        if all(offer.is_way_back for offer in offers):
-            return f"Roll {draft.lane.scope} back to {what}"
-        return f"Promote {what} to {draft.lane.scope}"
+        if lane.name is None and self.drafter.is_stale_without(lane):
+            return None
+        pins = [f"{image} {short_name(pin)}" for image, pin in self._promoted.items()]
+        what = ", ".join(pins) if len(pins) <= _MOST_IMAGES_IN_TITLE else f"{len(pins)} images"
+        if all(self.draft.offers[image].is_way_back for image in self._promoted):
+            return plain([f"Downgrade {lane.scope} to {what}"])
+        return plain([f"Promote {what} to {lane.scope}"])
 
     @cached_property
     def title(self) -> str:
+        """The review's title, or the config's, with what tells it from those of other lanes and configs."""
         lane = self.draft.lane
         if configured := self.project.config.pull_request.title:
             return f"{configured} ({plain([lane.label])})" if lane.label else configured
-        promotion = self._promotion_title()
-        places = [] if promotion or not lane.scope else [lane.scope]
+        title = clipped(self.review.title, _LONGEST_TITLE)
+        places = []
+        if lane.scope and lane.scope not in title.replace(";", " ").split():
+            places.append(lane.scope)
         if self.project.config_path != CONFIG_NAME:
             places.append(self.project.config_path)
-        title = clipped(plain([promotion]) if promotion else self.review.title, _LONGEST_TITLE)
         return f"{title} ({plain([', '.join(places)])})" if places else title
 
     @property

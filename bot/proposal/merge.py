@@ -3,8 +3,8 @@
 from bot import log
 from bot.errors import RaceLost, ServiceError
 from bot.git.history import changed_between
+from bot.git.trailers import format_trailers
 from bot.proposal import actions as do
-from bot.proposal.branch import format_trailers
 from bot.proposal.grant import (
     ForgeFacts,
     ProposalFacts,

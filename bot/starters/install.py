@@ -21,7 +21,7 @@ from bot.trees.overlay import Overlay
 from bot.trees.tree import File, Tree
 from bot.trees.working import WorkingTree
 
-STARTERS = ("kubernetes", "plane")
+STARTERS = ("kubernetes", "environments", "plane")
 
 
 class Installed(NamedTuple):

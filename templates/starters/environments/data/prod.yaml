@@ -1,0 +1,2 @@
+replicas: 4
+log_level: warn
