@@ -9,6 +9,7 @@ from bot.config.project import Project
 from bot.config.scopes import Scope
 from bot.plan import shortcut
 from bot.plan.model import Change, count_files, file_lists
+from bot.text import counted
 
 
 def _render(
@@ -41,9 +42,11 @@ def _render(
 def report_written(changes: Sequence[Change], project: Project) -> None:
     say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
     for change in changes:
-        if change.foreign:
+        if change.foreign in ("edited", "unlisted"):
             verb = "Removed" if change.new is None else "Replaced"
             say(f"{verb} {project.name_of(change.path)}, which held hand-written text.")
+    if taken_over := sum(change.foreign == "generated" for change in changes):
+        say(f"Took over {counted(taken_over, 'generated file')}. `manifest-bot render` regenerates them from now on.")
 
 
 @click.command("render")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.config.environments import Environment
 from bot.config.images import Image
-from bot.config.plane import PlaneTarget
+from bot.config.plane import PlaneTarget, Step
 from bot.config.project import CONFIG_NAME, Project
 from bot.config.references import check_references
 from bot.config.schema import Config, Gate, Ledger
@@ -45,7 +45,7 @@ def _tidy(value: Any, key: object = None) -> Any:
     """A known key with no value counts as absent, and yes, no, on and off count as booleans."""
     if isinstance(value, dict):
         given = {name: item for name, item in value.items() if item is not None or name not in _KEYS}
-        if key == "environments":
+        if key in ("environments", "steps"):
             given = {name: item or {} for name, item in value.items()}
         return {name: _tidy(item, name) for name, item in given.items()}
     if key in _BOOLEAN_KEYS and isinstance(value, str):
@@ -65,6 +65,9 @@ def _entry(section: str, name: str, raw: Any) -> Section:
     shape = _NAMED_SECTIONS[section]
     if shape is TemplateTarget and isinstance(raw, dict) and "pack" in raw:
         shape = PlaneTarget
+        # One by one, so that an error names the step.
+        for step, fields in _converted(raw.get("steps", {}), dict[str, Any], section, name, "steps").items():
+            _converted(fields, Step, section, name, "steps", step)
     return _converted(raw, shape, section, name)
 
 

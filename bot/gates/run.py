@@ -11,7 +11,7 @@ from bot.config.project import Project
 from bot.config.schema import Gate
 from bot.gates.logs import LogMasker
 from bot.gates.process import gate_environment, run_command
-from bot.gates.verdict import GateResult, Run, judge
+from bot.gates.verdict import GateResult, GateRun, judge
 from bot.git.repository import GitError
 from bot.git.scratch import differs_from, has_global_credentials
 from bot.paths import RepoPath
@@ -28,10 +28,10 @@ def _is_dirty(commit: CommitTree, folder: Path) -> bool:
         return True
 
 
-def run_once(gate: Gate, project: Project, commit: CommitTree, needed: Collection[RepoPath] = ()) -> Run:
+def run_once(gate: Gate, project: Project, commit: CommitTree, needed: Collection[RepoPath] = ()) -> GateRun:
     """`needed` are the files that must be there whole even if they are under Git LFS."""
     if not commit.is_folder(project.folder):
-        return Run(_COMMAND_NOT_FOUND, False, "")
+        return GateRun(_COMMAND_NOT_FOUND, False, "")
     with tempfile.TemporaryDirectory(prefix="manifest-bot-", ignore_cleanup_errors=True) as scratch:
         top = Path(scratch).resolve()
         commit.check_out(top, needed)
@@ -40,7 +40,7 @@ def run_once(gate: Gate, project: Project, commit: CommitTree, needed: Collectio
             environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         status, output = run_command(gate.run, top / project.folder, gate.timeout, environment)
         log.debug(f"a gate on {commit.commit[:8]} ended with status {status}")
-        return Run(status, _is_dirty(commit, top), output)
+        return GateRun(status, _is_dirty(commit, top), output)
 
 
 def run_gates(

@@ -10,7 +10,8 @@ from bot.text import tally
 from bot.trees.tree import Tree
 
 # Why a file's old content is not the bot's own: the lock lists other bytes for it, or does not list it.
-Foreign = Literal["edited", "unlisted"]
+# `generated` is an unlisted file whose header says that some command wrote it.
+Foreign = Literal["edited", "unlisted", "generated"]
 ChangeKind = Literal["output", "repin", "lock", "carried"]
 
 

@@ -83,15 +83,10 @@ def _repin(finder: PinFinder) -> tuple[RepinReport, set[str]]:
     return report, report.matched | (finder.stand_ins.keys() & listing)
 
 
-def _build(instance: Instance, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Built:
+def _job(name: str, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Job:
     project = finder.project
-    if isinstance(instance.target, TemplateTarget):
-        own_files = (project.config_name, project.lock_name)
-        return Built(
-            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name)
-        )
-    job = Job(
-        name=instance.name,
+    return Job(
+        name=name,
         inputs=finder.inputs,
         pins=images,
         records=finder.lock.records,
@@ -101,7 +96,30 @@ def _build(instance: Instance, finder: PinFinder, images: Mapping[str, Reference
         fetch=access.may_fetch,
         allow_pending=access.allow_pending,
     )
+
+
+def _build(instance: Instance, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Built:
+    project = finder.project
+    if isinstance(instance.target, TemplateTarget):
+        own_files = (project.config_name, project.lock_name)
+        return Built(
+            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name)
+        )
+    job = _job(instance.name, finder, images, access)
     return load_pack(instance.target.pack).build(instance.target, job)
+
+
+def _check_packs(
+    finder: PinFinder, built: Mapping[str, Built], outputs: Mapping[str, Mapping[RepoPath, Output]], access: Access
+) -> None:
+    """Each pack checks its targets together, since several targets may write into one folder."""
+    by_pack: dict[str, list[Built]] = {}
+    for name, target in finder.project.config.targets.items():
+        if name in built and not isinstance(target, TemplateTarget):
+            by_pack.setdefault(target.pack, []).append(built[name])
+    for pack, builds in by_pack.items():
+        files = {path: file for of_target in outputs.values() for path, file in of_target.items()}
+        load_pack(pack).check(builds, files, _job("", finder, {}, access))
 
 
 def _first_pin_warnings(finder: PinFinder, used: set[str]) -> list[Line]:
@@ -138,6 +156,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
             outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
             log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")
     _refuse_unpinned(finder, used, access)
+    _check_packs(finder, built, outputs, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
     repinned = repinned._replace(refused=refused_lines(config.images, pins))
     return ScopeRendering(

@@ -18,7 +18,7 @@ from bot import log
 from bot.config.project import Project, staging_folder
 from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.paths import RepoPath, parent
+from bot.paths import RepoPath, leaf, parent
 from bot.trees.tree import File, LeavesTheTree
 
 if TYPE_CHECKING:
@@ -51,6 +51,14 @@ def _installation() -> list[tuple[str, int]]:
     return [(path, os.stat(path).st_mtime_ns) for path in paths]
 
 
+def _listing(folder: str, note: _Note, inputs: Inputs) -> list[str] | None:
+    """A folder's names, alike before and after the render has written or removed its own files there."""
+    path = inputs.path_of(folder)
+    noted = {leaf(file) for file in note.files if parent(file) == path}
+    names = inputs.listings[folder]
+    return sorted(noted.union(names or ())) if noted else names
+
+
 def _fingerprint(note: _Note, files: Iterable[File | None], inputs: Inputs) -> str:
     # A symlink may have taken the place of a file's folder.
     real_folders = [inputs.tree.resolve(folder) for folder in dict.fromkeys(map(parent, note.files))]
@@ -59,7 +67,7 @@ def _fingerprint(note: _Note, files: Iterable[File | None], inputs: Inputs) -> s
         [inputs.path_of(name) for name in note.names],
         [inputs.globs[question] for question in note.globs],
         [inputs.walks[question] for question in note.walks],
-        [inputs.listings[folder] for folder in note.listings],
+        [_listing(folder, note, inputs) for folder in note.listings],
         [inputs.ignore_checks[name] for name in note.ignore_checks],
     )
     total = hashlib.sha256(ascii((sys.version, _installation(), answers)).encode())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.config.scopes import instances
 from bot.data.formats import YAML_SUFFIXES
-from bot.paths import RepoPath
+from bot.paths import RepoPath, parent
 from bot.plan.rendering import Rendering
 from bot.render.output import HEADER
 from bot.text import Line, listed
@@ -22,7 +22,10 @@ def stray_warnings(strays: Sequence[RepoPath]) -> list[Line]:
 def find_strays(rendering: Rendering) -> list[RepoPath]:
     """The files under an evaluated `output` that start with the bot's header."""
     tree = rendering.project.tree
-    known = {*rendering.old_lock.outputs, *rendering.lock.outputs, *rendering.inputs.files}
+    # A pack reads every file in the folders that it lists, strays too.
+    listed_folders = set(map(rendering.inputs.path_of, rendering.inputs.listings))
+    sources = [path for path in rendering.inputs.files if parent(path) not in listed_folders]
+    known = {*rendering.old_lock.outputs, *rendering.lock.outputs, *sources}
     for neighbour in rendering.neighbours:
         known |= neighbour.outputs
     evaluated = [one for one in instances(rendering.project.config) if one.name in rendering.outputs]
