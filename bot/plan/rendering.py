@@ -18,6 +18,7 @@ from bot.plan.lock import Lock, digest_of, format_lock
 from bot.plan.model import Change, Foreign
 from bot.plan.neighbours import Neighbour
 from bot.plan.scope import ScopeRendering
+from bot.plan.sops import refuse_plain_secrets
 from bot.plan.territory import Territory
 from bot.render.output import Output
 from bot.render.sources import TEMPLATE_SUFFIXES
@@ -109,7 +110,9 @@ class Rendering:
         """The plan that puts `files`, which are this rendering's or are `carried`, into a tree."""
         plan = make_plan(before, Overlay(before, files), lambda change: self.explained(change, carried))
         generated = [path for path in files if path in self.targets]
-        return guard(plan, Territory(self.project, self.neighbours, self.inputs.files.keys()), generated)
+        guarded = guard(plan, Territory(self.project, self.neighbours, self.inputs.files.keys()), generated)
+        refuse_plain_secrets(guarded)
+        return guarded
 
     def explained(self, change: Change, carried: Collection[RepoPath] = ()) -> Change:
         """A change with its kind, its target, and whether it replaces a person's text."""

@@ -10,10 +10,14 @@ from bot.errors import BotError
 from bot.git.repository import Repository
 from bot.git.worktree import rewritten_paths, uncommitted_paths
 from bot.paths import RepoPath, is_outside
+from bot.plan.compare import make_plan
 from bot.plan.guard import guard_path
 from bot.plan.lock import listed_outputs
 from bot.plan.neighbours import find_neighbours
+from bot.plan.sops import refuse_plain_secrets
 from bot.plan.territory import Territory
+from bot.trees.commit import CommitTree
+from bot.trees.overlay import Overlay
 from bot.trees.tree import File, ignored_error
 from bot.trees.working import WorkingTree
 
@@ -88,11 +92,14 @@ def collect(carry: Carry, repository: Repository) -> Brought:
     ignored = checkout.ignored(present)
     refusal: BotError | None = next((ignored_error(path, rule) for path, rule in sorted(ignored.items())), None)
     files = {}
+    committed = CommitTree(repository, repository.head())
     territory = Territory(project, find_neighbours(project) if written else [])
     for path in sorted(written - ignored.keys()):
         try:
             guard_path(checkout, path, territory)
-            files[path] = checkout.file(path)
+            file = checkout.file(path)
+            refuse_plain_secrets(make_plan(committed, Overlay(committed, {path: file})))
+            files[path] = file
         except BotError as error:
             refusal = refusal or error
     return Brought(files, refusal)
