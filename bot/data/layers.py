@@ -13,7 +13,7 @@ from bot.errors import BotError
 from bot.globs import is_glob
 
 # From the first wildcard of a glob to its last.
-_WILD_SPAN = re.compile(r"[*?\[](?:.*[*?\]])?", re.DOTALL)
+_WILD_SPAN = r"(?s)[*?\[](?:.*[*?\]])?"
 
 
 class Layer(NamedTuple):
@@ -57,7 +57,7 @@ def _wild_part(file: str, pattern: str) -> str:
     """What the wildcards of a pattern matched in a file's path, leaving out the extension."""
     pattern = posixpath.splitext(posixpath.normpath(pattern))[0]
     path = posixpath.splitext(file)[0]
-    wild = _WILD_SPAN.search(pattern)
+    wild = re.search(_WILD_SPAN, pattern)
     if wild is None:
         return _stem(file)
     fixed_end_length = len(pattern) - wild.end()

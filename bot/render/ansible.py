@@ -21,7 +21,6 @@ from bot.yaml.scalars import Unplaceable
 
 _TRUE_WORDS = ("true", "yes", "y", "on", "1")
 _FALSE_WORDS = ("false", "no", "n", "off", "0", "")
-_GROUP_REFERENCE = re.compile(r"\\(\d+)|\\g<(\w+)>")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("==", "=", "eq"), operator.eq),
     **dict.fromkeys(("!=", "<>", "ne"), operator.ne),
@@ -48,7 +47,7 @@ def regex_replace(
 
 
 def _group_name(reference: str) -> int | str:
-    match = _GROUP_REFERENCE.fullmatch(reference)
+    match = re.fullmatch(r"\\(\d+)|\\g<(\w+)>", reference)
     if match is None:
         raise Unplaceable("`regex_search` cannot read this group", r"Write `'\\1'` or `'\\g<name>'`.")
     name = match[1] or match[2]

@@ -22,7 +22,7 @@ from bot.yaml.scalars import Unplaceable, inline_yaml
 from bot.yaml.values import Switch, Tagged
 
 _MARKS: dict[type, str] = {dict: BLOCK_MAPPING, list: BLOCK_LIST}
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_NOT_ASCII = r"[^\0-\x7f]+"
 
 
 def to_yaml(
@@ -74,7 +74,7 @@ def to_json(
 
     def write(item: Any) -> str:
         text = dump.to_json(item, indent, sort_keys, (comma, colon))
-        return _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text) if ensure_ascii else text
+        return re.sub(_NOT_ASCII, lambda run: json.dumps(run[0])[1:-1], text) if ensure_ascii else text
 
     return Encoded.of(plain(value), write)
 

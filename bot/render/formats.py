@@ -1,7 +1,6 @@
 """The format of an output, which says how values are placed in it."""
 
 import posixpath
-import re
 from collections.abc import Mapping
 
 from bot.config.templates import Format
@@ -19,8 +18,7 @@ _YAML_NAMES = frozenset(
 )
 # cloud-init's files, which may also be scripts, lists of addresses, MIME archives or templates of its own.
 _CLOUD_INIT_NAMES = frozenset({"user-data", "vendor-data"})
-_NOT_CLOUD_CONFIG = re.compile(r"#!|#include|#cloud-boothook|#part-handler|#ps1|## *template:|Content-Type:|MIME-|<")
-CLOUD_CONFIG = "#cloud-config"
+_NOT_CLOUD_CONFIG = ("#!", "#include", "#cloud-boothook", "#part-", "#ps1", "## template:", "Content-", "MIME-", "<")
 
 
 def anywhere(pattern: str) -> str:
@@ -42,9 +40,9 @@ def usual_format(path: str, start: str) -> Format:
     if by_suffix:
         return by_suffix
     name = posixpath.basename(path)
-    if name in _YAML_NAMES or start.startswith(CLOUD_CONFIG):
+    if name in _YAML_NAMES or start.startswith("#cloud-config"):
         return "yaml"
-    if name in _CLOUD_INIT_NAMES and not _NOT_CLOUD_CONFIG.match(start):
+    if name in _CLOUD_INIT_NAMES and not start.startswith(_NOT_CLOUD_CONFIG):
         return "yaml"
     if name == ".env" or name.startswith(".env."):
         return "env"

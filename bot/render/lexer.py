@@ -16,7 +16,7 @@ from bot.render.cues import Cue, Ending, InsetEnd, InsetStart, Margin, SoftBreak
 # Halves of surrogate pairs, which UTF-8 cannot hold.
 _BREAK, _MARGIN, _INSET_START, _INSET_END, _INDENTED_PRINT, _HIDDEN_HASH = "\ud800\ud801\ud802\ud803\ud804\ud805"
 # The shell's `${#items[@]}` and `${#}`, and names such as Zabbix's `{#IFNAME}` or Markdown's `{#anchor}`.
-_NOT_A_COMMENT = re.compile(r"(?<=\$\{)#(?=[\w@*#}])|(?<=\{)#(?=\w[\w.:-]*\})")
+_NOT_A_COMMENT = r"(?<=\$\{)#(?=[\w@*#}])|(?<=\{)#(?=\w[\w.:-]*\})"
 # What may stand before the first key of a mapping, on its line.
 LINE_LEAD = re.compile(r" *(?:- +)*")
 _TAG_STARTS = frozenset({"block_begin", "comment_begin", "variable_begin", "linestatement_begin"})
@@ -87,6 +87,7 @@ class _Annotator:
 
     def annotated(self, groups: Iterator[list[_Token]]) -> Iterator[_Token]:
         last_line = 1
+        previous = _Token(1, "data", "")
         for group in groups:
             first = group[0]
             last = group[-1]
@@ -95,7 +96,7 @@ class _Annotator:
                 self._is_fresh = False
             last_line = last.line + last.text.count("\n")
             if first.kind == "data":
-                yield from self._data(first)
+                yield from self._data(self._without_trailing_spaces(first, previous))
             elif first.kind == "variable_begin":
                 yield from self._print(group)
             elif first.kind in ("block_begin", "comment_begin", "raw_begin", "raw_end"):
@@ -104,6 +105,19 @@ class _Annotator:
                 yield from group
                 if last.kind == "linestatement_end":
                     self._start_line()
+            previous = last
+
+    def _without_trailing_spaces(self, data: _Token, previous: _Token) -> _Token:
+        """Spaces at the end of a line of tags keep Jinja from dropping its line break, though nobody sees them."""
+        follows_a_tag = previous.kind in ("block_end", "comment_end", "raw_end") and "+" not in previous.text
+        holds_only_tags = not self._is_fresh and self._ending is None
+        if not (follows_a_tag and holds_only_tags and self._lexer.restores_breaks):
+            return data
+        spaces, line_break, rest = data.text.partition("\n")
+        if not line_break or not spaces.isspace():
+            return data
+        self._start_line()
+        return _Token(data.line + 1, "data", rest)
 
     def _margin_note(self, line: int) -> Iterator[_Token]:
         if self._margin and self._lexer.restores_margins:
@@ -111,7 +125,7 @@ class _Annotator:
 
     def _data(self, token: _Token) -> Iterator[_Token]:
         # Text that starts with spaces brings its own indentation.
-        if not token.text[0].isspace():
+        if token.text[:1].strip():
             yield from self._margin_note(token.line)
         yield token
         _, line_break, last_line = token.text.rpartition("\n")
@@ -197,7 +211,7 @@ class TemplateLexer(Lexer):
         self, source: str, name: str | None, filename: str | None = None, state: str | None = None
     ) -> Iterator[tuple[int, str, str]]:
         if self._escape and self._has_usual_comments and "{#" in source:
-            source = _NOT_A_COMMENT.sub(_HIDDEN_HASH, source)
+            source = re.sub(_NOT_A_COMMENT, _HIDDEN_HASH, source)
         tokens = super().tokeniter(source, name, filename, state)
         try:
             if not self._escape:

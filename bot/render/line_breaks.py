@@ -8,7 +8,7 @@ from bot.render.cues import Ending, Margin, SoftBreak
 from bot.render.parts import Part, Printed
 
 # The start of a line of YAML: an item, a key, a comment, a document, or the mark of `to_yaml`.
-_ENTRY = re.compile(r""" *(?:-\s|---|# |[\1\2]|["']?[\w\0./-]+["']?:\s)""")
+_ENTRY = r""" *(?:-\s|---|# |[\1\2]|["']?[\w\0./-]+["']?:\s)"""
 _LOOK_AHEAD = 8
 
 
@@ -32,7 +32,7 @@ def _is_needed(cue: SoftBreak, line: str, following: list[Part]) -> bool:
     if cue.ending is Ending.JOINED:
         # Helm's habit of `{%-` must not run two entries together, but it may still join pieces of one value.
         next_text = "".join(part.text for part in following)
-        return bool(line.strip(" -")) and _ENTRY.match(next_text) is not None
+        return bool(line.strip(" -")) and re.match(_ENTRY, next_text) is not None
     caller_goes_on = (following[0].template, following[0].line) == (cue.template, cue.line)
     return not caller_goes_on and not following[0].text.startswith("\n")
 

@@ -11,7 +11,7 @@ _BAD_PATH = re.compile(r"^/|^[A-Za-z]:|(?:^|/)\.\.(?:/|$)|(?:^|/)\.?$|[\\\x00-\x
 _MAX_NAME_BYTES = 255
 _MAX_PATH_LENGTH = 900
 # Lines that mean something only as the first of a file.
-_FIRST_LINE = re.compile(r"(?:#cloud-config|#!|## *template:|#%RAML).*\n")
+_FIRST_LINES = ("#cloud-config", "#!", "## template:", "#%RAML")
 
 
 class Output(Struct, frozen=True, gc=False):
@@ -25,8 +25,7 @@ class Output(Struct, frozen=True, gc=False):
 
 def with_header(text: str) -> str:
     """YAML that says that it is generated."""
-    first_line = _FIRST_LINE.match(text)
-    start = first_line.end() if first_line else 0
+    start = text.find("\n") + 1 if text.startswith(_FIRST_LINES) else 0
     if text.startswith(HEADER, start):
         return text
     return text[:start] + HEADER + text[start:]

@@ -64,10 +64,10 @@ class Placer:
             return plain_text(parts)
         skeleton = skeleton_of(parts)
         holes = [part for part in parts if type(part) is Hole]
-        if len(holes) != skeleton.count("\0") + skeleton.count("\1") + skeleton.count("\2"):
+        if len(holes) != sum(skeleton.count(mark) for mark in "\0\1\2" if mark in skeleton):
             culprit = next(part for part in parts if type(part) is not Hole and MARKS.search(part.text))
             raise culprit.error(f"a control character cannot stand in {name}")
-        if not skeleton.strip():
+        if not skeleton or skeleton.isspace():
             return ""
         if file_format == "yaml":
             refuse_workflow_expressions(parts, skeleton)

@@ -57,7 +57,8 @@ class Layout(Struct):
             seen = dict(fixed_keys)
             for slot in key_slots:
                 offset = self.hole_offsets[slot.first]
-                for key in map(key_identity, slot.keys(holes)):
+                for value in slot.keys(holes):
+                    key = value if type(value) is str else key_identity(value)
                     if key in seen:
                         raise duplicate_key(key, max(offset, seen[key]), min(offset, seen[key]))
                     seen[key] = offset

@@ -16,6 +16,7 @@ from bot.yaml.scalars import (
     inline_yaml,
     is_one_line,
     literal_block,
+    string_key,
     yaml_key,
     yaml_string,
 )
@@ -68,6 +69,8 @@ class Alone(Slot):
         value = holes[self.first].value
         if type(value) is str and not (self.has_own_line or self.is_key):
             return flow_string(value) if self.in_flow else yaml_string(value)
+        if type(value) is str and self.is_key and not self.in_flow:
+            return string_key(value)
         if type(value) is int and not self.is_key:
             return str(value)
         if type(value) is Encoded:

@@ -1,7 +1,6 @@
 """Writing a whole value as block YAML or as JSON: no anchors, no folding, numbers as they were typed."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any
 
 from bot.yaml.scalars import (
@@ -10,6 +9,7 @@ from bot.yaml.scalars import (
     inline_yaml,
     json_scalar,
     literal_block,
+    string_key,
     yaml_key,
     yaml_string,
 )
@@ -20,13 +20,14 @@ SCALAR_TYPES = frozenset({str, int, float, bool, type(None)})
 
 def plain(value: Any) -> Any:
     """A copy made of dicts, lists and scalars only, so that a later change to the value does not show."""
-    if type(value) is dict or isinstance(value, Mapping):
-        return {
-            key if type(key) is str else plain(key): item if type(item) in SCALAR_TYPES else plain(item)
-            for key, item in value.items()
-        }
     if type(value) is list:
         return [item if type(item) in SCALAR_TYPES else plain(item) for item in value]
+    if type(value) is dict or isinstance(value, Mapping):
+        copy = {}
+        for key, item in value.items():
+            plain_key = key if type(key) is str else plain(key)
+            copy[plain_key] = item if type(item) in SCALAR_TYPES else plain(item)
+        return copy
     if type(value) in SCALAR_TYPES or isinstance(value, Spelled | Switch | Blank):
         return value
     if isinstance(value, str):
@@ -42,11 +43,6 @@ def plain(value: Any) -> Any:
     if has_own_text:
         return str(value)
     raise Unplaceable(f"a {type(value).__name__} cannot be printed", "Call it, or print one of its attributes.")
-
-
-@lru_cache(maxsize=1 << 12)
-def _string_key(key: str) -> str:
-    return yaml_key(key)
 
 
 def _entries(mapping: dict[Any, Any], sort_keys: bool) -> Iterable[tuple[Any, Any]]:
@@ -89,10 +85,12 @@ def to_yaml(value: Any, indent: int = 2, sort_keys: bool = False, *, blocks: boo
                 lead = margin
         else:
             for key, child in _entries(item, sort_keys):
-                name = _string_key(key) if type(key) is str else yaml_key(key)
-                # Most values are one line of text, and a call for each would double the time.
+                name = string_key(key) if type(key) is str else yaml_key(key)
+                # Most values fit on their key's line, and a call of `write` for each would double the time.
                 if type(child) is str and "\n" not in child:
                     lines.append(f"{lead}{name}: {yaml_string(child)}")
+                elif type(child) is int:
+                    lines.append(f"{lead}{name}: {child}")
                 else:
                     write(f"{lead}{name}: ", child, column + indent)
                 lead = margin

@@ -126,6 +126,12 @@ def yaml_key(key: Any, *, in_flow: bool = False) -> str:
     return text
 
 
+@lru_cache(maxsize=1 << 12)
+def string_key(key: str) -> str:
+    """`yaml_key` for ordinary text outside brackets. The same few keys come again and again."""
+    return yaml_key(key)
+
+
 def json_scalar(value: Any) -> str:
     if type(value) is Switch and value.is_boolean:
         return json.dumps(bool(value))

@@ -31,6 +31,7 @@ NESTED = {"k": {"p": 1, "q": 2}}
         ("k:\n  {% for x in xs %}- {{ x }}\n  {% endfor %}\n", "k:\n  - x\n  - z\n"),
         ("k:\n  {% if a -%}\n  p: 1\n  {% endif %}\n", "k:\n  p: 1\n"),
         ("k:\n  {% if a %}  p: 1{% endif %}\n", "k:\n  p: 1\n"),
+        ("{% if a %}  \n  {% if a %}\t\nk: 1\n{% endif %} \n{% endif %} \n", "k: 1\n"),
         ("  {% if a %}{# note #}\nk: 1\n  {% endif %}\n", "k: 1\n"),
         ("{% macro m() %}x{% endmacro %}\n{% set s %}z{% endset %}\nk: {{ m() }}{{ s }}\n", "k: xz\n"),
         ("{% include '_unended.j2' %}\n- z\n", "- x\n- z\n"),
