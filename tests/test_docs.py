@@ -70,7 +70,9 @@ def test_every_command_line_parses():
         command, words = main, shlex.split(line, comments=True)
         while isinstance(command, click.Group):
             command = command.get_command(None, words.pop(0))
-        command.make_context("manifest-bot", words)
+        # The parser alone: the folders that an example names do not exist here.
+        _, extra, _ = command.make_parser(click.Context(command)).parse_args(words)
+        assert extra == []
 
 
 def test_every_command_and_option_is_documented():
@@ -84,16 +86,31 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#]+)#?([^)"]*)', PAGES[page]):
         path = (ROOT / page).parent / target
         assert path.exists()
-        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', ' ')}$", path.read_text())
+        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', '[- ]')}$", path.read_text())
 
 
-def test_the_readme_takes_an_empty_repository_to_a_merge(on_gitea):
-    ((_, script),) = blocks("README.md", "walkthrough")
-    script = script.replace("YOUR_TOKEN", on_gitea.token).replace("https://YOUR_GITEA", on_gitea.direct.url)
-    before, _, propose = script.rpartition("export ")
-    on_gitea.maintainer.env["PATH"] = f"{Path(BOT).parent}:{on_gitea.maintainer.variables()['PATH']}"
-    assert on_gitea.maintainer.run("bash", "-ec", before).returncode == 0
+def test_the_readme_takes_an_empty_repository_to_a_promotion(on_gitea):
+    start, build, promote, look = [script for _, script in blocks("README.md", "walkthrough")]
+    settings, _, build = build.partition("\n")
+    settings = settings.replace("YOUR_TOKEN", on_gitea.token).replace("https://YOUR_GITEA", on_gitea.direct.url)
+    person = on_gitea.maintainer
+    person.env["PATH"] = f"{Path(BOT).parent}:{person.variables()['PATH']}"
+    # A clone has this from the start.
+    person.git("config", "branch.main.remote", "origin")
+    person.git("config", "branch.main.merge", "refs/heads/main")
+
+    def follow(script):
+        result = person.run("bash", "-ec", f"{settings}\n{script}")
+        assert result.returncode == 0, result.output
+        return result.stdout
+
+    follow(start)
     wait_until(lambda: on_gitea.api("GET", "/pulls", check=False).ok)
-    assert "/pulls/1" in on_gitea.maintainer.run("bash", "-ec", f"export {propose}").stdout
-    assert on_gitea.merge()
-    on_gitea.switch("main").bot("check")
+    titles = []
+    for script in (build, promote):
+        assert f"/pulls/{len(titles) + 1}" in follow(script)
+        titles.append(on_gitea.pull["title"])
+        assert on_gitea.merge()
+
+    assert all(f'"{title}"' in PAGES["README.md"] for title in titles)
+    assert follow(look).splitlines()[-1].split() == ["web", "1.1.0", "1.1.0", "1.0.0", "(behind)"]
