@@ -29,6 +29,11 @@ jobs:
       - uses: ./
         with:
           command: preview
+          config: templates/starters/environments/manifest-bot.yml
+      - uses: ./
+        if: ${{ !cancelled() }}
+        with:
+          command: preview
           config: templates/starters/kubernetes/manifest-bot.yml
       - uses: ./
         if: ${{ !cancelled() }}
@@ -49,6 +54,13 @@ jobs:
           # The merge and its base. A merge queue that rebases puts the base further back.
           fetch-depth: ${{ github.event_name == 'merge_group' && '0' || '2' }}
       - uses: ./
+        with:
+          command: check
+          config: templates/starters/environments/manifest-bot.yml
+          allow-stale: true
+          gates: true
+      - uses: ./
+        if: ${{ !cancelled() }}
         with:
           command: check
           config: templates/starters/kubernetes/manifest-bot.yml

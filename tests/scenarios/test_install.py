@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from bot.starters.install import STARTERS
 from tests.support.sandbox import Sandbox
 from tests.support.tools import ROOT, tool
 
@@ -38,7 +39,7 @@ def test_the_installed_command_works(tmp_path, source):
     run(sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", "--no-compile", *offline, package)
     bot = here.path / "venv/bin/manifest-bot"
     assert "awaiting adoption" in run(bot, "demo")
-    for starter in ("kubernetes", "plane"):
+    for starter in STARTERS:
         (here.path / starter).mkdir()
         run(bot, "init", starter, cwd=starter)
         here.write({f"{starter}/manifest-bot.lock": None})

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.starters.install import STARTERS
 from bot.starters.workflows import UNKNOWN_ACTION, workflows
 from tests.support.sandbox import Sandbox
 from tests.support.tools import ROOT, tool
@@ -26,7 +27,7 @@ def written(repo, name):
     return yaml.safe_load(repo.read(f".github/workflows/{name}.yml"))
 
 
-@pytest.mark.parametrize("starter", ["kubernetes", "plane"])
+@pytest.mark.parametrize("starter", STARTERS)
 def test_a_starter_is_up_to_date_and_init_overwrites_nothing(repo, starter):
     repo.bot("init", starter, "--action", ACTION)
     repo.bot("check")
@@ -85,9 +86,9 @@ def test_every_job_checks_out_submodules_where_there_are_any(repo):
     assert_lints(repo)
 
 
-@pytest.mark.parametrize(("hourly", "cron"), [(True, "17 * * * *"), (False, "17 3 * * *")])
-def test_the_schedule_is_hourly_where_something_waits(repo, hourly, cron):
-    repo.write(workflows(repo.path, ["manifest-bot.yml"], ACTION, "main", hourly=hourly))
+@pytest.mark.parametrize(("starter", "cron"), [("environments", "17 * * * *"), ("kubernetes", "17 3 * * *")])
+def test_the_schedule_is_hourly_where_something_waits(repo, starter, cron):
+    repo.bot("init", starter, "--action", ACTION)
 
     assert written(repo, "manifest-bot")[ON]["schedule"] == [{"cron": cron}]
 
@@ -101,7 +102,7 @@ def test_on_a_feature_branch_the_workflow_still_follows_main(repo):
 
 def test_this_repositorys_workflows_are_those_of_init_and_lint():
     configs = sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("templates/starters/*/manifest-bot.yml"))
-    for path, content in workflows(ROOT, configs, "./", "main").items():
+    for path, content in workflows(ROOT, configs, "./", "main", hourly=True).items():
         assert (ROOT / path).read_bytes() == content
     assert_lints(Sandbox(ROOT))
 
