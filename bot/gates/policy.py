@@ -16,7 +16,7 @@ from bot.config.scopes import instances
 from bot.errors import BotError
 from bot.gates.grants import grant_warnings
 from bot.git.history import changed_between
-from bot.git.repository import Repository
+from bot.git.repository import Repository, repository_at
 from bot.git.worktree import uncommitted_paths
 from bot.paths import RepoPath, folded, is_within, joined
 from bot.text import Code, Line, listed
@@ -128,8 +128,9 @@ def _files(paths: list[RepoPath], project: Project) -> Line:
 
 
 def changed_since(repository: Repository, commit: str) -> set[RepoPath]:
-    """The paths at which the working tree may differ from a commit."""
-    return {*changed_between(repository, commit, repository.head()), *uncommitted_paths(repository)}
+    """The paths at which the working tree may differ from a commit. `repository` may be a private copy."""
+    checkout = repository_at(repository.path)
+    return {*changed_between(repository, commit, checkout.head()), *uncommitted_paths(checkout)}
 
 
 def policy_warnings(before: Project | None, after: Project, changed: Collection[RepoPath]) -> list[Line]:

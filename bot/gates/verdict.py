@@ -34,9 +34,6 @@ class GateRun(NamedTuple):
         return self.exit_status == 0 and not self.is_dirty
 
 
-Run = GateRun
-
-
 class GateResult(Struct, frozen=True):
     """A gate's verdict on one commit."""
 

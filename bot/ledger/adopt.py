@@ -37,7 +37,9 @@ def _used_up(project: Project, evidence: Evidence) -> set[RepoPath]:
         own = source_in(inputs, name).content
         if own is None or content is None or with_lf(own) != with_lf(content):
             return set()
-    return set(map(inputs.path_of, adopted))
+    # One ledger may serve as another's candidate.
+    ledgers = {inputs.path_of(ledger.path) for ledger in project.config.ledgers.values()}
+    return set(map(inputs.path_of, adopted)) - ledgers
 
 
 def adopt(project: Project, name: str, evidence: Evidence, message: str) -> str:

@@ -63,6 +63,13 @@ def test_without_an_id_it_shows_and_asks_and_commits_nothing_else(awaiting):
     assert awaiting.read(LEDGER) == EVIDENCE[CANDIDATE]
 
 
+def test_adopting_removes_no_other_ledger(awaiting):
+    chained = LEDGERS.replace("{rules:", f"{{trial: {{path: {CANDIDATE}, candidate: a.json, verdict: b.json}}, rules:")
+    awaiting.commit({"manifest-bot.yml": CONFIG + chained})
+    awaiting.bot("adopt", "rules", stdin="y\n")
+    assert awaiting.git("ls-files", "results") == CANDIDATE
+
+
 def test_from_a_verdict_to_a_maintainers_commit(world):
     world.start(TODAY, LEDGERS).checkout.write(EVIDENCE)
     assert world.propose(expect="created").json["ledgers"]["rules"]["state"] == "awaiting"
@@ -89,14 +96,14 @@ def test_from_a_verdict_to_a_maintainers_commit(world):
 
 def test_a_verdict_is_never_paired_with_another_runs_candidate(on_github):
     on_github.start({LEDGER: policy(a="x"), CANDIDATE: policy(a="good")}, LEDGERS)
-    on_github.checkout.write({CANDIDATE: policy(a="bad"), VERDICT: '{"accepted": false}'})
-    on_github.propose(expect="created")
+    on_github.push(services(web=2, api=1))
+    on_github.build({CANDIDATE: policy(a="bad"), VERDICT: '{"accepted": false}'}, expect="created")
     on_github.checkout = on_github.clone().write({VERDICT: '{"accepted": true}'})
     on_github.propose(expect="updated")
     assert on_github.switch(BRANCH).read(CANDIDATE) == policy(a="good")
     on_github.push({CANDIDATE: None})
     on_github.checkout = on_github.clone()
-    on_github.propose(expect="superseded")
+    assert on_github.propose(expect="updated").json["ledgers"]["rules"]["state"] == "none"
 
 
 def test_a_rule_about_secrets_is_not_masked(awaiting):

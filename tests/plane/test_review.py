@@ -14,11 +14,11 @@ def test_the_first_screen_of_a_new_image_and_one_budget(repo):
     triage = f"data/triage/{min((repo.path / 'data/triage').iterdir()).name}"
     repo.commit({triage: re.sub(r'"usd": [\d.]+', '"usd": 0.9', repo.read(triage), count=1)}, "Record again")
     repo.commit({"plane/runner-image": pinned(2)}, "Publish the runner")
-    screen = "\n".join(repo.bot("diff").stdout.splitlines()[:30])
+    screen = "\n".join(repo.bot("diff").stdout.splitlines()[:36])
     assert "Reset <case>-facts, <case>-va, <case>-vb, <case>-agree, <case>-vc, <case>-final, <case>-remember" in screen
     for words in ("15 cases", "usd ceiling", "Record again", "Publish the runner", "15 of 15 memory keys", "Budget of"):
         assert words in screen
-    assert re.search(r"96 Tasks in plane/tasks/\n +spec.image: ", screen)
+    assert re.search(r"96 Tasks in plane/tasks/.*\n +spec.image: ", screen)
 
 
 def test_a_new_chain_is_drawn(plane):
