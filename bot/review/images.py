@@ -1,7 +1,9 @@
 """The images that change, in the lock and in the outputs, and what needs a look in those changes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,10 +14,11 @@ from bot.diff.resources import Resource
 from bot.diff.wording import Scrub
 from bot.images.moves import Step, commits_between, relocation, risky_step
 from bot.images.pins import PENDING_DIGEST, Pin
-from bot.reference import Reference
+from bot.reference import Location, Reference
 from bot.text import Code, Line, Link, counted, joined, listed, rewritten, short_digests
 from bot.versions.tags import tag_rule
 
+_REPOSITORY = re.compile(rb"\w[\w.-]*+(?::\d++(?=/))?[\w./-]*+")
 _NAMES_SHOWN = 10
 _KINDS_SHOWN = 2
 _STEPS_IN_WORDS: dict[Step, str] = {
@@ -98,12 +101,13 @@ def _in_full(reference: Reference, by_tag: bool) -> str:
 
 def _is_pin(used: Reference | None, pin: Pin | None) -> bool:
     """Whether an output names a pin. A template may print it without its tag, or without its digest."""
-    if used is None or pin is None:
-        return used is None and pin is None
-    pinned = pin.reference
-    if used.location != pinned.location:
+    if used is None or pin is None or used.location != pin.reference.location:
         return False
-    return used.digest == pinned.digest if used.digest else used.tag == pinned.tag
+    return used.digest == pin.reference.digest if used.digest else used.tag == pin.reference.tag
+
+
+def _follows(swap: ImageSwap, move: PinMove) -> bool:
+    return _is_pin(swap.new, move.new) and (swap.old is None or _is_pin(swap.old, move.old))
 
 
 def _tracked(move: PinMove, resources: list[Resource]) -> ImageChange:
@@ -128,9 +132,21 @@ def _tracked(move: PinMove, resources: list[Resource]) -> ImageChange:
     )
 
 
-def is_named_in(repository: str, files: Iterable[bytes]) -> bool:
-    name = repository.encode()
-    return any(name + end in content for content in files for end in (b":", b"@", b"\n", b'"'))
+class _Mentions:
+    """The words in some files that could be repositories. They are read only if someone asks."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        words: set[bytes] = set()
+        for content in self._files.values():
+            words.update(_REPOSITORY.findall(content))
+        return words
+
+    def __contains__(self, image: Reference) -> bool:
+        return image.repository.encode() in self._words
 
 
 def image_changes(
@@ -141,22 +157,22 @@ def image_changes(
     for change in changes:
         for swap in image_swaps(change):
             users[swap].append(change.pair.latest)
+    swaps_to: dict[Location | None, list[ImageSwap]] = defaultdict(list)
+    for swap in users:
+        swaps_to[swap.new.location if swap.new else None].append(swap)
     found = []
     tracked_swaps = set()
     for move in moves:
-        own = [swap for swap in users if _is_pin(swap.new, move.new) and (not swap.old or _is_pin(swap.old, move.old))]
+        own = [swap for swap in swaps_to[move.new.reference.location] if _follows(swap, move)]
         tracked_swaps.update(own)
         found.append(_tracked(move, [resource for swap in own for resource in users[swap]]))
+    still_named = _Mentions(files)
     for (old, new), resources in users.items():
-        latest = new or old
-        if (
-            latest is None
-            or (old, new) in tracked_swaps
-            or (not new and is_named_in(latest.repository, files.values()))
-        ):
-            continue
-        step = risky_step(old, new) if old and new else None
-        found.append(ImageChange(name=latest.repository, old=old, new=new, resources=resources, step=step))
+        if new and (old, new) not in tracked_swaps:
+            step = risky_step(old, new) if old else None
+            found.append(ImageChange(name=new.repository, old=old, new=new, resources=resources, step=step))
+        elif old and not new and old not in still_named:
+            found.append(ImageChange(name=old.repository, old=old, new=None, resources=resources))
     return sorted(found, key=lambda image: (not image.new, not image.old, not image.step, image.name))
 
 
@@ -174,14 +190,10 @@ def image_rows(images: Sequence[ImageChange], scrub: Scrub) -> Iterator[ImageRow
         yield ImageRow(*(rewritten(line, scrub) for line in (label, change, [image.users])))
 
 
-def _is_unseen(image: Reference, files_before: Mapping[str, bytes]) -> bool:
-    """In a first render every repository is new, which says nothing."""
-    return bool(files_before) and not is_named_in(image.repository, files_before.values())
-
-
 def image_warnings(images: Sequence[ImageChange], files_before: Mapping[str, bytes]) -> Iterator[Line]:
     """Downgrades, major versions and new repositories. Images of which the same is said share a line."""
     alike: dict[tuple[str, ...], list[Line]] = defaultdict(list)
+    named_before = _Mentions(files_before)
     unseen = []
     for image in images:
         if image.old and image.new:
@@ -192,7 +204,8 @@ def image_warnings(images: Sequence[ImageChange], files_before: Mapping[str, byt
             if moved := relocation(image.old, image.new):
                 what, old, new = moved
                 alike[f"another {what}, ", Code(old), " → ", Code(new)].append(name)
-        elif image.new and image.resources and _is_unseen(image.new, files_before):
+        # In a first render every repository is new, which says nothing.
+        elif image.new and image.resources and files_before and image.new not in named_before:
             unseen.append(image.new.repository)
     for says, names in alike.items():
         distinct = list(dict.fromkeys(map(tuple, names)))

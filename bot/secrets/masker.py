@@ -14,7 +14,7 @@ from bot.secrets.in_place import LONGEST_TEXT, masked_in_place
 from bot.secrets.known import KnownSecrets, decoded
 from bot.secrets.masked import Masked
 from bot.secrets.names import Naming, is_secret, may_name_a_secret, naming_of
-from bot.secrets.places import Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
+from bot.secrets.places import NAMED_BY, Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
 from bot.secrets.randomness import is_generated_password, random_spans
 from bot.secrets.text import SECRET_KIND, mask_text, may_hold_secrets, spells_out_a_secret
 from bot.yaml.paths import Item, Path, Patterns, keys_of, label_of, leaves, step_to
@@ -61,7 +61,7 @@ def _values_in(path: str, text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=1 << 14)
 def _is_harmless(key: Any, text: str) -> bool:
-    return key != "value" and naming_of(str(key)) is Naming.PLAIN and not may_hold_secrets(text)
+    return key not in NAMED_BY and naming_of(str(key)) is Naming.PLAIN and not may_hold_secrets(text)
 
 
 class Masker:

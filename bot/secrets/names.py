@@ -23,6 +23,8 @@ class Naming(Enum):
     AMBIGUOUS = "ambiguous"
     # `MAPS_KEY`, `auth`: a secret only if the value looks like one.
     KEY = "key"
+    # `SLACK_WEBHOOK_URL`: a secret if the address ends in something like a token.
+    WEBHOOK = "webhook"
     # `checksum`, `caBundle`: the value may look random, and is no secret for that.
     PUBLIC = "public"
 
@@ -56,6 +58,7 @@ _SETTINGS = _words(
     " generator rotation algorithm encryption prefix source role username user image operator controller id ids tag"
     " pattern regex"
 )
+_OWNERS = _words("user source role manager operator store")
 _REFERRING = _words("existing external pull tls sealed")
 _CHECKSUMS = _words("checksum checksums digest sha md fingerprint thumbprint integrity etag")
 _PUBLIC = _words("hash commit revision uid uuid guid id image name tag bundle crt cert certificate recipient version")
@@ -69,6 +72,7 @@ _RESOURCE_NAME = re.compile(r"[a-z0-9][a-z0-9./-]*|[A-Z_]+")
 _QUANTITY = re.compile(r"[0-9.]{1,5}[a-zA-Z]{0,2}")
 _SHORT_WORD_OR_URL = re.compile(r"[a-z]{1,6}|\w{1,2}|https?://\S+")
 _KEY_MATERIAL = re.compile(r"[0-9a-fA-F-]{24,}|(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9+=]{16,}")
+_PASSWORD_LIKE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[^\s./:]{10,}")
 
 
 def _secret_word_at(words: list[str]) -> int | None:
@@ -87,6 +91,13 @@ def _secret_word_at(words: list[str]) -> int | None:
     return None
 
 
+def _is_about(secret_word: str, after: list[str]) -> bool:
+    """Whether the words after a secret word make the name one of a setting. In `PASSWORD_USER` they say whose it is."""
+    if not after or after[0] == "for" or (secret_word.startswith("pass") and after[-1] in _OWNERS):
+        return False
+    return after[-1] in _SETTINGS
+
+
 def _is_reference(words: list[str]) -> bool:
     if words[0] == "existing":
         return "secret" in words
@@ -103,21 +114,26 @@ def naming_of(name: str) -> Naming:
     if domain.startswith("checksum") or words[0] == "checksum" or words[-1] in _CHECKSUMS:
         return Naming.PUBLIC
     position = _secret_word_at(words)
-    if position is not None and words[-1] not in _SETTINGS:
+    if position is not None and not _is_about(words[position], words[position + 1 :]):
         if _is_reference(words):
             return Naming.REFERENCE
         return Naming.SECRET if position == len(words) - 1 else Naming.QUALIFIED
     if words[-1] == "pass":
         return Naming.AMBIGUOUS
+    if "webhook" in words[-2:] and words[-1] in ("webhook", "url", "uri"):
+        return Naming.WEBHOOK
+    if words[-2:] == ["secret", "id"]:
+        return Naming.KEY
     if words[-1] in _PUBLIC or "public" in words:
         return Naming.PUBLIC
-    if words[-1] in ("key", "auth", "salt", "pepper", "seed", "pat"):
+    if words[-1] in ("key", "auth", "salt", "pepper", "seed", "pat", "cookie"):
         return Naming.KEY
     return Naming.PLAIN
 
 
 def may_name_a_secret(name: str) -> bool:
-    return naming_of(name) not in (Naming.PLAIN, Naming.PUBLIC, Naming.KEY)
+    """`key` alone is in most manifests, and its value is judged by its look."""
+    return name.lower() != "key" and naming_of(name) not in (Naming.PLAIN, Naming.PUBLIC)
 
 
 def is_never_a_secret(value: Any) -> bool:
@@ -130,6 +146,12 @@ def _is_login(text: str) -> bool:
     with suppress(ValueError):
         text = base64.b64decode(text, validate=True).decode()
     return re.fullmatch(r"[\w.@$+-]+:(?!//)[!-~]+", text) is not None
+
+
+def _looks_like_a_key(name: str, text: str) -> bool:
+    if _KEY_MATERIAL.fullmatch(text) or (name != "key" and _PASSWORD_LIKE.fullmatch(text)):
+        return True
+    return name.endswith("auth") and _is_login(text)
 
 
 def is_secret(name: str, value: Any) -> bool:
@@ -149,5 +171,7 @@ def is_secret(name: str, value: Any) -> bool:
             return not _RESOURCE_NAME.fullmatch(text)
         case Naming.AMBIGUOUS:
             return not _SHORT_WORD_OR_URL.fullmatch(text)
+        case Naming.WEBHOOK:
+            return text.startswith("https://") and bool(_PASSWORD_LIKE.fullmatch(text.rpartition("/")[2]))
         case _:
-            return bool(_KEY_MATERIAL.fullmatch(text)) or (name.lower().endswith("auth") and _is_login(text))
+            return _looks_like_a_key(name.lower(), text)

@@ -31,6 +31,8 @@ _ABOUT_A_SECRET = re.compile(
 )
 # Beside one of these, `key` is the name of an entry in a Secret.
 _LOCATORS = frozenset({"name", "path", "secretName"})
+# The keys that hold the value of an entry, each with the keys that can hold its name.
+NAMED_BY = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
 _VALUES_IN_A_SCHEMA = ("default", "example", "const")
 # As text these are secrets, but as mappings they are settings, whose secrets have names of their own.
 _SECTIONS = ("authorization", "htpasswd")
@@ -63,12 +65,12 @@ def _is_schema(mapping: dict[Any, Any], key: Any) -> bool:
 
 def _name_of_entry(mapping: dict[Any, Any], key: str) -> str:
     """The `value` of an entry such as an `env` item goes by the entry's name."""
-    if key != "value":
+    if key not in NAMED_BY:
         return key
     if "secretName" in mapping:
         return "secret"
-    name = mapping.get("name", mapping.get("key"))
-    return name if isinstance(name, str) else key
+    names = (mapping.get(name_key) for name_key in NAMED_BY[key])
+    return next((name for name in names if isinstance(name, str)), key)
 
 
 def secrecy_of_entry(mapping: dict[Any, Any], key: Any, inherited: Secrecy, parent_key: Any) -> Secrecy:

@@ -15,7 +15,9 @@ SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret(?:List)?\b""")
 
 _NAME = r"(?<![\w.-])(?P<name>(?i:(?:api|private|secret|access) (?=keys?\b))?[\w.-]++)"
 _ONE_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|\S+)"""
-_ASSIGNMENT = re.compile(rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=>?|>)[ \t]*+""")
+_ASSIGNMENT = re.compile(
+    rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=>?|>|["'],(?=\s*["'][^"']*["']\)))[ \t]*+"""
+)
 _NAME_AND_SPACE = re.compile(rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})")
 _FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})""")
 _FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|[^\s,;&]*)""")
@@ -23,6 +25,7 @@ _FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|[^\s,;&]*)"
 _PASSWORD_PLACES = re.compile(
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
     r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
+    r"|\becho (?:-n )?(?=\S+ *\|.{0,200}?--password-stdin)|\bhtpasswd -\w*b\w* \S+ \S+ "
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
 _NAME_FIELD = re.compile(r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)""")
@@ -35,10 +38,10 @@ _PUBLIC_BLOCK_START = re.compile(r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[
 # These are everyday words too, as in `Secret "db" not found`.
 _ALSO_PROSE = ("secret", "secrets", "token", "tokens", "credential", "credentials", "authorization", "pass")
 _KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
-# Words that matter under no telling name: commands, kinds, and what `MAPS_KEY` or `auth` could have as a value.
+# Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
 _SUSPECT_WORD = re.compile(
-    r"mysql|mariadb|sshpass|login|redis-cli|curl|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
-    r"|(?i:auth)\W|(?i:key|salt|pepper|seed|pat)\W+\w"
+    r"mysql|mariadb|sshpass|login|redis-cli|curl|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
+    r"|(?i:key)\W+\w"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )
 _THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""

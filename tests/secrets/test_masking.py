@@ -1,9 +1,11 @@
 import base64
 import json
 import random
+import re
 import string
 
 import pytest
+import yaml
 
 from bot.secrets.masker import without_secrets
 from tests.support.reviews import everything_written, review, rows
@@ -40,6 +42,7 @@ PLACES = {
         "password: !vault @",
         "kind: SecretList\nitems: [{metadata: {name: s}, data: {a: @}}]",
         "db: {secretName: db, value: @}",
+        "parameters: [{ParameterKey: DBPassword, ParameterValue: @}]",
         "secret: {secretName: db, contents: @}",
         "base: &b {password: @}\nown: {<<: *b, password: @}",
         "base: &b {any: @}\nkind: Secret\ndata: {<<: *b}",
@@ -152,6 +155,8 @@ def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
         "existingSecret: shop-db",
         "existingSecretPasswordKey: DB_PASSWORD",
         "tokenTTL: 15m",
+        "topologyKey: topology.kubernetes.io/zone",
+        "webhook_url: https://alerts.example.test/api/v2/alerts",
         "passwordFile: /run/db",
         "hardcoded-secret: shadow",
     ],
@@ -283,3 +288,30 @@ def test_a_switch_is_shown_whatever_its_name():
         rows(review("automountServiceAccountToken: false", "automountServiceAccountToken: true"))[0][2]
         == "false → true"
     )
+
+
+def test_a_secret_is_hidden_in_every_layout_of_yaml():
+    rng = random.Random(1)
+
+    def side(word):
+        secret = rng.choice(["@", "é😀 @ and @", "@\n  @\n\n@\n", "it's \\ @ # @", "@\u2028@"]).replace("@", word)
+        shared = {"note": "😀\x85é", "any": secret}
+        document = rng.choice(
+            [
+                {"first": shared, "kind": "Secret", "data": shared},
+                {"é": "😀" * 9, "env": [{"value": secret, "name": "DB_PASS"}]},
+                {"config": yaml.safe_dump({"é": "😀", "db": {"token": secret}}, allow_unicode=True)},
+                {"config": json.dumps({"db": {"token": secret}}, indent=rng.choice([None, 2]))},
+            ]
+        )
+        layout = {
+            "default_style": rng.choice([None, "|", ">", "'", '"']),
+            "default_flow_style": rng.random() < 0.3,
+            "canonical": rng.random() < 0.1,
+            "width": rng.choice([20, 200]),
+        }
+        return yaml.safe_dump_all([{"a": 1}, document], allow_unicode=True, sort_keys=False, **layout)
+
+    for _ in range(200):
+        sides = side("qzx"), side("xzq")
+        assert not re.search("qzx|xzq", everything_written(review(*sides))), sides

@@ -4,6 +4,7 @@ NAMES = [
     *("DB_PASS", "MYSQL_PWD", "SECRET_KEY_BASE", "ENCRYPTION_KEY", "GPG_PASSPHRASE", "API_TOKEN_PROD", "Authorization"),
     *("PGPASSWORD", "WIDGET_PASS", "AWS_SECRET_ACCESS_KEY", "signingKey", "license-key", "bindPW", "dbpass"),
     *("spring.datasource.password", "passwordHash", "PASSWORD_2", "client_secret_value", "masterKey", "JWT_KEY"),
+    *("STRIPE_KEY", "REDIS_AUTH", "ERLANG_COOKIE", "SALT", "PASSWORD_USER", "TOKEN_FOR_IMAGE", "SECRET_ID"),
 ]
 # Each of these is one line of text, and gives its secret away wherever it stands.
 LINES = [
@@ -38,6 +39,10 @@ LINES = [
     '<add key="ApiKey" value="@" />',
     "$config['db_password'] = '@';",
     "api key: @",
+    "define('DB_PASSWORD', '@');",
+    "echo @ | docker login --password-stdin",
+    "htpasswd -b users admin @",
+    "CHAT_WEBHOOK_URL=https://chat.example.test/in/@",
 ]
 
 
