@@ -81,9 +81,3 @@ def redact(text: str, *, urls: bool = True) -> str:
             for form in (basic_credentials(token), base64.b64encode(token.encode()).decode(), quote(token), token):
                 text = text.replace(form, MASK)
     return with_masks(text, list(shaped_secrets(text))) if urls else text
-
-
-def is_secret_name(name: object) -> bool:
-    """Superseded by `bot.secrets`."""
-    ending = r"(?:passw(?:or)?ds?|secrets?|tokens?|credentials?|(?:api|private|secret|access)[-_. ]?keys?)$"
-    return isinstance(name, str) and re.search(ending, name, re.IGNORECASE) is not None

@@ -10,31 +10,14 @@ from jinja2 import TemplateNotFound, TemplateSyntaxError, UndefinedError
 
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES
-from bot.redact import MASK, is_secret_name
 from bot.render.mistakes import RAW_HINT
 from bot.render.plugins import Plugins
 from bot.render.sources import Sources
+from bot.secrets.masker import without_secrets
 from bot.yaml.scalars import Unplaceable
 
 # The expressions of GitHub's workflows, and of Go's templates as Helm and Prometheus use them.
 _OTHER_LANGUAGE = r"\$\{\{|\{\{-?\s*(?:[.$/]|(?:if|else|end|range|with|define|include|template|toYaml|printf)\s)"
-
-
-def _secrets(value: Any, is_secret: bool = False) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _secrets(item, is_secret or is_secret_name(value.get("name") if key == "value" else key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secrets(item, is_secret)
-    elif is_secret and len(str(value)) > 3:
-        yield str(value)
-
-
-def without_secrets(text: str, data: Any) -> str:
-    for secret in _secrets(data):
-        text = text.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
-    return text
 
 
 def _hint(error: BaseException, source_line: str) -> str:

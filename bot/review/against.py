@@ -10,6 +10,7 @@ from bot.config.diff import DiffOptions
 from bot.config.load import project_in
 from bot.config.project import Project
 from bot.errors import BotError
+from bot.gates.policy import changed_since, policy_warnings
 from bot.git.history import History
 from bot.ledger.report import ledger_reports
 from bot.paths import RepoPath
@@ -82,7 +83,8 @@ def review_against(rendering: Rendering, history: History, commit: str) -> tuple
     options = _strictest((earlier.project or project).config.diff, project.config.diff)
     strict_project = replace(project, config=replace(project.config, diff=options))
     since_commit = dataclasses.replace(rendering, project=strict_project, old_lock=earlier.lock)
-    warnings: list[Line] = [*rendering.warnings, *stray_warnings(find_strays(rendering))]
+    safeguards = policy_warnings(earlier.project, project, changed_since(history.repository, commit))
+    warnings: list[Line] = [*safeguards, *rendering.warnings, *stray_warnings(find_strays(rendering))]
     if not earlier.renders:
         warnings.insert(0, [f"{commit[:8]} does not render, so its committed outputs stand in for it."])
     causes = find_causes(since_commit, history, since=commit) if plan.changes else NO_CAUSES

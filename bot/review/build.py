@@ -83,6 +83,7 @@ def build_review(
     """`warnings` are the caller's own lines under "Needs a look". `failures` are the reasons of failed look-ups."""
     changes = with_filters_marked(plan)
     packs = dict(_pack_reviews(rendering, changes))
+    pack_warnings = [line for review in packs.values() for line in review.warnings]
     moves = _pin_moves(rendering)
     filtered_inputs = [*rendering.filtered_inputs.items(), *causes.earlier_filtered_inputs.items()] if changes else []
     material = Material(
@@ -96,7 +97,7 @@ def build_review(
         filtered_outputs=_filtered_roles(rendering) if changes else (),
         filtered_inputs=filtered_inputs,
         notes=[_note(name, review) for name, review in packs.items()],
-        warnings=[*warnings, *_look_up_warnings(rendering, failures or {})],
+        warnings=[*warnings, *pack_warnings, *_look_up_warnings(rendering, failures or {})],
         standing=standing,
         why=[*causes.lines, *_ways_to_refuse(moves)],
         findings=[finding for review in packs.values() for finding in review.findings],

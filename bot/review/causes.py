@@ -1,6 +1,5 @@
 """Why the outputs change: the commits that changed an input since the outputs were last rendered."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from bot.config.scopes import Scope
 from bot.errors import BotError
 from bot.git.history import MOST_COMMITS, History, OutOfReach, changed_between, commits_touching
 from bot.git.repository import Repository
+from bot.git.trailers import COMMIT_ID, read_trailers
 from bot.git.worktree import uncommitted_paths
 from bot.paths import RepoPath
 from bot.plan.rendering import Rendering
@@ -22,8 +22,6 @@ _LONGEST_SUBJECT = 80
 # Each is an argument of one git command.
 _MOST_PATHS = 1000
 _MOST_LOCK_CHANGES = 50
-_TRAILER = re.compile(r"^Manifest-Bot-(\w+): (.*)$", re.MULTILINE)
-_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _OUT_OF_REACH = "The last regeneration is beyond this shallow history, so the inputs that changed are unknown."
 _NOT_FOUND = "No earlier regeneration was found, so the inputs that changed are unknown."
 _FIRST_RENDER = "This is the first render: no commit has a lock yet."
@@ -31,7 +29,6 @@ _FIRST_RENDER = "This is the first render: no commit has a lock yet."
 
 class _LockChange(NamedTuple):
     commit: str
-    parent: str | None
     # Those of the bot's commit, if this is one or merges one.
     trailers: dict[str, str]
 
@@ -45,11 +42,11 @@ def _lock_changes(history: History, head: str, lock: RepoPath) -> Iterator[_Lock
         if commit is None:
             return
         raw = repository.read_commit(commit)
-        trailers = dict(_TRAILER.findall(raw.message))
+        trailers = read_trailers(raw.message)
         if not trailers and len(raw.parents) == 2 and repository.has_commit(raw.parents[1]):
-            trailers = dict(_TRAILER.findall(repository.read_commit(raw.parents[1]).message))
+            trailers = read_trailers(repository.read_commit(raw.parents[1]).message)
         tip = raw.parents[0] if raw.parents else None
-        yield _LockChange(commit, tip, trailers)
+        yield _LockChange(commit, trailers)
 
 
 def _stale_scopes(rendering: Rendering) -> set[Scope]:
@@ -73,7 +70,7 @@ def _renders(rendering: Rendering, history: History, head: str) -> Iterator[str]
                 continue
         # A pull request may have been merged long after it was made.
         base = trailers.get("Base", "")
-        yield base if _COMMIT_ID.fullmatch(base) and history.holds(head, base) else change.commit
+        yield base if COMMIT_ID.fullmatch(base) and history.holds(head, base) else change.commit
 
 
 def _files(paths: Sequence[RepoPath]) -> Line:

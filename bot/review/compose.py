@@ -17,7 +17,11 @@ from bot.review.risks.model import Concern
 from bot.review.title import title_of
 from bot.text import Line, listed, rewritten, tally
 
-_FOREIGN_IN_WORDS = {"edited": "Hand edits are lost in ", "unlisted": "Hand-written, and now replaced: "}
+_FOREIGN_IN_WORDS = {
+    "edited": "Hand edits are lost in ",
+    "unlisted": "Hand-written, and now replaced: ",
+    "generated": "Generated, but in no lock. From now on manifest-bot render regenerates ",
+}
 _FILES_SHOWN = 10
 
 

@@ -106,7 +106,7 @@ def ledger_lines(report: LedgerReport, *, with_command: bool = True) -> Iterator
     yield from (styled([f"  {name}: {before} → {after}"]) for name, before, after in report.figures)
     yield from (styled(["  ", *entry]) for entry in report.entries)
     if with_command and report.state == "awaiting":
-        yield styled([report.instruction, " ", Code(report.command)])
+        yield styled([report.instruction, " ", Code(report.command)] if report.command else [report.instruction])
 
 
 def _line_diffs(review: Review) -> Iterator[str]:

@@ -12,7 +12,7 @@ from bot.redact import with_masks
 SHORTEST = 6
 # Sample files use these as values. Hiding them everywhere would hide which fields change.
 _NAMES_OF_FIELDS = ("password", "secret")
-_WORD = re.compile(r"[^\W_]+")
+_NOT_AFTER_A_LETTER = re.compile(r"(?<![^\W_])\S")
 
 
 def _spellings(secret: str) -> Iterator[str]:
@@ -67,8 +67,15 @@ class KnownSecrets:
                     if text[start : start + length] in self._secrets:
                         found.append((start, start + length))
         if self._short_words:
-            found += [word.span() for word in _WORD.finditer(text) if word[0] in self._short_words]
+            found += self._short_spans(text)
         return found
+
+    def _short_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for edge in _NOT_AFTER_A_LETTER.finditer(text):
+            start = edge.start()
+            for end in range(start + 1, min(start + SHORTEST, len(text) + 1)):
+                if text[start:end] in self._short_words and not text[end : end + 1].isalnum():
+                    yield start, end
 
     def scrub(self, text: str) -> str:
         spans = self.spans(text)

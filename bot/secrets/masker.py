@@ -266,10 +266,19 @@ def _hidden_comment(comment: str) -> str:
     return comment if comment.startswith("# Source: ") else f"# {MASK}"
 
 
+def _as_document(value: Any) -> Any:
+    """Data as a plugin may have left it, in the types that a file can hold."""
+    if isinstance(value, dict):
+        return {str(key): _as_document(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_as_document(item) for item in value]
+    return value if value is None or isinstance(value, int | float) else str(value)
+
+
 def without_secrets(message: str, data: Any, options: DiffOptions | None = None) -> str:
     """An error's message, without any secret of `data` and without any that the message itself gives away."""
     masker = Masker(options or DiffOptions(), shortest=_SHORTEST_IN_AN_ERROR)
-    masker.document(data)
+    masker.document(_as_document(data))
     # Names are no guide in a sentence: `password: expected text` holds no secret.
     scrubbed = redact(masker.scrub(message))
     return with_masks(scrubbed, list(random_spans(scrubbed)))

@@ -33,6 +33,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# A longer run of letters before `=` is base64.
+_LONGEST_NAME = 120
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Also at the end of a longer word, as in PGPASSWORD.
 _SECRET_WORD = re.compile(
@@ -67,6 +69,7 @@ _NEVER_A_SECRET = re.compile(
     r"(?i:|true|false|yes|no|on|off|null|none|enabled?|disabled?|required|optional|auto|string|shadow|enforced?|warn)"
     # A place for a value that is filled in later.
     r"|\$\{[\w.]+\}|\$\([A-Z_0-9]+\)|\$[A-Za-z]+(?:[._-][A-Za-z]+)+|\$?\{\{[^\"'{}]*\}\}|<path:[^<>]+>"
+    r"|\$\((?:cat |< ?)[\w./$-]+\)"
 )
 _RESOURCE_NAME = re.compile(r"[a-z0-9][a-z0-9./-]*|[A-Z_]+")
 _QUANTITY = re.compile(r"[0-9.]{1,5}[a-zA-Z]{0,2}")
@@ -109,7 +112,7 @@ def naming_of(name: str) -> Naming:
     # The domain of a label or annotation says whose it is, not what it holds.
     domain, _, last_part = name.rpartition("/")
     words = [word.lower() for word in _WORD.findall(last_part)]
-    if not words:
+    if not words or len(last_part) > _LONGEST_NAME:
         return Naming.PLAIN
     if domain.startswith("checksum") or words[0] == "checksum" or words[-1] in _CHECKSUMS:
         return Naming.PUBLIC

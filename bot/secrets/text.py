@@ -16,11 +16,11 @@ SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret(?:List)?\b""")
 _NAME = r"(?<![\w.-])(?P<name>(?i:(?:api|private|secret|access) (?=keys?\b))?[\w.-]++)"
 _ONE_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|\S+)"""
 _ASSIGNMENT = re.compile(
-    rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=>?|>|["'],(?=\s*["'][^"']*["']\)))[ \t]*+"""
+    rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=(?!=)>?|>|["'],(?=\s*["'][^"']*["']\)))[ \t]*+"""
 )
 _NAME_AND_SPACE = re.compile(rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})")
 _FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})""")
-_FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|[^\s,;&]*)""")
+_FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)""")
 # Places where a command or a statement takes a password under no telling name.
 _PASSWORD_PLACES = re.compile(
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"

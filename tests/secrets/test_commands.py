@@ -67,3 +67,14 @@ def test_what_git_stores_filtered_is_not_shown(encrypted, command):
 
     assert "2 files changed" in output
     assert [word for word in ("firsthost", "gonehost", "secondhost", "strongroom", "lockers") if word in output] == []
+
+
+def test_a_templates_error_quotes_no_secret(repo):
+    data = {"lines": secret_lines("maplesyrup"), "empty": {}}
+    repo.write({"manifest-bot.yml": CONFIG, "data.yaml": json.dumps(data)})
+    repo.write({"templates/a.txt.j2": "{{ empty[lines | join(' ; ')] }}"})
+
+    output = repo.bot("render", "--json", status=2).output
+
+    assert "DB_PASS=***" in output
+    assert "maplesyrup" not in output

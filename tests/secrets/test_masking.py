@@ -3,6 +3,8 @@ import json
 import random
 import re
 import string
+from collections import OrderedDict
+from pathlib import Path
 
 import pytest
 import yaml
@@ -116,6 +118,12 @@ def test_an_error_does_not_quote_a_secret_of_the_data(form):
     assert OLD not in message
 
 
+def test_an_error_does_not_quote_a_short_secret_that_a_plugin_holds():
+    data = OrderedDict(tokens=("a!b1",), password=Path("/x/y/z"))
+
+    assert without_secrets("no 'a!b1' in /x/y/z", data) == "no '***' in ***"
+
+
 def test_dockers_auth_is_hidden():
     login = base64.b64encode(b"me:pw").decode()
 
@@ -155,6 +163,8 @@ def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
         "existingSecret: shop-db",
         "existingSecretPasswordKey: DB_PASSWORD",
         "tokenTTL: 15m",
+        "run: token=$(cat /run/token)",
+        "run: test $token == other",
         "topologyKey: topology.kubernetes.io/zone",
         "webhook_url: https://alerts.example.test/api/v2/alerts",
         "passwordFile: /run/db",
