@@ -37,6 +37,11 @@ def _is_strewn_with_digits(stretch: str) -> bool:
     return (numbers > 2 and is_in_one_case) or (numbers > 1 and _is_jumbled(stretch))
 
 
+def _changes_case(stretch: str) -> bool:
+    """A capital at the start does not count."""
+    return stretch != stretch.upper() and stretch[1:] != stretch[1:].lower()
+
+
 def _looks_random(run: str) -> bool:
     stretches = _STRETCH.findall(run)
     telling = []
@@ -47,7 +52,7 @@ def _looks_random(run: str) -> bool:
             return True
     if any(map(_is_strewn_with_digits, telling)):
         return True
-    in_both_cases = " ".join(stretch for stretch in telling if re.search("[a-z].*[A-Z]|[A-Z].*[A-Z].*[a-z]", stretch))
+    in_both_cases = " ".join(filter(_changes_case, telling))
     return len(in_both_cases) >= _SHORTEST and _is_jumbled(in_both_cases)
 
 
