@@ -1,6 +1,6 @@
 """A plane's folder, as it will be once a render is written."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
 from bot.encoding import decode
@@ -18,13 +18,14 @@ def _is_loaded(name: str) -> bool:
     return fnmatchcase(name, "*.y*ml")
 
 
-def hand_written_files(folder: str, job: Job) -> list[str]:
+def template_files(folder: str, expected: Collection[str], job: Job) -> list[str]:
+    """The files that are not generated. An `expected` one is a template even where some other tool writes it."""
     inputs = job.inputs
     files = []
     for name in filter(_is_loaded, inputs.names_in(folder) or []):
         file = f"{folder}/{name}"
-        path = inputs.path_of(file)
-        if inputs.real_name(file) not in job.generated and not is_generated(inputs.tree, path):
+        is_output = inputs.real_name(file) in job.generated or is_generated(inputs.tree, inputs.path_of(file))
+        if file in expected or not is_output:
             files.append(file)
     return files
 
@@ -47,7 +48,8 @@ def _definitions_by_file(
     for name in inputs.names_in(folder) or []:
         path = child(real_folder, name)
         # An earlier output is either replaced or removed.
-        if path not in outputs and name_from(inputs.folder, path) not in job.generated and _is_loaded(name):
+        goes = path in outputs or name_from(inputs.folder, path) in job.generated
+        if _is_loaded(name) and not goes:
             file = f"{folder}/{name}"
             files.append(read_definitions(inputs.text(file), file, is_written=True))
     return files

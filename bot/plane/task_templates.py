@@ -11,7 +11,7 @@ from bot.errors import BotError
 from bot.images.repin import repin_file
 from bot.packs import Job
 from bot.plane.chain import BUILT_IN_TEMPLATES, ChainStep
-from bot.plane.folder import hand_written_files
+from bot.plane.folder import template_files
 from bot.plane.kinds import Task, line_in_document, read_manifests
 from bot.reference import Reference, parse_reference
 from bot.versions.version import parse_version
@@ -102,7 +102,8 @@ def _missing(template: str, target: PlaneTarget) -> Exception:
 
 def read_task_templates(chain: Sequence[ChainStep], target: PlaneTarget, job: Job) -> dict[str, dict[str, Any]]:
     """Those that the chain needs, each as the values that its Tasks take over. They are re-pinned first."""
-    files = hand_written_files(f"{target.output}/tasks", job)
+    names = [*BUILT_IN_TEMPLATES, *(step.template for step in chain)]
+    files = template_files(f"{target.output}/tasks", {_file_of(name, target) for name in names}, job)
     if target.image:
         _repin(files, job.pins[target.image], target, job)
     found = _read(files, job)

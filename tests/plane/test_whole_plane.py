@@ -61,6 +61,23 @@ def test_a_file_that_appears_after_a_render_is_checked(plane):
     plane.write({"plane/runs/mine.yaml": run_of("{name: one, task: nope}")}).refuses("render", says="no Task")
 
 
+def test_a_link_that_leads_nowhere_is_named(plane):
+    (plane.path / "plane/tasks/gone.yaml").symlink_to("nowhere.yaml")
+    plane.refuses("render", says="plane/tasks/gone.yaml: cannot be read")
+
+
+def test_a_workspace_that_the_lock_has_lost_is_still_a_stray(plane):
+    plane.bot("render")
+    left_behind = {f"plane/workspaces/{CASE}-inputs.yaml": plane.read(f"plane/workspaces/{CASE}-inputs.yaml")}
+    split_set(plane).bot("render")
+    assert f"{CASE}-inputs.yaml" in plane.write(left_behind).bot("check", status=None).output
+
+
+def test_the_second_render_takes_the_shortcut(plane):
+    plane.bot("render")
+    assert "since the last render, nothing has changed" in plane.bot("render", "--verbose").output
+
+
 def test_a_model_must_be_there_once_models_exists(plane):
     edit(plane, MODEL, "  name: deepseek-flash", "  name: other")
     plane.refuses("render", says="no Model is named deepseek-flash")
