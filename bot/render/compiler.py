@@ -56,6 +56,15 @@ def _mark_literals(node: nodes.Expr) -> nodes.Expr:
     return node
 
 
+def _descendants(node: nodes.Node) -> list[nodes.Node]:
+    """The statements below a node. Jinja looks for no expression but an `ImportedName`, which only extensions make."""
+    found = []
+    for child in node.iter_child_nodes():
+        if isinstance(child, nodes.Stmt) and not isinstance(child, nodes.Output):
+            found += [child, *_descendants(child)]
+    return found
+
+
 class PartsGenerator(CodeGenerator):
     """Writes the Python of a template. Its text goes to `environment.texts`, and the code yields it from there."""
 
@@ -63,6 +72,12 @@ class PartsGenerator(CodeGenerator):
     def _texts(self) -> list[Part]:
         texts: dict[str | None, list[Part]] = self.environment.texts  # type: ignore[attr-defined]
         return texts[self.filename]
+
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        # Jinja would walk the whole template again for each kind of node that it looks for.
+        descendants = _descendants(node)
+        node.find_all = lambda kind: (found for found in descendants if isinstance(found, kind))  # type: ignore[method-assign, assignment]
+        super().visit_Template(node, frame)
 
     def write_commons(self) -> None:
         super().write_commons()

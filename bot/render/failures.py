@@ -77,6 +77,9 @@ def explaining_failures(sources: Sources, plugins: Plugins, data: Any) -> Iterat
     try:
         yield
     except (Exception, SystemExit) as error:
+        # Imported late: it takes 5 ms, and only a failure needs it.
+        from bot.secrets.masker import without_secrets
+
         if isinstance(error, BotError) and error.file:
             error.cause = without_secrets(error.cause, data)
             raise

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from jinja2.filters import do_indent
@@ -22,6 +22,7 @@ from bot.yaml.scalars import Unplaceable, inline_yaml
 from bot.yaml.values import Switch, Tagged
 
 _MARKS: dict[type, str] = {dict: BLOCK_MAPPING, list: BLOCK_LIST}
+_STOCK_TEXT_FILTERS = ("capitalize", "center", "e", "escape", "striptags", "title", "truncate", "urlencode", "wordwrap")
 _NOT_ASCII = r"[^\0-\x7f]+"
 
 
@@ -131,6 +132,16 @@ def _strict_number(kind: type, stock: Callable[..., Any]) -> Callable[..., Any]:
     return convert
 
 
+def _refusing_tags(stock: Callable[..., Any]) -> Callable[..., Any]:
+    """One of Jinja's text filters, which would print Python's name for a tagged value."""
+
+    @wraps(stock)
+    def apply(*args: Any, **options: Any) -> Any:
+        return stock(*(string(value) if type(value) is Tagged else value for value in args), **options)
+
+    return apply
+
+
 def filters_for(stock: dict[str, Any], *, escape: bool) -> dict[str, Any]:
     """Jinja's filters and ours."""
     filters = stock | ansible.FILTERS
@@ -148,6 +159,7 @@ def filters_for(stock: dict[str, Any], *, escape: bool) -> dict[str, Any]:
     }
     if escape:
         filters |= LAYOUT_FILTERS
+        filters |= {name: _refusing_tags(stock[name]) for name in _STOCK_TEXT_FILTERS}
         filters |= {
             "regex_replace": piecewise(ansible.regex_replace),
             "tojson": lambda value, indent=None: to_json(value, indent, sort_keys=True),

@@ -82,6 +82,8 @@ class _Annotator:
         # The indentation that Jinja dropped, and the text that it kept.
         self._margin = ""
         self._text = ""
+        # The column of the line's first `{{`, while only calls have been printed since.
+        self._column_of_calls = 0
         # What the line's break would end, or None while the line holds only tags.
         self._ending: Ending | None = None
 
@@ -134,16 +136,24 @@ class _Annotator:
         if last_line:
             self._is_fresh = False
             self._text += last_line
+            self._column_of_calls = 0
         if last_line.strip():
             self._ending = Ending.MIXED
 
     def _print(self, group: list[_Token]) -> Iterator[_Token]:
         line = group[0].line
         yield from self._margin_note(line)
-        column = len(self._text or self._margin)
-        if column and LINE_LEAD.fullmatch(self._text):
+        column = self._column_of_calls
+        if column and self._lexer.restores_margins:
+            # The macro before this one may have ended its line.
+            yield _Token(line, "data", _MARGIN + " " * column)
+        elif LINE_LEAD.fullmatch(self._text):
+            column = len(self._text or self._margin)
+        if column:
             yield _Token(line, "data", f"{_INDENTED_PRINT}{column}")
         yield from group
+        is_call = len(group) > 2 and group[2].text == "("
+        self._column_of_calls = column if is_call and "\n" not in group[-1].text else 0
         self._is_fresh = False
         self._text += "{{}}"
         # After `-}}` the author has asked for no line break.

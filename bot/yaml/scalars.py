@@ -40,7 +40,7 @@ class Unplaceable(Exception):
 
 def is_printable(text: str) -> bool:
     """Tabs and line feeds count as printable."""
-    return _UNPRINTABLE.search(text) is None
+    return (text.isascii() and text.isprintable()) or _UNPRINTABLE.search(text) is None
 
 
 def is_one_line(text: str) -> bool:

@@ -64,6 +64,7 @@ def test_stock_whitespace_can_be_asked_for(tmp_path, settings):
         (PAIR + "k:\n  {{ pair() | indent(2) }}", NESTED),
         (PAIR + "k:\n    {{ pair() | indent(2) }}", NESTED),
         (PAIR + "k:\n  {% if a %}{{ pair() }}{% endif %}\n", NESTED),
+        (PAIR + "{% macro m() %}\no: 0\n{% endmacro %}k:\n  {{ m() }}{{ pair() }}", {"k": {"o": 0, "p": 1, "q": 2}}),
         (PAIR + "- {{ pair() }}", [{"p": 1, "q": 2}]),
         (PAIR + "k: |\n  {{ pair() }}", {"k": "p: 1\nq: 2\n"}),
         (PAIR + "{% macro m() %}\n- {{ pair() }}{% endmacro %}k:\n  {{ m() | indent(2) }}", {"k": [NESTED["k"]]}),

@@ -115,7 +115,14 @@ TAGS = "r: !Ref Bucket\nz: !GetAZs\nn: !reset null\nl:\n  - !GetAZs\n  - 1"
 
 @pytest.mark.parametrize(
     "template",
-    ['k: "arn:{{ r }}"', "k: {{ 'arn:' ~ r }}", "k: |\n  {{ r }}", "k: {{ [r] | join }}", "k: !Sub {{ r }}"],
+    [
+        'k: "arn:{{ r }}"',
+        "k: {{ 'arn:' ~ r }}",
+        "k: |\n  {{ r }}",
+        "k: {{ [r] | join }}",
+        "k: !Sub {{ r }}",
+        "k: {{ r | title }}",
+    ],
 )
 def test_a_tagged_value_is_not_text(tmp_path, template):
     with pytest.raises(BotError, match=r"j2:\d: this value has the tag `!Ref`"):
