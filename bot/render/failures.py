@@ -13,7 +13,6 @@ from bot.limits import MAX_OUTPUT_BYTES
 from bot.render.mistakes import RAW_HINT
 from bot.render.plugins import Plugins
 from bot.render.sources import Sources
-from bot.secrets.masker import without_secrets
 from bot.yaml.scalars import Unplaceable
 
 # The expressions of GitHub's workflows, and of Go's templates as Helm and Prometheus use them.
