@@ -42,6 +42,8 @@ lock:
 		pyproject.toml --output-file .github/action/requirements.txt
 	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
 		pyproject.toml --extra dev --constraint .github/action/requirements.txt --output-file .ci/requirements.txt
+	echo uv | uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate - \
+		> .github/action/installer.txt
 
 .venv/ready: pyproject.toml .ci/requirements.txt
 	$(PYTHON) -m venv .venv
