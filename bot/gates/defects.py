@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from bot.data.documents import as_text
 from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
-from bot.diff.documents import as_text
 from bot.yaml.nodes import compose, walk
 from bot.yaml.values import read_scalar
 

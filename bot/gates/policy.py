@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from bot import globs
 from bot.config.project import Project
@@ -52,23 +52,27 @@ def _gate_warnings(before: Config, after: Config) -> Iterator[Line]:
             continue
         if weakenings := _weakenings(earlier, gate):
             yield ["Gate ", Code(name), f" is weakened: {', and '.join(weakenings)}."]
-        weakened_only = replace(earlier, allow_inherited=gate.allow_inherited, before_push=gate.before_push)
-        keys = [key for key, value in asdict(gate).items() if getattr(weakened_only, key) != value]
-        if keys:
+        if keys := [key for key in ("run", "timeout") if getattr(earlier, key) != getattr(gate, key)]:
             hint = [". ", Code("manifest-bot witness --against"), " shows whether it catches less."]
             yield ["Gate ", Code(name), " has another ", *listed(keys), *hint]
+
+
+def _holds_config(name: str, project: Project) -> bool:
+    """Such a folder, like `.`, would stand for every change."""
+    return is_within(project.config_path, project.path_of(name))
 
 
 def _named_by(gate: Gate, project: Project, changed: Collection[RepoPath]) -> list[RepoPath]:
     """The changed files that a gate's command names, such as its script or its folder of rules."""
     named: set[str] = set()
     for word in _WORD_IN_COMMAND.findall(gate.run):
-        # `.` would stand for every change.
-        if not is_within(project.config_path, project.path_of(word)):
+        if not _holds_config(word, project):
             named |= _places(project, word)
     # What the gate checks is no part of the gate.
-    outputs = {place for one in instances(project.config) for place in _places(project, one.target.output)}
-    outputs = {place for place in outputs if not is_within(folded(project.config_path), place)}
+    outputs: set[str] = set()
+    for instance in instances(project.config):
+        if not _holds_config(instance.target.output, project):
+            outputs |= _places(project, instance.target.output)
     found = []
     for path in changed:
         is_named = any(_is_at(path, place) for place in named)
@@ -77,7 +81,8 @@ def _named_by(gate: Gate, project: Project, changed: Collection[RepoPath]) -> li
     return found
 
 
-def _is_at(path: RepoPath, place: str) -> bool:
+def _is_at(path: str, place: str) -> bool:
+    """Whether a path is this place, or lies below it. The place is folded."""
     return folded(path) == place or is_within(folded(path), place)
 
 
@@ -89,8 +94,10 @@ def _gate_file_warnings(before: Project, after: Project, changed: Collection[Rep
 
 def _ledger_paths(project: Project) -> dict[str, str]:
     """The name of the ledger at each place."""
-    ledgers = project.config.ledgers.items()
-    return {place: name for name, ledger in ledgers for place in _places(project, ledger.path)}
+    names: dict[str, str] = {}
+    for name, ledger in project.config.ledgers.items():
+        names |= dict.fromkeys(_places(project, ledger.path), name)
+    return names
 
 
 def _ledger_warnings(before: Project, after: Project, changed: Collection[RepoPath]) -> Iterator[Line]:
@@ -100,8 +107,10 @@ def _ledger_warnings(before: Project, after: Project, changed: Collection[RepoPa
             yield [Code(ledger.path), " is no longer ledger ", Code(name), ", so the bot may write it."]
     by_either = _ledger_paths(before) | guarded
     for path in changed:
-        if folded(path) in by_either:
-            yield ["Ledger ", Code(by_either[folded(path)]), " is edited: ", Code(after.name_of(path))]
+        # A symlink or a submodule on the way to a ledger changes it too.
+        names = {name for place, name in by_either.items() if _is_at(place, folded(path))}
+        for name in sorted(names):
+            yield ["Ledger ", Code(name), " is edited: ", Code(after.name_of(path))]
 
 
 def _protected_patterns(project: Project) -> set[str]:

@@ -9,12 +9,12 @@ from msgspec import Struct
 from bot.config.project import CONFIG_NAME, Project
 from bot.data.inputs import Inputs
 from bot.diff.compare import compare
-from bot.diff.masking import Masker
-from bot.diff.rows import describe
+from bot.diff.wording import describe
 from bot.ledger.evidence import Evidence, read_evidence
 from bot.ledger.figures import Figure, FigureTable, figure_tables
 from bot.ledger.staleness import explain_stale
 from bot.ledger.state import LedgerState, LedgerVerdict, entry_of, state_of, why_stale
+from bot.secrets.masker import Masker
 from bot.text import Code, Line
 from bot.yaml.paths import format_path, label_of
 
@@ -42,13 +42,6 @@ class LedgerReport(Struct, frozen=True, kw_only=True):
         return figures
 
 
-def _masked(policy: Any, masker: Masker) -> Any:
-    """A rule named `hardcoded-secret` holds no secret."""
-    if isinstance(policy, dict) and all(isinstance(entry, dict) for entry in policy.values()):
-        return {rule: masker.document(entry, (rule,)) for rule, entry in policy.items()}
-    return masker.document(policy)
-
-
 def _with_implied_statuses(ledger: Any, candidate: Any, verdict: LedgerVerdict) -> Any:
     """A rule that has no status in the ledger has a default one, which the verdict's edit names."""
     if not isinstance(ledger, dict):
@@ -65,7 +58,7 @@ def _with_implied_statuses(ledger: Any, candidate: Any, verdict: LedgerVerdict) 
 def _entries(ledger: Any, candidate: Any, verdict: LedgerVerdict, masker: Masker) -> Iterator[Line]:
     rationales = {edit.rule_id: edit.rationale for edit in verdict.edits if edit.rationale}
     before = _with_implied_statuses(ledger, candidate, verdict)
-    for difference in compare(_masked(before, masker), _masked(candidate, masker)):
+    for difference in compare(masker.document(before), masker.document(candidate)):
         entry: list[str] = [Code(format_path(difference.path)), ":"]
         for line in describe(difference, masker.scrub):
             entry += [" ", *line]

@@ -150,3 +150,8 @@ def test_a_ledger_behind_a_symlink(warnings, tmp_path):
     (tmp_path / "team").mkdir()
     (tmp_path / "team/policy.json").symlink_to("../shared.json")
     assert warnings({}, {}, ["shared.json"]) == ["Ledger rules is edited: ../shared.json"]
+
+
+def test_a_link_or_submodule_that_holds_the_ledger(warnings):
+    nested = {"ledgers.rules.path": "vendor/policy.json"}
+    assert warnings(nested, nested, ["team/vendor"]) == ["Ledger rules is edited: vendor"]

@@ -88,7 +88,7 @@ def test_a_granted_images_file_that_is_a_ledger_or_its_evidence_is_not_merged(on
     world.build({role: content(2)}, status=None)
     assert world.read(role, "main") == content(1)
     assert not is_deployed(world, 2, "dev")
-    assert role != LEDGER or versions_on_the_server(world) == {content(1)}
+    assert was_uploaded(world, content(2)) == (role != LEDGER)
     assert world.tip("main") == base
 
 

@@ -6,9 +6,12 @@ import shutil
 import pytest
 
 from bot import TEMPLATES
+from bot.config.load import load_project
 from bot.errors import BotError
+from bot.plan.evaluate import Evaluator
 from bot.plane.kinds import read_manifests
-from tests.support.plane import CASE, PLAIN, edit, entries_of, task_template
+from bot.plane.validate import read_definitions
+from tests.support.plane import CASE, FEATURES, LOOP, PLAIN, REPOS, edit, entries_of, task_template
 
 MODEL = "plane/models/deepseek-flash.yaml"
 WEEKLY = PLAIN.partition("targets:\n")[2].replace("nightly", "weekly")
@@ -30,6 +33,15 @@ def split_set(plane):
     chosen = json.loads(plane.read("data/validation.json"))
     alone = {CASE: chosen.pop(CASE)}
     return plane.write({"data/validation.json": json.dumps(chosen), "data/weekly.json": json.dumps(alone)})
+
+
+def test_what_is_checked_unread_is_what_the_bundled_templates_print(plane):
+    plane.write({"manifest-bot.yml": PLAIN + REPOS + LOOP + FEATURES, **task_template("features")})
+    rendering = Evaluator(load_project(plane.path / "manifest-bot.yml")).evaluate()
+    read_back = {}
+    for path, output in rendering.outputs["nightly"].items():
+        read_back[path] = read_definitions(output.content.decode(), path, is_written=False)
+    assert rendering.parts[0].built["nightly"].definitions == read_back
 
 
 def test_two_runs_cannot_share_a_case(plane):
