@@ -10,6 +10,7 @@ from bot.redact import with_masks
 
 # A shorter value cannot be told from a part of ordinary text.
 SHORTEST = 6
+_LONGEST_PART = 256
 # Sample files use these as values. Hiding them everywhere would hide which fields change.
 _NAMES_OF_FIELDS = ("password", "secret")
 _NOT_AFTER_A_LETTER = re.compile(r"(?<![^\W_])\S")
@@ -27,6 +28,12 @@ def _spellings(secret: str) -> Iterator[str]:
             yield line.replace("\\", "\\\\").replace('"', '\\"')
             yield line.replace("'", "''")
             yield repr(line)[1:-1]
+
+
+def _parts(line: str) -> list[str]:
+    """A long line is looked for in parts, so that a comparison takes a bounded time. The last two may overlap."""
+    starts = range(0, len(line) - _LONGEST_PART, _LONGEST_PART)
+    return [*(line[start : start + _LONGEST_PART] for start in starts), line[-_LONGEST_PART:]]
 
 
 def decoded(value: str) -> str | None:
@@ -53,8 +60,9 @@ class KnownSecrets:
             return
         for spelling in _spellings(secret):
             if len(spelling) >= SHORTEST:
-                self._secrets.add(spelling)
-                self._lengths_by_start.setdefault(spelling[:SHORTEST], set()).add(len(spelling))
+                for part in _parts(spelling):
+                    self._secrets.add(part)
+                    self._lengths_by_start.setdefault(part[:SHORTEST], set()).add(len(part))
             elif len(spelling) >= shortest:
                 self._short_words.add(spelling)
 
