@@ -9,9 +9,9 @@ from bot.config.project import Project
 from bot.git.demo import merge_branch
 from bot.git.repository import Repository
 from bot.plan.lock import read_lock
+from bot.proposal.options import Options
 from bot.proposal.outcome import RunOutcome
 from bot.proposal.propose import propose_locally
-from bot.proposal.round import Options
 from bot.starters.demo import prepare_main_job, prepare_promotion
 
 
@@ -24,7 +24,7 @@ def _show_promotion() -> None:
     say(f"\nIn {project.root}: three environments, and a new image.")
     (to_dev,) = [lane for lane in _propose(project).lanes if lane.status == "created"]
     say(f'It is proposed to dev first, as "{to_dev.description.title}". A person merges that, and then:\n')
-    merge_branch(Repository(project.root), to_dev.description.draft.lane.branch)
+    merge_branch(Repository(project.root), to_dev.lane.branch)
     show_table(project, read_lock(project.tree, project.lock_path))
     say("\nThe next run promotes it:\n")
     report_run(_propose(project), print_bodies=True)

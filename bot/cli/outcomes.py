@@ -1,5 +1,6 @@
 """Telling what a run of `propose` did."""
 
+from collections.abc import Iterator
 from typing import get_args
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from bot.gates.verdict import verdicts
 from bot.ledger.report import ledger_states
 from bot.plan.model import file_lists
 from bot.proposal.decide import Status
+from bot.proposal.draft import Draft
 from bot.proposal.outcome import LaneOutcome, RunOutcome
 from bot.review.terminal import gate_lines
 
@@ -33,11 +35,19 @@ def _status(lane: LaneOutcome) -> Status:
     return "error" if lane.error and lane.status != "blocked" else lane.status
 
 
+def _how_to_refuse(draft: Draft) -> Iterator[str]:
+    """A decline holds only until the content changes. These hold for good."""
+    rendering = draft.require_evaluated().rendering
+    for slot, pin in rendering.lock.pins.items():
+        if slot in rendering.old_lock.pins and rendering.old_lock.pins[slot].pin != pin.pin:
+            yield f'To keep {slot.image} as it was, add skip: ["{pin.reference.digest}"] or hold: true'
+
+
 def _tell(lane: LaneOutcome, *, with_review: bool, print_body: bool, dry_run: bool) -> None:
-    draft = lane.description.draft
+    draft = lane.draft
     if lane.status == "blocked":
         show("\n".join(gate_lines(lane.gates)))
-    elif with_review and draft.plan is not None and not lane.error:
+    elif with_review and draft.evaluated and not lane.error:
         present(replace(lane.description.review, gates=lane.gates), "markdown" if print_body else "text", summary=True)
         say("")
     if dry_run:
@@ -50,15 +60,14 @@ def _tell(lane: LaneOutcome, *, with_review: bool, print_body: bool, dry_run: bo
     if lane.url:
         say(lane.url)
     if lane.status == "declined":
-        for image, offer in draft.offers.items():
-            if offer.pin and offer.pin != lane.description.drafter.lock.pins_in(draft.lane.scope).get(image):
-                say(f'To keep {image} as it was, add skip: ["{offer.pin.reference.digest}"] or hold: true')
+        for line in _how_to_refuse(draft):
+            say(line)
     warn([warning] for warning in lane.warnings)
 
 
 def _entry(lane: LaneOutcome) -> dict[str, object]:
     """One item of the `pull_requests` key of `--json`."""
-    draft = lane.description.draft
+    draft = lane.draft
     entry: dict[str, object] = {
         "environment": draft.lane.scope,
         "images": list(draft.lane.images),
@@ -72,11 +81,11 @@ def _entry(lane: LaneOutcome) -> dict[str, object]:
 
 
 def _result(outcome: RunOutcome, told: list[LaneOutcome]) -> dict[str, object]:
-    lanes = told if outcome.has_lanes else [outcome.first_lane]
+    lanes = told if outcome.project.config.has_lanes else [outcome.first_lane]
     status = min(map(_status, lanes), key=_MOST_TELLING_FIRST.index, default="clean")
-    drafts = [lane.description.draft for lane in lanes]
-    changes = {change.path: change for draft in drafts if draft.changes and draft.plan for change in draft.plan.changes}
-    folder = outcome.first_lane.description.project.folder
+    plans = [lane.draft.require_evaluated().plan for lane in lanes if lane.draft.changes]
+    changes = {change.path: change for plan in plans for change in plan.changes}
+    folder = outcome.project.folder
     result: dict[str, object] = {
         "status": status,
         "files": file_lists([changes[path] for path in sorted(changes)], folder),
@@ -94,16 +103,16 @@ def _result(outcome: RunOutcome, told: list[LaneOutcome]) -> dict[str, object]:
 def report_run(outcome: RunOutcome, *, print_bodies: bool, dry_run: bool = False) -> tuple[dict[str, object], int]:
     """Returns the result and the exit status, which is the worst of all lanes."""
     told = [lane for lane in outcome.lanes if _status(lane) != "clean"]
-    if not outcome.has_lanes and outcome.first_lane not in told:
+    if not outcome.project.config.has_lanes and outcome.first_lane not in told:
         told.append(outcome.first_lane)
     for lane in told:
         # With many lanes, a review is printed only where this run has made something new.
-        with_review = not outcome.has_lanes or lane.status in ("created", "updated", "merged")
+        with_review = not outcome.project.config.has_lanes or lane.status in ("created", "updated", "merged")
         _tell(lane, with_review=with_review, print_body=print_bodies, dry_run=dry_run)
     if not told:
         say(f"clean: {_MEANINGS['clean']}.")
     warn([warning] for warning in outcome.warnings)
-    drafts = [lane.description.draft for lane in outcome.lanes]
+    drafts = [lane.draft for lane in outcome.lanes]
     report_failures({image: reason for draft in drafts for image, reason in draft.failures.items()})
     result = _result(outcome, told)
     errors = [*(lane.error for lane in outcome.lanes if lane.error and lane.status != "blocked"), *outcome.errors]

@@ -5,8 +5,8 @@ import click
 from bot.cli.console import finish, json_option
 from bot.cli.outcomes import report_run
 from bot.cli.project import config_option, environment_option, open_checkout
+from bot.proposal.options import Options
 from bot.proposal.propose import propose, propose_locally
-from bot.proposal.round import Options
 
 
 @click.command("propose")

@@ -40,6 +40,14 @@ class Post(NamedTuple):
     body: str
 
 
+class OwnPosts(NamedTuple):
+    """What the token's user has open."""
+
+    issues: list[Post]
+    # Only on GitHub, which lists them with the issues.
+    pulls: list[Post]
+
+
 class CommitStatus(NamedTuple):
     """One report on a commit. `state` is pending, success, failure or error."""
 
@@ -166,22 +174,20 @@ class Forge:
         with suppress(Refused):
             self.api.call("delete a comment", lambda: self.repo.get_issue(number).get_comment(comment).delete())
 
-    def own_open_posts(self) -> tuple[list[Post], list[Post]]:
-        """The open issues that this token wrote and, on GitHub, which lists them alike, its pull requests."""
+    def own_open_posts(self) -> OwnPosts:
         filters = {"created_by": self.login, "type": "issues"} if self.is_gitea else {"creator": self.login}
         try:
             raws = self.api.every("list issues", f"{self.path}/issues", state="open", **filters)
         except Refused as error:
             if error.status in ISSUES_TURNED_OFF:
-                return [], []
+                return OwnPosts([], [])
             raise
         issues = [raw for raw in raws if not raw.get("pull_request")]
         pulls = [raw for raw in raws if raw.get("pull_request")]
-        return self._own(issues, "number"), self._own(pulls, "number")
+        return OwnPosts(self._own(issues, "number"), self._own(pulls, "number"))
 
     def open_issues(self, marker: str) -> list[Post]:
-        issues, _ = self.own_open_posts()
-        return [issue for issue in issues if issue.body.startswith(marker)]
+        return [issue for issue in self.own_open_posts().issues if issue.body.startswith(marker)]
 
     def open_issue(self, title: str, body: str) -> None:
         self.api.call("open an issue", lambda: self.repo.create_issue(title, body), repeatable=False)

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit, urlunsplit
 
 from bot import log
@@ -30,6 +30,13 @@ class PushRefused(ServiceError):
     """The server's rules do not allow this push."""
 
 
+class RefUpdate(NamedTuple):
+    ref: str
+    commit: str
+    # What the ref must still be. None where it must not exist.
+    expected: str | None
+
+
 class Refs(Protocol):
     """The refs that a proposal is delivered to."""
 
@@ -41,6 +48,10 @@ class Refs(Protocol):
 
     def move(self, ref: str, commit: str | None, expected: str | None, lfs_objects: Collection[str] = ()) -> None:
         """Set or delete a ref, but only if it is still what this run saw."""
+        ...
+
+    def move_together(self, updates: Sequence[RefUpdate]) -> set[str]:
+        """Try to set many refs at once. Returns those that are known to have moved, and no reason for the others."""
         ...
 
     def deepen(self, *, fully: bool = False) -> bool:
@@ -167,6 +178,16 @@ class Origin:
                 raise
             raise PushRefused(error.cause, hint=_WORKFLOW_HINT if "workflow" in error.cause else "") from error
 
+    def move_together(self, updates: Sequence[RefUpdate]) -> set[str]:
+        leases = [f"--force-with-lease={update.ref}:{update.expected or ''}" for update in updates]
+        refspecs = [f"{update.commit}:{update.ref}" for update in updates]
+        try:
+            self._run(*_PUSH, *leases, "origin", *refspecs)
+        except GitError:
+            present = self.read([update.ref for update in updates])
+            return {update.ref for update in updates if present.get(update.ref) == update.commit}
+        return {update.ref for update in updates}
+
 
 class OwnRefs:
     """The refs of the user's own repository."""
@@ -187,6 +208,10 @@ class OwnRefs:
         self.refuse_checked_out(ref)
         update = (ref, commit) if commit else ("-d", ref)
         self.repository.run("update-ref", "-m", "manifest-bot propose", *update, expected or "")
+
+    def move_together(self, updates: Sequence[RefUpdate]) -> set[str]:
+        """Here that would save nothing."""
+        return set()
 
     def deepen(self, *, fully: bool = False) -> bool:
         return False

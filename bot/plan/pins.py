@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.config.images import Image
 from bot.config.project import Project
+from bot.config.schema import Config
 from bot.config.scopes import Scope, image_in, upstream_of
 from bot.data.inputs import Inputs
 from bot.images.pins import Pin, current_pins
@@ -29,6 +30,12 @@ def merged_upstream(project: Project, lock: Lock, slot: Slot) -> Slot | None:
     """The nearest earlier environment that has a pin of this image."""
     earlier = (Slot(slot.image, name) for name in upstream_of(project.config, slot.environment))
     return next((upstream for upstream in earlier if upstream in lock.pins), None)
+
+
+def pins_apart(config: Config, lock: Lock, scope: Scope) -> dict[Slot, Pin]:
+    """A scope's locked pins that move only in pull requests of their own."""
+    slots = [Slot(name, scope) for name, image in config.images.items() if config.is_apart(image)]
+    return {slot: lock.pins[slot] for slot in slots if slot in lock.pins}
 
 
 def follows_source(project: Project, lock: Lock, slot: Slot, is_used: Usage) -> bool:

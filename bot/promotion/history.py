@@ -14,22 +14,22 @@ from bot.trees.commit import CommitTree
 
 
 class PinHistory:
-    """The history up to `commit`. Git's log is read only when a question needs it."""
+    """The history up to one commit. Git's log is read only when a question needs it."""
 
-    def __init__(self, project: Project, history: History, commit: str) -> None:
+    def __init__(self, project: Project, history: History, tip: CommitTree) -> None:
         self._project = project
         self._history = history
-        self._commit = commit
+        self.tip = tip
         self._timelines: dict[Slot, Timeline] = {}
 
     @cached_property
     def merged(self) -> Lock:
-        return read_lock(CommitTree(self._history.repository, self._commit), self._project.lock_path)
+        return read_lock(self.tip, self._project.lock_path)
 
     @cached_property
     def _versions(self) -> list[tuple[int, dict[Slot, Pin]]]:
         """The time and the pins of each version of the lock, oldest first."""
-        found = self._history.versions(self._commit, self._project.lock_path)
+        found = self._history.versions(self.tip.commit, self._project.lock_path)
         versions = [version for version in found if not is_absent(version.blob)]
         if not versions:
             return []

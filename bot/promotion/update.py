@@ -16,6 +16,7 @@ from bot.plan.scope import NoPinYet
 from bot.promotion.history import PinHistory
 from bot.promotion.lookups import Lookups, look_up
 from bot.promotion.offers import Offers
+from bot.trees.commit import CommitTree
 
 
 class Updated(NamedTuple):
@@ -28,7 +29,7 @@ def history_of_checkout(evaluator: Evaluator) -> PinHistory | None:
     project = evaluator.project
     repository = Repository(project.root)
     head = repository.commit_of("HEAD") if project.in_git else None
-    return PinHistory(project, History.offline(repository), head) if head else None
+    return PinHistory(project, History.offline(repository), CommitTree(repository, head)) if head else None
 
 
 def evaluate_with(

@@ -1,6 +1,7 @@
 """Carrying out the actions that need only git and the gates. For `--local` those are all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from bot import log
@@ -8,7 +9,7 @@ from bot.errors import BotError
 from bot.gates.run import run_gates
 from bot.gates.verdict import GateResult, any_blocks
 from bot.git.commits import commit_tree, write_tree
-from bot.git.remote import PushRefused
+from bot.git.remote import PushRefused, RefUpdate
 from bot.git.trailers import format_trailers
 from bot.proposal import actions as do
 from bot.proposal.actions import Action
@@ -48,6 +49,8 @@ class Applier:
         self.pull = facts.pull if observer.forge else None
         self.gates: dict[str, GateResult] = facts.state.gates if facts.state and facts.has_gate_results else {}
         self.warnings: list[str] = []
+        # Whether its new commit has gone up already, in one push with those of other lanes.
+        self.is_pushed = False
         self._early_results: dict[str, GateResult] = {}
 
     def apply(self, actions: list[Action]) -> None:
@@ -80,7 +83,7 @@ class Applier:
             "Id": id_of(self.draft.changes),
             "Base": base,
             "Config": self.project.config_path,
-            "Carries": "yes" if self.draft.carried else "no",
+            "Carries": "yes" if self.draft.require_evaluated().carried else "no",
         }
         lane = self.draft.lane
         # A later review reads these, to tell which scope and which pins this commit brought up to date.
@@ -96,17 +99,17 @@ class Applier:
         return commit_tree(self.refs.repository, self._git_tree, parents, message)
 
     @cached_property
-    def _new_commit(self) -> str:
+    def new_commit(self) -> str:
         return self._commit()
 
     def _results_of(self, names: list[str], commit: str, base: str) -> dict[str, GateResult]:
-        assert self.draft.rendering is not None
+        rendering = self.draft.require_evaluated().rendering
         repository = self.refs.repository
-        return run_gates(self.draft.rendering, CommitTree(repository, commit), CommitTree(repository, base), names)
+        return run_gates(rendering, CommitTree(repository, commit), CommitTree(repository, base), names)
 
     def _run_early_gates(self) -> None:
         early = [name for name, gate in self.project.config.gates.items() if gate.before_push]
-        self._early_results = self._results_of(early, self._new_commit, self.observer.base.commit)
+        self._early_results = self._results_of(early, self.new_commit, self.observer.base.commit)
         if any_blocks(self._early_results):
             raise Blocked(self._early_results)
 
@@ -123,23 +126,29 @@ class Applier:
         ref = f"{KEPT_REFS}/{commit}"
         self.refs.move(ref, commit, None)
 
+    @property
+    def lfs_objects(self) -> list[str]:
+        return [file.lfs_object for file in self.draft.staged if file.lfs_object]
+
     def _push(self) -> None:
+        self.tip = self.new_commit if self.is_pushed else self._push_alone()
+        self.gates = {}
+
+    def _push_alone(self) -> str:
+        """Returns the branch's new tip."""
         ref = self.draft.lane.ref
-        lfs_objects = [file.lfs_object for file in self.draft.staged if file.lfs_object]
-        commit = self._new_commit
         try:
-            self.refs.move(ref, commit, self.tip, lfs_objects)
-        except PushRefused as refusal:
-            if self.tip is None or self.refs.repository.is_ancestor(self.tip, commit):
+            self.refs.move(ref, self.new_commit, self.tip, self.lfs_objects)
+            return self.new_commit
+        except PushRefused:
+            if self.tip is None or self.refs.repository.is_ancestor(self.tip, self.new_commit):
                 raise
             # The server may forbid force pushes. The same files on top of the old tip need none.
-            commit = self._commit(follows=self.tip)
-            try:
-                self.refs.move(ref, commit, self.tip)
-            except PushRefused:
-                raise refusal from refusal.__cause__
-        self.tip = commit
-        self.gates = {}
+            with suppress(PushRefused):
+                on_top = self._commit(follows=self.tip)
+                self.refs.move(ref, on_top, self.tip)
+                return on_top
+            raise
 
     def delete_branch(self) -> None:
         """A branch that the server will not let go does no harm: the next proposal goes on from it."""
@@ -148,3 +157,15 @@ class Applier:
                 self.refs.move(self.draft.lane.ref, None, self.tip)
         except PushRefused as refusal:
             log.debug(f"the branch stays: {refusal.cause}")
+
+
+def push_together(appliers: Sequence[Applier]) -> None:
+    """One push for many lanes. A lane that it fails for pushes again alone, and finds out why."""
+    plain_pushes = [applier for applier in appliers if not applier.lfs_objects]
+    if len(plain_pushes) < 2:
+        return
+    with suppress(BotError):
+        updates = [RefUpdate(one.draft.lane.ref, one.new_commit, one.tip) for one in plain_pushes]
+        moved = plain_pushes[0].refs.move_together(updates)
+        for applier in plain_pushes:
+            applier.is_pushed = applier.draft.lane.ref in moved

@@ -44,6 +44,9 @@ class Carry:
             return False
         return path in self.named or globs.matches(self.project.name_of(path), self.project.config.carry)
 
+    def selects_alike(self, other: "Carry") -> bool:
+        return (self.named, self.project.config.carry) == (other.named, other.project.config.carry)
+
     def with_whole_evidence(self, paths: Iterable[RepoPath]) -> set[RepoPath]:
         """A verdict is about one candidate, so the two are carried, kept or dropped together."""
         found = set(paths)

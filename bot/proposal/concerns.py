@@ -7,8 +7,13 @@ from bot.errors import BotError
 from bot.ledger.report import LedgerReport
 from bot.plan.strays import stray_warnings
 from bot.proposal.apply import Blocked
+from bot.proposal.draft import Draft
 from bot.proposal.outcome import LaneOutcome
+from bot.proposal.setting_aside import SetAside
+from bot.proposal.staleness import is_stale_without
 from bot.text import Code, Line, listed
+
+_RETRY = (Code("manifest-bot propose --retry"), " (the workflow's ", Code("retry"), " input).")
 
 
 class Concern(NamedTuple):
@@ -29,15 +34,15 @@ def of_error(error: BotError, where: Line = ()) -> Concern:
 def _of_lane_error(outcome: LaneOutcome, error: BotError, where: Line) -> Concern:
     if isinstance(error, Blocked):
         logs = [f"{name}: {result.verdict}\n{result.log}" for name, result in error.results.items() if result.blocks]
-        return Concern(["A gate stops the proposal", *where], [f"{error.cause.capitalize()}."], log="\n".join(logs))
-    if outcome.description.draft.error:
+        return Concern(["A gate stops the proposal", *where], ["Nothing was pushed."], log="\n".join(logs))
+    if outcome.draft.error:
         kept = ["This is not proposed until it is repaired. What builds bring meanwhile is kept."]
         return Concern(["The render fails", *where], kept, log=str(error))
     return of_error(error, where)
 
 
 def _of_edited(outcome: LaneOutcome) -> Concern:
-    draft = outcome.description.draft
+    draft = outcome.draft
     text = [
         Code(draft.lane.branch),
         " is not updated until its pull request is merged or closed, or the branch is deleted.",
@@ -50,32 +55,51 @@ def _of_edited(outcome: LaneOutcome) -> Concern:
     return Concern(["The branch holds a person's work"], [*text, " This waits:"], waiting)
 
 
+def of_set_aside(set_aside: SetAside) -> Concern:
+    paths = sorted({file.path for build in set_aside.builds for file in build.files})
+    text = [
+        "A build brought ",
+        *listed(paths),
+        ". They are left out until they render, or a later build replaces them. ",
+        Code("--fresh"),
+        " drops them.",
+    ]
+    return Concern(["A build's files do not render"], text, log=str(set_aside.error))
+
+
+def _of_decline(number: int | None, where: Line) -> Concern:
+    text = [f"Pull request {number} was declined, so the base is stale and ", Code("check"), " fails there."]
+    advice = [" Undo the change to the data, or propose it again with ", *_RETRY]
+    return Concern(["A declined change leaves the outputs out of date", *where], [*text, *advice])
+
+
+def _of_parked(names: list[str], branch: str) -> Concern:
+    text = ["Three runs did not get the commit on ", Code(branch), " through ", *listed(names), "."]
+    return Concern(["Gates are parked"], [*text, " They run again when the commit changes, or with ", *_RETRY])
+
+
+def _refused_images(draft: Draft) -> list[Line]:
+    """A scope's data lane tells of them, so that each is named once."""
+    if draft.evaluated is None or draft.lane.name:
+        return []
+    return [line for part in draft.evaluated.rendering.parts for line in part.repinned.refused.values()]
+
+
 def of_lane(outcome: LaneOutcome) -> Iterator[Concern]:
-    description = outcome.description
-    draft = description.draft
-    branch = Code(draft.lane.branch)
+    draft = outcome.draft
     where = [" for ", Code(draft.lane.label)] if draft.lane.label else []
-    retry = [Code("manifest-bot propose --retry"), " (the workflow's ", Code("retry"), " input)."]
     if outcome.error:
         yield _of_lane_error(outcome, outcome.error, where)
     if outcome.status == "edited":
         yield _of_edited(outcome)
-    if outcome.is_declined and description.drafter.is_stale_without(draft.lane):
-        text = [
-            f"Pull request {outcome.number} was declined, so the base is stale and ",
-            Code("check"),
-            " fails there.",
-        ]
-        advice = [" Undo the change to the data, or propose it again with ", *retry]
-        yield Concern(["A declined change leaves the outputs out of date", *where], [*text, *advice])
+    if outcome.is_declined and is_stale_without(draft.lane, outcome.description.project):
+        yield _of_decline(outcome.number, where)
     if parked := [name for name, result in outcome.gates.items() if result.verdict == "parked"]:
-        text = ["Three runs did not get the commit on ", branch, " through ", *listed(parked), "."]
-        yield Concern(["Gates are parked"], [*text, " They run again when the commit changes, or with ", *retry])
+        yield _of_parked(parked, draft.lane.branch)
     if draft.failures:
         bullets: list[Line] = [[Code(image), f": {reason}"] for image, reason in draft.failures.items()]
         yield Concern(["An image cannot be looked up", *where], ["Each keeps its pin meanwhile."], bullets)
     if draft.strays:
         yield Concern(["Generated files are in no lock", *where], bullets=stray_warnings(draft.strays))
-    parts = draft.rendering.parts if draft.rendering and draft.lane.name is None else []
-    if refused := [line for part in parts for line in part.repinned.refused.values()]:
+    if refused := _refused_images(draft):
         yield Concern(["A refused image is live", *where], bullets=refused)

@@ -7,17 +7,17 @@ import msgspec
 from msgspec.structs import replace
 
 from bot import __version__
-from bot.config.project import CONFIG_NAME
+from bot.config.project import CONFIG_NAME, Project
 from bot.config.scopes import scopes
 from bot.git.history import History
 from bot.images.pins import Pin
-from bot.ledger.report import LedgerReport
 from bot.plan.lock import Slot
 from bot.plan.strays import stray_warnings
+from bot.promotion.history import PinHistory
 from bot.promotion.timeline import short_name, timestamp
 from bot.proposal.branch import content_hash
 from bot.proposal.draft import Draft
-from bot.proposal.drafting import Drafter
+from bot.proposal.staleness import is_stale_without
 from bot.review import markdown
 from bot.review.build import build_review
 from bot.review.causes import find_causes
@@ -32,12 +32,12 @@ _MOST_IMAGES_IN_TITLE = 3
 class Description:
     """Each part is made when it is first needed, and a quiet run with many lanes needs none."""
 
-    def __init__(self, draft: Draft, drafter: Drafter, history: History, ledgers: list[LedgerReport]) -> None:
+    def __init__(self, draft: Draft, project: Project, pin_history: PinHistory, history: History) -> None:
         self.draft = draft
-        self.drafter = drafter
-        self.project = drafter.project
-        self.history = history
-        self.ledgers = ledgers
+        # The config on the base.
+        self.project = project
+        self._pin_history = pin_history
+        self._history = history
 
     @cached_property
     def _promoted(self) -> dict[str, Pin]:
@@ -50,8 +50,8 @@ class Description:
         rows = []
         for image in self._promoted:
             for scope in filter(None, scopes(self.project.config)):
-                if pin := self.drafter.lock.pins.get(Slot(image, scope)):
-                    since = self.drafter.history.timeline(Slot(image, scope)).stays[-1].since
+                if pin := self._pin_history.merged.pins.get(Slot(image, scope)):
+                    since = self._pin_history.timeline(Slot(image, scope)).stays[-1].since
                     rows.append((image, scope, short_name(pin), timestamp(since)))
         return rows
 
@@ -69,7 +69,7 @@ class Description:
             ["".join(line) for line in self._warnings],
             self.draft.failures,
             self._standing,
-            [(ledger.state, ledger.id, ledger.instruction) for ledger in self.ledgers],
+            [(ledger.state, ledger.id, ledger.instruction) for ledger in self.draft.ledgers],
             config.diff,
             config.pull_request.title,
         )
@@ -78,17 +78,16 @@ class Description:
     @cached_property
     def review(self) -> Review:
         draft = self.draft
-        assert draft.rendering is not None
-        assert draft.plan is not None
+        rendering, plan, carried = draft.require_evaluated()
         causes = NO_CAUSES
-        if draft.plan.changes and draft.lane.name is None:
-            causes = find_causes(draft.rendering, self.history, self.drafter.base.commit, carried=draft.carried)
+        if plan.changes and draft.lane.name is None:
+            causes = find_causes(rendering, self._history, self._pin_history.tip.commit, carried=carried)
         review = build_review(
-            draft.rendering,
-            draft.plan,
+            rendering,
+            plan,
             causes=causes,
             failures=draft.failures,
-            ledgers=self.ledgers,
+            ledgers=draft.ledgers,
             warnings=self._warnings,
             standing=self._standing,
         )
@@ -99,7 +98,7 @@ class Description:
         lane = self.draft.lane
         if not self._promoted:
             return None
-        if lane.name is None and self.drafter.is_stale_without(lane):
+        if lane.name is None and is_stale_without(lane, self.project):
             return None
         pins = [f"{image} {short_name(pin)}" for image, pin in self._promoted.items()]
         what = ", ".join(pins) if len(pins) <= _MOST_IMAGES_IN_TITLE else f"{len(pins)} images"

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bot.errors import BotError
 from bot.git.commits import Staged, TreeChange
+from bot.ledger.report import LedgerReport
 from bot.paths import RepoPath
 from bot.plan.guard import GuardedPlan
 from bot.plan.rendering import Rendering
@@ -13,20 +15,28 @@ from bot.proposal.lanes import Lane
 from bot.text import Line
 
 
+class Evaluated(NamedTuple):
+    """A lane's rendering, and what of it goes onto the base."""
+
+    rendering: Rendering
+    plan: GuardedPlan
+    # The files of the plan that builds brought.
+    carried: list[RepoPath]
+
+
 @dataclass
 class Draft:
     lane: Lane
-    # Both are None where the lane has an error, or has no pin to move.
-    rendering: Rendering | None = None
-    plan: GuardedPlan | None = None
+    # None where the lane has an error, waits, or has no pin to move.
+    evaluated: Evaluated | None = None
     # Empty where there is nothing to propose.
     staged: list[Staged] = field(default_factory=list)
-    carried: list[RepoPath] = field(default_factory=list)
     # By image, for the images that this lane may move.
     offers: Mapping[str, Offer] = field(default_factory=dict)
     # What the review lists under "Needs a look", besides what it finds itself.
     warnings: list[Line] = field(default_factory=list)
     strays: list[RepoPath] = field(default_factory=list)
+    ledgers: list[LedgerReport] = field(default_factory=list)
     # Why a pin that is on its way cannot be proposed yet.
     waiting: str = ""
     # Whether the lane's open pull request must stay as it is meanwhile.
@@ -41,3 +51,8 @@ class Draft:
     def failures(self) -> dict[str, str]:
         """For each image whose look-up failed, the reason."""
         return {image: offer.failure for image, offer in self.offers.items() if offer.failure}
+
+    def require_evaluated(self) -> Evaluated:
+        """For the steps that only a draft with changes reaches."""
+        assert self.evaluated is not None
+        return self.evaluated

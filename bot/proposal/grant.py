@@ -32,16 +32,15 @@ class ForgeFacts(Struct, frozen=True, kw_only=True):
 
 def is_granted(draft: Draft) -> bool:
     """Whether the config on the base lets every image of the lane merge itself in this scope."""
-    if draft.rendering is None or not draft.lane.images:
+    if draft.evaluated is None or not draft.lane.images:
         return False
-    images = draft.rendering.project.config.images
+    images = draft.evaluated.rendering.project.config.images
     return all(applies_in(images[name].automerge, draft.lane.scope) for name in draft.lane.images)
 
 
 def foreign_paths(draft: Draft) -> tuple[RepoPath, ...]:
     """Evidence never merges by a grant, and neither does a build's file that also moves an image without one."""
-    assert draft.rendering is not None
-    project = draft.rendering.project
+    project = draft.require_evaluated().rendering.project
     path_of = project.inputs().path_of
     names = [
         name for ledger in project.config.ledgers.values() for name in (ledger.path, ledger.candidate, ledger.verdict)
@@ -55,9 +54,9 @@ def foreign_paths(draft: Draft) -> tuple[RepoPath, ...]:
 
 def changed_inputs(draft: Draft, paths: Iterable[RepoPath]) -> list[RepoPath]:
     """Those of these paths that the lane's outputs are made from, or that it changes itself. The lock aside."""
-    assert draft.rendering is not None
-    own = {change.path for change in draft.changes} - {draft.rendering.project.lock_path}
-    return [path for path in paths if path in own or draft.rendering.is_input(path)]
+    rendering = draft.require_evaluated().rendering
+    own = {change.path for change in draft.changes} - {rendering.project.lock_path}
+    return [path for path in paths if path in own or rendering.is_input(path)]
 
 
 def obstacle_in_proposal(facts: ProposalFacts) -> str | None:

@@ -4,6 +4,7 @@ import hashlib
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,7 @@ from bot.errors import BotError, RaceLost
 from bot.git.commits import Staged, TreeChange, commit_tree, write_tree
 from bot.git.objects import ABSENT_MODE, FILE_MODE
 from bot.git.remote import Refs
+from bot.git.trailers import COMMIT_ID
 from bot.paths import RepoPath
 from bot.text import counted
 
@@ -34,6 +36,12 @@ class Build(Struct, frozen=True, omit_defaults=True):
     is_fresh: bool = False
     # The files that the base has taken, or overtaken, for good.
     settled: list[RepoPath] = []
+
+    def __post_init__(self) -> None:
+        # These become git's arguments, and anyone who can push can write them.
+        ids = [self.commit, *(blob for file in self.files for blob in (file.old_blob, file.new_blob))]
+        if not all(map(COMMIT_ID.fullmatch, ids)):
+            raise ValueError("not the id of a git object")
 
     def repeats(self, other: "Build") -> bool:
         return (self.commit, self.files, self.is_fresh) == (other.commit, other.files, other.is_fresh)
@@ -69,8 +77,11 @@ class Inbox:
         self._tip: str | None = None
         # Changes that could not be saved, or may not be. They hold for the rest of this run.
         self._unsaved: list[Callable[[list[Build]], list[Build]]] = []
+        self._lfs_objects: list[str] = []
+        self._is_loaded = False
 
     def load(self, tip: str | None) -> None:
+        self._is_loaded = True
         self._tip = tip
         self.builds = self._builds_at(tip) if tip else []
         for change in self._unsaved:
@@ -87,46 +98,48 @@ class Inbox:
             raise BotError(f"a newer manifest-bot wrote the inbox {self.ref}", hint="Upgrade manifest-bot.")
         return stored.builds
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
         self.load(self.refs.read([self.ref]).get(self.ref))
 
     def add(self, build: Build, staged: Sequence[Staged] = ()) -> None:
         """`staged` holds the blobs that the repository does not have yet."""
         write_tree(self.refs.repository, None, staged)
-        lfs_objects = [file.lfs_object for file in staged if file.lfs_object and file.change.is_real]
-        self.update(lambda builds: with_build(builds, build), lfs_objects)
+        self._lfs_objects += [file.lfs_object for file in staged if file.lfs_object and file.change.is_real]
+        self.update(lambda builds: with_build(builds, build))
 
-    def update(self, change: Callable[[list[Build]], list[Build]], lfs_objects: Sequence[str] = ()) -> None:
-        """Save a change. Where another run saved first, it is made again on top of that."""
+    def update(self, change: Callable[[list[Build]], list[Build]]) -> None:
+        """Save a change, and any that failed before. Where another run saved first, they are made again on top."""
         self._unsaved.append(change)
-        for attempt in range(1, _ATTEMPTS + 1):
+        if self._is_loaded:
             self.load(self._tip)
-            if self.is_read_only:
+        else:
+            self._refresh()
+        if self.is_read_only:
+            return None
+        for attempt in range(1, _ATTEMPTS):
+            with suppress(RaceLost):
+                self._save()
                 return
-            saved = self._builds_at(self._tip) if self._tip else []
-            try:
-                if self.builds != saved:
-                    self._save(lfs_objects)
-            except RaceLost:
-                if attempt == _ATTEMPTS:
-                    raise
-                time.sleep(random.uniform(0, 0.1 * attempt))
-                self.refresh()
-            else:
-                self._unsaved.clear()
-                return
+            time.sleep(random.uniform(0, 0.1 * attempt))
+            self._refresh()
+        self._save()
 
-    def _save(self, lfs_objects: Sequence[str]) -> None:
+    def _save(self) -> None:
+        if self.builds != (self._builds_at(self._tip) if self._tip else []):
+            commit = self._commit()
+            self.refs.move(self.ref, commit, self._tip, self._lfs_objects)
+            self._tip = commit
+            log.debug(f"saved {counted(len(self.builds), 'build')} on {self.ref}")
+        self._unsaved.clear()
+        self._lfs_objects.clear()
+
+    def _commit(self) -> str:
         repository = self.refs.repository
         blobs = {file.new_blob for build in self.builds for file in build.files if _must_keep(build, file)}
-        absent = "0" * len(self.builds[0].commit) if self.builds else ""
-        entries = [Staged(TreeChange(RepoPath(blob), ABSENT_MODE, FILE_MODE, absent, blob)) for blob in sorted(blobs)]
         self.refs.prefetch(blobs)
+        entries = [TreeChange(RepoPath(blob), ABSENT_MODE, FILE_MODE, "0" * len(blob), blob) for blob in sorted(blobs)]
         message = f"{_SUBJECT}\n\n{msgspec.json.encode(_Stored(VERSION, self.builds)).decode()}"
-        commit = commit_tree(repository, write_tree(repository, None, entries), [], message, sign=False)
-        self.refs.move(self.ref, commit, self._tip, lfs_objects)
-        self._tip = commit
-        log.debug(f"saved {counted(len(self.builds), 'build')} on {self.ref}")
+        return commit_tree(repository, write_tree(repository, None, map(Staged, entries)), [], message, sign=False)
 
 
 def _must_keep(build: Build, file: TreeChange) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bot.config.project import Project, slug_of
 from bot.config.scopes import Scope, scopes
 from bot.paths import RepoPath
+from bot.plan.lock import Slot
 
 _DEFAULT_BRANCH = "manifest-bot/regenerate"
 
@@ -23,6 +24,10 @@ class Lane(NamedTuple):
     @property
     def ref(self) -> str:
         return f"refs/heads/{self.branch}"
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [Slot(image, self.scope) for image in self.images]
 
     @property
     def label(self) -> str:

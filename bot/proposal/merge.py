@@ -24,8 +24,7 @@ class Merger:
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
         self.merges = 0
-        # Whether a lane has to be drafted again, on the base as it is now.
-        self.needs_new_round = False
+        self.has_seen_the_base_move = False
 
     def _is_base_as_drafted(self, publisher: Publisher) -> bool:
         history = self.observer.history
@@ -76,7 +75,7 @@ class Merger:
         if obstacle:
             return obstacle
         if not self._is_base_as_drafted(publisher):
-            self.needs_new_round = True
+            self.has_seen_the_base_move = True
             return "the base has moved during this run"
         log.debug(f"{lane.branch}: {do.Merge(number)}")
         grant = plain([f"automerge of {', '.join(lane.images)}", f" in {lane.scope}" if lane.scope else ""])
@@ -89,6 +88,5 @@ class Merger:
                 publisher.comment(number, "unmerged", reason=refusal)
             return refusal
         self.merges += 1
-        self.needs_new_round = True
         publisher.delete_branch()
         return None

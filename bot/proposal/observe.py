@@ -1,66 +1,61 @@
 """Reading the remote and the forge, once for all lanes, into facts."""
 
-from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
-from bot.config.project import Project
 from bot.errors import RaceLost
 from bot.forge.api import Refused
-from bot.forge.client import Forge, Post, PullRequest
+from bot.forge.client import Forge, OwnPosts, PullRequest
 from bot.forge.pulls import PullIndex
 from bot.git.history import History, changed_between
 from bot.git.objects import is_absent
 from bot.images.pins import Pin
 from bot.plan.lock import Slot, pins_in_text
+from bot.proposal.base import Base
 from bot.proposal.branch import Proposal, content_hash, id_of, proposal_at, rebased
 from bot.proposal.decide import gates_have_passed
 from bot.proposal.declines import may_be_decline
 from bot.proposal.draft import Draft
-from bot.proposal.drafting import EarlierPins
 from bot.proposal.facts import ClosedPull, Facts, Holding
 from bot.proposal.grant import changed_inputs, is_granted
 from bot.proposal.lanes import Lane
+from bot.proposal.picking import EarlierPins
 from bot.proposal.state import is_damaged, is_described, read_state
 from bot.proposal.tries import CONTEXT, gates_key
-from bot.trees.commit import CommitTree
 
 
 class Observer:
     """With no forge, a proposal on a lane's branch stands for its open pull request."""
 
-    def __init__(
-        self, project: Project, base: CommitTree, base_name: str, history: History, forge: Forge | None
-    ) -> None:
-        self.project = project
-        self.base = base
-        self.base_name = base_name
+    def __init__(self, base: Base, history: History, forge: Forge | None, lanes: list[Lane]) -> None:
+        self.project = base.project
+        self.base = base.tree
+        self.base_name = base.name
         self.history = history
         self.forge = forge
-        self.tips: dict[str, str] = {}
-        self.pulls: PullIndex | None = None
         self.proposal_at = cache(self._proposal_at)
         self._head_of = cache(self._read_head)
-        self._changed_since = cache(lambda commit: changed_between(history.repository, commit, base.commit))
-
-    def read(self, lanes: list[Lane], refs: Mapping[str, str]) -> None:
-        self.tips = {lane.branch: refs[lane.ref] for lane in lanes if lane.ref in refs}
-        if self.forge:
-            self.pulls = PullIndex(self.forge, [lane.branch for lane in lanes])
-            try:
-                self.pulls.read_open(self.tips)
-            except Refused as error:
-                # For a moment after the first push, Gitea still takes the repository for empty.
-                if error.status == 404:
-                    raise RaceLost(error.cause, hint=error.hint) from error
-                raise
+        self._changed_since = cache(partial(changed_between, history.repository, tip=base.tree.commit))
+        self.tips = {lane.branch: base.refs[lane.ref] for lane in lanes if lane.ref in base.refs}
+        self.pulls = self._read_open_pulls(forge, lanes) if forge else None
         lock_changes = filter(None, (proposal.change_at(self.project.lock_path) for proposal in self.open_proposals()))
-        self.history.refs.prefetch({blob for change in lock_changes for blob in (change.old_blob, change.new_blob)})
+        history.refs.prefetch({blob for change in lock_changes for blob in (change.old_blob, change.new_blob)})
+
+    def _read_open_pulls(self, forge: Forge, lanes: list[Lane]) -> PullIndex:
+        pulls = PullIndex(forge, [lane.branch for lane in lanes])
+        try:
+            pulls.read_open(self.tips)
+        except Refused as error:
+            # For a moment after the first push, Gitea still takes the repository for empty.
+            if error.status == 404:
+                raise RaceLost(error.cause, hint=error.hint) from error
+            raise
+        return pulls
 
     @cached_property
-    def own_posts(self) -> tuple[list[Post], list[Post]]:
-        return self.forge.own_open_posts() if self.forge else ([], [])
+    def own_posts(self) -> OwnPosts:
+        return self.forge.own_open_posts() if self.forge else OwnPosts([], [])
 
     def _proposal_at(self, commit: str) -> Proposal | None:
         return proposal_at(self.history, commit, self.base.commit)

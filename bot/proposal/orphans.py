@@ -16,8 +16,8 @@ def _candidates(observer: Observer, lanes: list[Lane]) -> list[PullRequest]:
     assert observer.forge is not None
     assert observer.pulls is not None
     listed = {pull.number: pull for pull in observer.pulls.all_open()}
-    _, own_pulls = observer.own_posts
-    bodies = {post.id: post.body for post in own_pulls} | {number: pull.body for number, pull in listed.items()}
+    bodies = {post.id: post.body for post in observer.own_posts.pulls}
+    bodies |= {number: pull.body for number, pull in listed.items()}
     branches = {lane.branch for lane in lanes}
     candidates = []
     for number, body in sorted(bodies.items()):

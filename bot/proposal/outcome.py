@@ -2,18 +2,29 @@
 
 from dataclasses import dataclass, field
 
+from bot.config.project import Project
 from bot.errors import BotError
 from bot.gates.verdict import GateResult, any_blocks
 from bot.ledger.report import LedgerReport
 from bot.proposal.actions import Action
 from bot.proposal.decide import Status
 from bot.proposal.describe import Description
+from bot.proposal.draft import Draft
+from bot.proposal.lanes import Lane
+
+# What a run did stays a lane's status when a later round finds one of these.
+_OUTLASTS: dict[Status, tuple[Status, ...]] = {
+    "created": ("unchanged", "updated"),
+    "updated": ("unchanged",),
+    "superseded": ("clean", "declined", "waiting"),
+}
 
 
 @dataclass(eq=False)
 class LaneOutcome:
     description: Description
-    status: Status
+    # What was decided. With an `error`, not all of it was done.
+    status: Status = "error"
     actions: list[Action] = field(default_factory=list)
     # Of the pull request that the status is about.
     number: int | None = None
@@ -27,23 +38,63 @@ class LaneOutcome:
     is_declined: bool = False
 
     @property
+    def draft(self) -> Draft:
+        return self.description.draft
+
+    @property
+    def lane(self) -> Lane:
+        return self.draft.lane
+
+    @property
     def exit_status(self) -> int:
         if self.error:
             return self.error.exit_status
-        return int(bool(self.description.draft.failures) or any_blocks(self.gates))
+        return int(bool(self.draft.failures) or any_blocks(self.gates))
+
+
+class Tally:
+    """The outcomes of a run's rounds, as one for each lane, and one more for each time that it merged."""
+
+    def __init__(self) -> None:
+        self._merged: list[LaneOutcome] = []
+        self._latest: dict[str, LaneOutcome] = {}
+
+    @property
+    def lanes(self) -> list[LaneOutcome]:
+        return [*self._merged, *self._latest.values()]
+
+    def add(self, outcomes: list[LaneOutcome]) -> None:
+        earlier_round = self._latest
+        self._latest = {}
+        for outcome in outcomes:
+            earlier = earlier_round.pop(outcome.lane.branch, None)
+            # One that failed before it had a pull request has done nothing to tell of.
+            if earlier and earlier.number and outcome.status in _OUTLASTS.get(earlier.status, ()):
+                outcome.status = earlier.status
+                outcome.number = earlier.number
+                outcome.url = earlier.url
+            if outcome.status == "merged":
+                self._merged.append(outcome)
+            else:
+                self._latest[outcome.lane.branch] = outcome
+        # A lane that the config no longer has is in no round after the one that superseded it.
+        self._latest |= {branch: gone for branch, gone in earlier_round.items() if gone.status == "superseded"}
 
 
 @dataclass
 class RunOutcome:
-    # In the order of the config's lanes. A lane that merged more than once is there each time.
     lanes: list[LaneOutcome]
-    ledgers: list[LedgerReport]
-    has_lanes: bool
+    # The config on the base.
+    project: Project
     # What went wrong outside every lane.
     errors: list[BotError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def first_lane(self) -> LaneOutcome:
-        """The data lane of the first scope: the only lane of a config that has one."""
-        return next(lane for lane in self.lanes if not lane.description.draft.lane.is_orphan)
+        """The only lane of a config that has one."""
+        return next(outcome for outcome in self.lanes if not outcome.lane.is_orphan)
+
+    @property
+    def ledgers(self) -> list[LedgerReport]:
+        return [ledger for outcome in self.lanes for ledger in outcome.draft.ledgers]

@@ -1,6 +1,6 @@
 """Which of the files in the inbox the base still needs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,6 +30,8 @@ class Pending(NamedTuple):
     rejected: set[RepoPath]
     # Files that only the base's history shows to be done with, each with its build. The inbox notes them.
     settled: list[tuple[Build, RepoPath]]
+    # The builds that `files` come from.
+    builds: list[Build]
 
 
 def _file_at(build: Build, path: RepoPath) -> TreeChange | None:
@@ -42,6 +44,8 @@ class _Judge:
         self.history = history
         self.base = base
         self.settled: list[tuple[Build, RepoPath]] = []
+        # The build that each needed file was last taken from.
+        self.source_of: dict[RepoPath, Build] = {}
 
     def _is_older(self, build: Build, other: Build) -> bool:
         """By ancestry. Builds of one commit, or of unrelated ones, count in their order of arrival."""
@@ -85,6 +89,7 @@ class _Judge:
         if missing and all(self._was_on_base(newest, file) for file in missing):
             self.settled += [(newest, file.path) for file in files]
             return {}
+        self.source_of |= {file.path: newest for file in missing}
         return {file.path: self._content(file) for file in missing}
 
     def _content(self, file: TreeChange) -> File | None:
@@ -109,7 +114,7 @@ class _Judge:
         earlier = self.needed(pair, accepting)
         if self._ledger_state(name, earlier) == "awaiting":
             return earlier, False
-        return newest, True
+        return self.needed(pair, builds), True
 
     def _says_no(self, name: str, pair: list[RepoPath], build: Build) -> bool:
         files = {file.path: self._content(file) for file in build.files if file.path in pair and not build.settled}
@@ -130,10 +135,11 @@ def find_pending(builds: list[Build], carry: Carry, history: History, base: Comm
             paths.difference_update(pair)
     for path in sorted(paths):
         files |= judge.needed([path], builds)
-    return Pending(files, rejected, judge.settled)
+    sources = [judge.source_of[path] for path in files]
+    return Pending(files, rejected, judge.settled, [build for build in builds if build in sources])
 
 
-def tidied(builds: list[Build], pending: Pending, judged: Iterable[Build]) -> list[Build]:
+def tidied(builds: list[Build], pending: Pending) -> list[Build]:
     """The inbox with what has settled noted, and without the old builds that nothing depends on."""
     noted = []
     for build in builds:
@@ -142,7 +148,6 @@ def tidied(builds: list[Build], pending: Pending, judged: Iterable[Build]) -> li
     # Twice the number, so that most runs have nothing to write.
     if len(noted) <= 2 * _BUILDS_REMEMBERED:
         return noted
-    latest_of = {file.path: build for build in judged for file in build.files if file.path in pending.files}
     old = noted[:-_BUILDS_REMEMBERED]
-    needed = [build for build in old if any(build.repeats(other) for other in latest_of.values())]
-    return needed + noted[-_BUILDS_REMEMBERED:]
+    still_needed = [build for build in old if any(map(build.repeats, pending.builds))]
+    return still_needed + noted[-_BUILDS_REMEMBERED:]

@@ -1,73 +1,131 @@
-"""One round of `propose`: observe the base and the lanes, draft, decide, and apply."""
+"""One round of `propose`, on one commit of the base: draft each lane, decide, apply, and merge what may be merged."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from bot import log
+from bot.config.project import Project
 from bot.errors import BotError, RaceLost
 from bot.forge.pulls import PullIndex
-from bot.ledger.report import LedgerReport, ledger_reports
 from bot.promotion.history import PinHistory
+from bot.promotion.lookups import look_up
 from bot.proposal import actions as do
-from bot.proposal.apply import Applier, Blocked
+from bot.proposal.actions import Action
+from bot.proposal.apply import Applier, Blocked, push_together
 from bot.proposal.branch import content_hash
 from bot.proposal.carry import Carry
 from bot.proposal.decide import Decision, decide
 from bot.proposal.describe import Description
 from bot.proposal.draft import Draft
-from bot.proposal.drafting import Drafter
+from bot.proposal.drafting import Groundwork
 from bot.proposal.facts import Facts, Wanted
 from bot.proposal.grant import is_granted
+from bot.proposal.inbox import Build
 from bot.proposal.lanes import Lane
 from bot.proposal.merge import Merger
 from bot.proposal.observe import Observer
+from bot.proposal.options import Options
 from bot.proposal.outcome import LaneOutcome
 from bot.proposal.pending import Pending
 from bot.proposal.publish import Publisher, labels_for, reviewers_for
+from bot.proposal.setting_aside import SetAside, draft_lanes
 
 
-class Options(NamedTuple):
-    base: str | None = None
-    environment: str | None = None
-    dry_run: bool = False
-    retry: bool = False
-    fresh: bool = False
+class _Job(NamedTuple):
+    """One lane's actions, cut where its push is."""
+
+    outcome: LaneOutcome
+    applier: Applier
+    before_push: list[Action]
+    from_push: list[Action]
+
+
+def _wanted(draft: Draft, project: Project, *, retry: bool, may_open: bool) -> Wanted:
+    config = project.config
+    return Wanted(
+        content=content_hash(draft.changes, project.config_path) if draft.changes else None,
+        is_uncertain=bool(draft.failures or draft.waiting),
+        is_waiting=bool(draft.waiting),
+        is_held_up=draft.is_held_up,
+        labels=labels_for(config, draft.lane.scope),
+        reviewers=reviewers_for(config, draft.lane.scope),
+        has_gates=bool(config.gates),
+        has_early_gates=any(gate.before_push for gate in config.gates.values()),
+        rebase_when_behind=config.pull_request.rebase == "behind",
+        retry=retry,
+        may_open=may_open,
+    )
+
+
+def _edited_locally(draft: Draft) -> Decision:
+    """With no forge there is no issue to say it in, so it is an error where it keeps a proposal from being made."""
+    if draft.changes:
+        cause = f"refusing to overwrite {draft.lane.branch}, which holds a person's work"
+        raise BotError(cause, hint="Rename or delete it.")
+    return Decision("clean", [])
 
 
 class Round:
-    def __init__(self, observer: Observer, carry: Carry, pending: Pending, options: Options, may_open: int) -> None:
+    def __init__(self, observer: Observer, options: Options, may_open: int) -> None:
         self.observer = observer
         self.options = options
         # How many more pull requests this run may open.
         self.may_open = may_open
-        pin_history = PinHistory(observer.project, observer.history, observer.base.commit)
-        self.drafter = Drafter(carry, observer.base, pending, pin_history, observer.earlier_pins)
-        self.ledgers: list[LedgerReport] = []
         self.outcomes: list[LaneOutcome] = []
-        self.has_lost_a_race = False
-        self.merger = Merger(observer)
-        self._mergeable: list[tuple[LaneOutcome, Publisher]] = []
+        self.set_aside: list[SetAside] = []
+        self._forge = observer.forge
+        self._merger = Merger(observer)
+        self._has_lost_a_race = False
 
-    def run(self, lanes: list[Lane], orphans: list[Lane]) -> None:
-        drafts = self.drafter.draft(lanes)
+    @property
+    def has_merged(self) -> bool:
+        return self._merger.merges > 0
+
+    @property
+    def must_start_again(self) -> bool:
+        return self._has_lost_a_race or self._merger.has_seen_the_base_move
+
+    def draft(
+        self,
+        carry: Carry,
+        lanes: list[Lane],
+        orphans: list[Lane],
+        pending: Pending,
+        pending_without: Callable[[list[Build]], Pending],
+    ) -> None:
+        observer = self.observer
+        project = observer.project
+        history = PinHistory(project, observer.history, observer.base)
+        lookups = look_up(project, history.merged, {lane.scope for lane in lanes}, project.config.images)
+        groundwork = Groundwork(observer.base, carry, lookups, history, observer.earlier_pins)
+        drafts, self.set_aside = draft_lanes(groundwork, lanes, pending, pending_without)
         for draft in [*map(Draft, orphans), *drafts]:
-            shows_ledgers = draft.rendering is not None and draft.lane.scope is None and draft.lane.name is None
-            ledgers = self._read_ledgers(draft) if shows_ledgers else []
-            outcome = LaneOutcome(Description(draft, self.drafter, self.observer.history, ledgers), "error")
-            self.outcomes.append(outcome)
-            outcome.error = draft.error
+            description = Description(draft, project, history, observer.history)
+            self.outcomes.append(LaneOutcome(description, error=draft.error))
+
+    def deliver(self) -> None:
+        jobs = []
+        for outcome in self.outcomes:
             if outcome.error is None:
                 with self._failing_alone(outcome):
-                    self._deliver(outcome)
+                    jobs.append(self._plan_job(outcome))
+        if self.options.dry_run:
+            return
+        for job in jobs:
+            with self._failing_alone(job.outcome):
+                job.applier.apply(job.before_push)
+        jobs = [job for job in jobs if job.outcome.error is None]
+        push_together([job.applier for job in jobs if job.from_push])
+        for job in jobs:
+            with self._failing_alone(job.outcome):
+                self._finish(job)
         self._look_for_twins()
-        for outcome, publisher in self._mergeable:
-            with self._failing_alone(outcome):
-                outcome.reason = self.merger.try_to_merge(publisher) or ""
-                if not outcome.reason:
-                    outcome.status = "merged"
+        for job in jobs:
+            with self._failing_alone(job.outcome):
+                self._merge_if_granted(job)
 
     @contextmanager
     def _failing_alone(self, outcome: LaneOutcome) -> Iterator[None]:
@@ -81,90 +139,82 @@ class Round:
         except BotError as error:
             log.debug_traceback(error)
             outcome.error = error
-            self.has_lost_a_race |= isinstance(error, RaceLost)
-
-    def _read_ledgers(self, draft: Draft) -> list[LedgerReport]:
-        try:
-            self.ledgers = ledger_reports(self.drafter.project, draft.carried)
-        except BotError as error:
-            draft.error = error
-        return self.ledgers
-
-    def _wanted(self, draft: Draft) -> Wanted:
-        project = self.observer.project
-        config = project.config
-        return Wanted(
-            content=content_hash(draft.changes, project.config_path) if draft.changes else None,
-            is_uncertain=bool(draft.failures or draft.waiting),
-            is_waiting=bool(draft.waiting),
-            is_held_up=draft.is_held_up,
-            labels=labels_for(config, draft.lane.scope),
-            reviewers=reviewers_for(config, draft.lane.scope),
-            has_gates=bool(config.gates),
-            has_early_gates=any(gate.before_push for gate in config.gates.values()),
-            rebase_when_behind=config.pull_request.rebase == "behind",
-            retry=self.options.retry,
-            may_open=self.may_open > 0 or self.observer.forge is None,
-        )
+            self._has_lost_a_race |= isinstance(error, RaceLost)
 
     def _decide(self, description: Description) -> tuple[Facts, Decision]:
         draft = description.draft
-        forge = self.observer.forge
+        forge = self._forge
         facts = self.observer.facts(draft, description.sources if draft.changes else "")
-        wanted = self._wanted(draft)
+        may_open = self.may_open > 0 or forge is None
+        wanted = _wanted(draft, self.observer.project, retry=self.options.retry, may_open=may_open)
         decision = decide(facts, wanted)
         # This takes a request for each pull request, so it is asked only where it matters.
         if forge and facts.pull and decision.changes_the_branch and forge.merging.is_queued(facts.pull.number):
             facts = replace(facts, is_queued=True)
             decision = decide(facts, wanted)
+        if forge is None and decision.status == "edited":
+            decision = _edited_locally(draft)
         log.debug(f"{draft.lane.branch} holds {facts.holding}; decided: {decision.status}")
         return facts, decision
 
-    def _deliver(self, outcome: LaneOutcome) -> None:
-        description = outcome.description
-        draft = description.draft
-        facts, decision = self._decide(description)
-        forge = self.observer.forge
-        if forge is None and decision.status == "edited":
-            decision = _edited_locally(draft)
+    def _plan_job(self, outcome: LaneOutcome) -> _Job:
+        facts, decision = self._decide(outcome.description)
+        actions = decision.actions
         outcome.status = decision.status
-        outcome.actions = decision.actions
+        outcome.actions = actions
         outcome.is_declined = decision.decline is not None
         if facts.is_queued:
             outcome.reason = "it is in the merge queue"
         elif decision.status == "waiting":
-            outcome.reason = draft.waiting or "this run has opened as many pull requests as it may"
-        if do.Open() in decision.actions:
+            outcome.reason = outcome.draft.waiting or "this run has opened as many pull requests as it may"
+        if do.Open() in actions:
             self.may_open -= 1
-        applier = (
-            Publisher(self.observer, facts, description, forge) if forge else Applier(self.observer, facts, description)
-        )
+        if self._forge:
+            applier: Applier = Publisher(self.observer, facts, outcome.description, self._forge)
+        else:
+            applier = Applier(self.observer, facts, outcome.description)
+        if pull := applier.pull or decision.decline:
+            outcome.number = pull.number
+            outcome.url = pull.url
+        cut = actions.index(do.Push()) if do.Push() in actions else len(actions)
+        return _Job(outcome, applier, actions[:cut], actions[cut:])
+
+    def _finish(self, job: _Job) -> None:
+        outcome = job.outcome
+        applier = job.applier
         try:
-            if not self.options.dry_run:
-                applier.apply(decision.actions)
+            applier.apply(job.from_push)
         finally:
-            if pull := applier.pull or decision.decline:
-                outcome.number = pull.number
-                outcome.url = pull.url
+            if applier.pull:
+                outcome.number = applier.pull.number
+                outcome.url = applier.pull.url
         outcome.warnings = applier.warnings
-        if decision.status in ("created", "updated", "unchanged") and not facts.is_queued and not self.options.dry_run:
+        if _holds_its_draft(job):
             outcome.gates = applier.gates
-            if isinstance(applier, Publisher) and is_granted(draft):
-                self._mergeable.append((outcome, applier))
 
     def _look_for_twins(self) -> None:
         """Gitea lets two runs at once each open a pull request for one branch. The next round closes the later."""
-        forge = self.observer.forge
-        opened = [outcome.description.draft.lane.branch for outcome in self.outcomes if do.Open() in outcome.actions]
-        if forge and forge.is_gitea and opened and not self.options.dry_run:
-            pulls = PullIndex(forge, opened)
+        opened = [outcome.lane.branch for outcome in self.outcomes if do.Open() in outcome.actions]
+        if self._forge and self._forge.is_gitea and opened:
+            pulls = PullIndex(self._forge, opened)
             pulls.read_open(())
-            self.has_lost_a_race |= any(len(pulls.open(branch)) > 1 for branch in opened)
+            self._has_lost_a_race |= any(len(pulls.open(branch)) > 1 for branch in opened)
+
+    def _merge_if_granted(self, job: _Job) -> None:
+        outcome = job.outcome
+        if (
+            isinstance(job.applier, Publisher)
+            and not outcome.error
+            and _holds_its_draft(job)
+            and is_granted(outcome.draft)
+        ):
+            obstacle = self._merger.try_to_merge(job.applier)
+            if obstacle:
+                outcome.reason = obstacle
+            else:
+                outcome.status = "merged"
 
 
-def _edited_locally(draft: Draft) -> Decision:
-    """With no forge there is no issue to say it in, so it is an error where it keeps a proposal from being made."""
-    if draft.changes:
-        cause = f"refusing to overwrite {draft.lane.branch}, which holds a person's work"
-        raise BotError(cause, hint="Rename or delete it.")
-    return Decision("clean", [])
+def _holds_its_draft(job: _Job) -> bool:
+    """Whether the lane's branch now has what the base needs."""
+    return job.outcome.status in ("created", "updated", "unchanged") and not job.applier.facts.is_queued

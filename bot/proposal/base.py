@@ -1,0 +1,93 @@
+"""Reading the base: its commit and its config, and the bot's own refs as they were at the same moment."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from bot import globs, log
+from bot.config.load import project_in
+from bot.config.project import Project
+from bot.errors import BotError, PathError
+from bot.git.commits import tree_changes
+from bot.git.objects import EXECUTABLE_MODE, FILE_MODE
+from bot.git.remote import Refs
+from bot.git.repository import Repository
+from bot.paths import RepoPath, is_within
+from bot.proposal.lanes import Lane, default_branch_of, first_branch
+from bot.trees.commit import CommitTree
+
+
+class Base(NamedTuple):
+    name: str
+    tree: CommitTree
+    project: Project
+    # The commit of each lane's branch and of the inbox, by the ref's full name.
+    refs: dict[str, str]
+
+
+class BaseReader:
+    """`name` is a branch of `origin` or, where `is_local`, any name of a commit in the checkout."""
+
+    def __init__(self, checkout: Repository, refs: Refs, config_path: RepoPath, name: str, *, is_local: bool) -> None:
+        self._checkout = checkout
+        self._refs = refs
+        self._config_path = config_path
+        self._name = name
+        self._is_local = is_local
+        # The lanes' branches are fetched with the base, so their name is a guess until its config is read.
+        self.expected_branch = default_branch_of(config_path)
+
+    def _fetch(self, inbox_ref: str) -> tuple[str, dict[str, str]]:
+        prefixes = [Lane(self.expected_branch).ref, inbox_ref]
+        if self._is_local:
+            refs = self._refs.read(prefixes)
+            commit = self._checkout.commit_of(self._name)
+        else:
+            refs = self._refs.read(prefixes, Lane(self._name).ref)
+            commit = refs.get(Lane(self._name).ref)
+        if commit is None:
+            place = "this repository" if self._is_local else "origin"
+            raise BotError(f"{place} has no branch `{self._name}`", hint="Push it, or pass --base.")
+        log.debug(f"the base {self._name} is at {commit}")
+        return commit, refs
+
+    def read(self, inbox_ref: str) -> Base:
+        commit, refs = self._fetch(inbox_ref)
+        tree = CommitTree(self._refs.repository, commit)
+        if tree.kind(self._config_path) is None:
+            raise PathError("this config is not committed on the base", self._config_path, hint="Commit and push it.")
+        project = project_in(tree, self._config_path, self._checkout.path)
+        if first_branch(project) == self._name:
+            raise BotError("`pull_request.branch` is the base itself", project.config_name)
+        if first_branch(project) != self.expected_branch:
+            self.expected_branch = first_branch(project)
+            return self.read(inbox_ref)
+        self._prefetch(project, commit)
+        return Base(self._name, tree, project, refs)
+
+    def _prefetch(self, project: Project, commit: str) -> None:
+        """The files that the base has changed since the checkout, in the places that the config names."""
+        head = self._checkout.head()
+        if head == commit or not self._checkout.is_shallow():
+            return
+        places = {project.lock_path, *(project.path_of(globs.fixed_part(text)) for text in _texts(project))}
+        blobs = set()
+        for change in tree_changes(self._refs.repository, head, commit):
+            is_named = change.path in places or any(is_within(change.path, place) for place in places)
+            if is_named and change.new_mode in (FILE_MODE, EXECUTABLE_MODE):
+                blobs.add(change.new_blob)
+        self._refs.prefetch(blobs)
+
+
+def _texts(project: Project) -> Iterator[str]:
+    """Every string in the config. Those that are no path do no harm."""
+    waiting = [msgspec.to_builtins(project.config)]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list | tuple):
+            waiting += value
