@@ -8,7 +8,7 @@ from bot import globs, log
 from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_INPUT_BYTES
-from bot.paths import TOP, RepoPath, child, joined, name_from
+from bot.paths import TOP, RepoPath, child, name_from
 from bot.trees.tree import File, LeavesTheTree, Tree
 from bot.trees.working import WorkingTree, holds_packages
 
@@ -76,10 +76,10 @@ class Inputs:
 
     def missing(self, name: str, cause: str, hint: str = _CORRECT_THE_PATH) -> BotError:
         """The error for a name or glob that finds nothing. Where git is the reason, it says so."""
-        path = joined(self.folder, name)
+        path = self.path_of(name)
         # Listing the nearest folder refuses a submodule that is not checked out.
         self.tree.entries(self.path_of(self._nearest_folder(name)))
-        rules = self.tree.ignored([path, child(path, "file")]) if not name.startswith("/") else {}
+        rules = self.tree.ignored([path, child(path, "file")])
         if not rules:
             return BotError(cause, name, hint=hint)
         ignored = f"{cause}, and git ignores it, by {next(iter(rules.values()))}"

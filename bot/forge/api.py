@@ -13,6 +13,7 @@ from github.Repository import Repository
 
 from bot import __version__, log
 from bot.errors import RaceLost, ServiceError
+from bot.forge.model import Refused
 from bot.forge.settings import Settings
 from bot.forge.transport import EmptyAnswer, StrictRequester
 
@@ -20,21 +21,7 @@ T = TypeVar("T")
 _ATTEMPTS = 4
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 90
-_HINTS = {
-    401: "The token is wrong or has expired.",
-    403: "The token needs write access to contents, pull requests, issues and commit statuses.",
-    404: "Check GITHUB_API_URL, and that the token can see the repository that `origin` names.",
-}
 _API_URL_HINT = "Check GITHUB_API_URL. For Gitea it ends in /api/v1."
-
-
-class Refused(ServiceError):
-    """The forge's final answer to a request: asking again would not help."""
-
-    def __init__(self, what: str, status: int, reason: str) -> None:
-        super().__init__(f"could not {what}: {status} {reason}", hint=_HINTS.get(status, ""))
-        self.status = status
-        self.reason = reason
 
 
 def _reason(error: GithubException) -> str:

@@ -3,56 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from bot.errors import RaceLost
-from bot.forge.api import Api, Refused
-from bot.forge.merging import Merging
+from bot.forge.model import ISSUES_TURNED_OFF, CommitStatus, OwnPosts, Post, PullRequest, Refused
 from bot.forge.settings import Settings
-
-# What Gitea and GitHub answer in a repository that has no issues.
-ISSUES_TURNED_OFF = (404, 410)
-
-
-class PullRequest(NamedTuple):
-    """A pull request, in the terms that GitHub and Gitea share."""
-
-    number: int
-    url: str = ""
-    is_open: bool = True
-    is_merged: bool = False
-    branch: str = ""
-    base: str = ""
-    title: str = ""
-    body: str = ""
-    # In lower case.
-    labels: frozenset[str] = frozenset()
-    is_draft: bool = False
-    # Whether a person may have turned on the forge's own auto-merge. Gitea does not say.
-    may_be_armed: bool = False
-
-
-class Post(NamedTuple):
-    """An issue or a comment."""
-
-    id: int
-    body: str
-
-
-class OwnPosts(NamedTuple):
-    """What the token's user has open."""
-
-    issues: list[Post]
-    # Only on GitHub, which lists them with the issues.
-    pulls: list[Post]
-
-
-class CommitStatus(NamedTuple):
-    """One report on a commit. `state` is pending, success, failure or error."""
-
-    state: str
-    description: str
 
 
 def _text(body: str | None) -> str:
@@ -82,6 +38,10 @@ class Forge:
     """Pull requests, issues, comments and statuses, read and written with one token."""
 
     def __init__(self, settings: Settings) -> None:
+        # Imported late, so that `propose --local` does not pay for PyGithub.
+        from bot.forge.api import Api
+        from bot.forge.merging import Merging
+
         self.settings = settings
         self.is_gitea = settings.is_gitea
         self.api = Api(settings)

@@ -4,13 +4,13 @@ import itertools
 import re
 import time
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from bot.errors import RaceLost, ServiceError
-from bot.forge.api import Api, Refused
+from bot.forge.api import Api
+from bot.forge.model import CheckState, Refused
 from bot.forge.settings import Settings
 
-CheckState = Literal["passed", "pending", "failed"]
 _BEST_TO_WORST: tuple[CheckState, ...] = ("passed", "pending", "failed")
 _PASSING = ("success", "neutral", "skipped")
 _OBJECTING = ("CHANGES_REQUESTED", "REQUEST_CHANGES")

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from bot.forge.client import Forge, PullRequest, pull_request_of
+from bot.forge.client import Forge, pull_request_of
+from bot.forge.model import PullRequest
 
 
 class PullIndex:

@@ -120,10 +120,11 @@ class Repository:
         """The id and size of an object, or None where the repository lacks it."""
         try:
             object_id, _, size = self._object_reader.get_object_header(name)
-        except (ValueError, OSError):
-            # Where git itself has stopped, an ordinary command gives its reason.
-            self.run("rev-parse", "--git-dir")
-            self._object_reader.clear_cache()
+        except (ValueError, OSError) as error:
+            if " missing" not in str(error):
+                # Git itself has stopped. An ordinary command gives its reason, if that is a lasting one.
+                self._object_reader.clear_cache()
+                self.run("rev-parse", "--git-dir")
             return None
         return os.fsdecode(object_id), size
 

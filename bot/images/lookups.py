@@ -1,7 +1,7 @@
 """Asking registries side by side: first for each image's pin, then for the origin of each digest that is new."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -52,7 +52,8 @@ class _RememberedOffers:
 class _Registry:
     """The images that are tracked at one host, and what is known of them so far."""
 
-    def __init__(self, host: str, images: Mapping[str, Image], locked: Mapping[str, Pin]) -> None:
+    def __init__(self, host: str, images: Mapping[str, Image], locked: Mapping[str, Pin], seen: Iterable[Pin]) -> None:
+        self.seen = {pin.pin: pin for pin in seen}
         self.images = images
         self.locked = locked
         self.connection = Connection(host, Deadline(PATIENCE_SECONDS, TOTAL_SECONDS))
@@ -84,7 +85,11 @@ class _Registry:
     def find_origins(self) -> Batch:
         pins_by_digest: dict[tuple[str, str], dict[str, Pin]] = defaultdict(dict)
         for name, pin in self.answers.copy().items():
-            if isinstance(pin, Pin) and self._has_moved(name, pin):
+            if not (isinstance(pin, Pin) and self._has_moved(name, pin)):
+                continue
+            if seen := self.seen.get(pin.pin):
+                self.answers[name] = replace(pin, source=seen.source, revision=seen.revision)
+            else:
                 pins_by_digest[pin.reference.location.path, pin.reference.digest or ""][name] = pin
         # A look-up that was left behind must not get more time.
         if len(self.answers) == len(self.images):
@@ -101,12 +106,14 @@ class _Registry:
             self.answers[name] = replace(pin, source=origin.source, revision=origin.revision)
 
 
-def look_up(images: Mapping[str, Image], locked: Mapping[str, Pin]) -> dict[str, Pin | LookupFailed]:
+def look_up(
+    images: Mapping[str, Image], locked: Mapping[str, Pin], seen: Collection[Pin]
+) -> dict[str, Pin | LookupFailed]:
     """Each tracked image's pin, or why it has none. Every registry has threads and a deadline of its own."""
     images_by_host: dict[str, dict[str, Image]] = defaultdict(dict)
     for name, image in images.items():
         images_by_host[image.tracked_reference().location.host][name] = image
-    registries = {host: _Registry(host, hosted, locked) for host, hosted in images_by_host.items()}
+    registries = {host: _Registry(host, hosted, locked, seen) for host, hosted in images_by_host.items()}
     for step in (_Registry.find_pins, _Registry.find_origins):
         batches = [step(registry) for registry in registries.values()]
         for batch in batches:

@@ -30,8 +30,11 @@ def _is_frozen(image: Image, locked: Pin | None) -> bool:
     return bool(image.hold) and locked is not None and locked.answers(image)
 
 
-def resolve(images: Mapping[str, Image], locked: Mapping[str, Pin]) -> Resolution:
-    """Look up every tracked image, but for those that are held and have a pin."""
+def resolve(images: Mapping[str, Image], locked: Mapping[str, Pin], seen: Collection[Pin] = ()) -> Resolution:
+    """Look up every tracked image, but for those that are held and have a pin.
+
+    A pin that is among `seen` takes its origin from there. Asking again would count against a registry's pull limit.
+    """
     wanted = {name: image for name, image in images.items() if image.track and not _is_frozen(image, locked.get(name))}
     resolution = Resolution({}, {})
     if not wanted:
@@ -39,7 +42,7 @@ def resolve(images: Mapping[str, Image], locked: Mapping[str, Pin]) -> Resolutio
     # Imported late, so that a run with no look-up does not pay for `requests`.
     from bot.images.lookups import look_up
 
-    answers = look_up(wanted, locked)
+    answers = look_up(wanted, locked, seen)
     for name in wanted:
         answer = answers[name]
         if isinstance(answer, Pin):

@@ -17,13 +17,15 @@ class Lookups(NamedTuple):
     failures: dict[Slot, str]
 
 
-def look_up(project: Project, lock: Lock, scopes: Collection[Scope], images: Collection[str]) -> Lookups:
+def look_up(
+    project: Project, lock: Lock, scopes: Collection[Scope], images: Collection[str], seen: Collection[Pin] = ()
+) -> Lookups:
     """A slot that an earlier environment can give a pin is not looked up. Slots with one source share one request."""
     candidates = [Slot(image, scope) for scope in scopes for image in images if project.config.images[image].track]
     slots = {repr(slot): slot for slot in candidates if not merged_upstream(project, lock, slot)}
     wanted = {key: image_in(project.config.images[slot.image], slot.environment) for key, slot in slots.items()}
     present = {key: lock.pins.get(slot) or lock.pins.get(Slot(slot.image)) for key, slot in slots.items()}
-    resolution = resolve(wanted, {key: pin for key, pin in present.items() if pin})
+    resolution = resolve(wanted, {key: pin for key, pin in present.items() if pin}, seen)
     return Lookups(
         {slots[key]: pin for key, pin in resolution.pins.items()},
         {slots[key]: reason for key, reason in resolution.failures.items()},

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import quote, unquote
 
 from bot.config.project import slug_of
-from bot.forge.api import Refused
-from bot.forge.client import ISSUES_TURNED_OFF, Forge, Post
+from bot.forge.client import Forge
+from bot.forge.model import ISSUES_TURNED_OFF, Post, Refused
 from bot.forge.posts import keep_issue
 from bot.paths import RepoPath
 from bot.proposal.concerns import Concern

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.forge.client import CommitStatus, PullRequest
+from bot.forge.model import CommitStatus, PullRequest
 from bot.proposal.state import State
 
 # What a branch holds: nothing, since it does not exist; a proposal; only commits of the base; or a person's work.

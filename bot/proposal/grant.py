@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from bot.config.scopes import applies_in
-from bot.forge.merging import CheckState
+from bot.forge.model import CheckState
 from bot.paths import RepoPath, folded
 from bot.proposal.draft import Draft
 from bot.proposal.tries import CONTEXT

@@ -115,7 +115,7 @@ class Inbox:
         else:
             self._refresh()
         if self.is_read_only:
-            return None
+            return
         for attempt in range(1, _ATTEMPTS):
             with suppress(RaceLost):
                 self._save()

@@ -5,9 +5,10 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from bot.errors import RaceLost
-from bot.forge.api import Refused
-from bot.forge.client import Forge, OwnPosts, PullRequest
+from bot.forge.client import Forge
+from bot.forge.model import OwnPosts, PullRequest, Refused
 from bot.forge.pulls import PullIndex
+from bot.git.commits import TreeChange
 from bot.git.history import History, changed_between
 from bot.git.objects import is_absent
 from bot.images.pins import Pin
@@ -39,8 +40,9 @@ class Observer:
         self._changed_since = cache(partial(changed_between, history.repository, tip=base.tree.commit))
         self.tips = {lane.branch: base.refs[lane.ref] for lane in lanes if lane.ref in base.refs}
         self.pulls = self._read_open_pulls(forge, lanes) if forge else None
-        lock_changes = filter(None, (proposal.change_at(self.project.lock_path) for proposal in self.open_proposals()))
-        history.refs.prefetch({blob for change in lock_changes for blob in (change.old_blob, change.new_blob)})
+        history.refs.prefetch(
+            {blob for change in self._proposed_locks() for blob in (change.old_blob, change.new_blob)}
+        )
 
     def _read_open_pulls(self, forge: Forge, lanes: list[Lane]) -> PullIndex:
         pulls = PullIndex(forge, [lane.branch for lane in lanes])
@@ -77,6 +79,13 @@ class Observer:
     def open_proposals(self) -> list[Proposal]:
         found = (self._own_proposal(tip) for branch, tip in self.tips.items() if self._open_pulls(branch))
         return list(filter(None, found))
+
+    def _proposed_locks(self) -> list[TreeChange]:
+        changes = (proposal.change_at(self.project.lock_path) for proposal in self.open_proposals())
+        return list(filter(None, changes))
+
+    def proposed_pins(self) -> set[Pin]:
+        return {pin for change in self._proposed_locks() for pin in self._pins_in(change.new_blob).values()}
 
     def _read_head(self, number: int) -> str | None:
         # From the ref, because Gitea's API gives a closed pull request the branch's present tip.

@@ -1,6 +1,6 @@
 """The bot's open pull requests that no lane has any more: the branch was renamed, the config moved, or a lane went."""
 
-from bot.forge.client import PullRequest
+from bot.forge.model import PullRequest
 from bot.paths import RepoPath
 from bot.proposal.lanes import Lane
 from bot.proposal.observe import Observer

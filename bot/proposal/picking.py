@@ -50,8 +50,6 @@ class Picker:
         offer = self._offers.offer(slot)
         if offer.pin is None and (offer.failure or offer.ripe):
             return replace(offer, pin=self._earlier_pin(lane, slot, offer))
-        if offer.pin and not offer.upstream and not offer.pin.revision and self.is_move(slot, offer.pin):
-            return replace(offer, pin=self._with_known_origin(lane, slot, offer.pin))
         return offer
 
     def _pin_from_file(self, slot: Slot) -> Pin:
@@ -77,14 +75,6 @@ class Picker:
             # A branch can say anything, so only a pin that did stand in the earlier environment counts.
             is_still_good = earlier.is_open and pin in offer.ripe
         return pin if is_still_good else None
-
-    def _with_known_origin(self, lane: Lane, slot: Slot, pin: Pin) -> Pin:
-        """A registry may tell an image's source on one run and fail to on the next. That is no new proposal."""
-        earlier = self._earlier_pins(lane)
-        proposed = earlier.after.get(slot) if earlier else None
-        if proposed is None or proposed.pin != pin.pin:
-            return pin
-        return replace(pin, source=proposed.source, revision=proposed.revision)
 
     def proposes_a_refused_pin(self, lane: Lane) -> bool:
         """Whether the lane's open pull request holds a pin that has since been skipped or taken back."""

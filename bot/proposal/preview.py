@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from bot import actions
 from bot.config.project import Project, slug_of
 from bot.errors import BotError, ServiceError
-from bot.forge.api import Refused
 from bot.forge.client import Forge
 from bot.forge.connect import connect
+from bot.forge.model import Refused
 from bot.forge.posts import keep_comment
 from bot.git.history import History
 from bot.git.remote import Origin

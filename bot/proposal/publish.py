@@ -7,8 +7,8 @@ from bot.config.project import CONFIG_NAME
 from bot.config.schema import Config
 from bot.config.scopes import Scope
 from bot.errors import BotError, RaceLost
-from bot.forge.api import Refused
-from bot.forge.client import CommitStatus, Forge, PullRequest
+from bot.forge.client import Forge
+from bot.forge.model import CommitStatus, PullRequest, Refused
 from bot.forge.posts import keep_comment
 from bot.proposal import actions as do
 from bot.proposal.actions import Action

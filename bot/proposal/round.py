@@ -99,7 +99,8 @@ class Round:
         observer = self.observer
         project = observer.project
         history = PinHistory(project, observer.history, observer.base)
-        lookups = look_up(project, history.merged, {lane.scope for lane in lanes}, project.config.images)
+        scopes = list(dict.fromkeys(lane.scope for lane in lanes))
+        lookups = look_up(project, history.merged, scopes, project.config.images, observer.proposed_pins())
         groundwork = Groundwork(observer.base, carry, lookups, history, observer.earlier_pins)
         drafts, self.set_aside = draft_lanes(groundwork, lanes, pending, pending_without)
         for draft in [*map(Draft, orphans), *drafts]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from bot.config.schema import Gate
-from bot.forge.client import CommitStatus
+from bot.forge.model import CommitStatus
 from bot.gates.verdict import MOST_TRIES, GateResult, any_blocks
 from bot.text import clipped
 

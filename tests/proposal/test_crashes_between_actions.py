@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pytest
 from msgspec.structs import replace
 
-from bot.forge.client import CommitStatus, PullRequest
+from bot.forge.model import CommitStatus, PullRequest
 from bot.gates.verdict import GateResult
 from bot.proposal.decide import decide
 from bot.proposal.facts import ClosedPull, Facts, Wanted

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.errors import BotError
-from bot.forge.client import CommitStatus, PullRequest
+from bot.forge.model import CommitStatus, PullRequest
 from bot.gates.verdict import GateResult
 from bot.proposal import actions as do
 from bot.proposal.decide import decide

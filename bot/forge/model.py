@@ -1,0 +1,61 @@
+"""What a forge holds and answers, in the terms that GitHub and Gitea share."""
+
+from typing import Literal, NamedTuple
+
+from bot.errors import ServiceError
+
+CheckState = Literal["passed", "pending", "failed"]
+# What Gitea and GitHub answer in a repository that has no issues.
+ISSUES_TURNED_OFF = (404, 410)
+_HINTS = {
+    401: "The token is wrong or has expired.",
+    403: "The token needs write access to contents, pull requests, issues and commit statuses.",
+    404: "Check GITHUB_API_URL, and that the token can see the repository that `origin` names.",
+}
+
+
+class Refused(ServiceError):
+    """The forge's final answer to a request: asking again would not help."""
+
+    def __init__(self, what: str, status: int, reason: str) -> None:
+        super().__init__(f"could not {what}: {status} {reason}", hint=_HINTS.get(status, ""))
+        self.status = status
+        self.reason = reason
+
+
+class PullRequest(NamedTuple):
+    number: int
+    url: str = ""
+    is_open: bool = True
+    is_merged: bool = False
+    branch: str = ""
+    base: str = ""
+    title: str = ""
+    body: str = ""
+    # In lower case.
+    labels: frozenset[str] = frozenset()
+    is_draft: bool = False
+    # Whether a person may have turned on the forge's own auto-merge. Gitea does not say.
+    may_be_armed: bool = False
+
+
+class Post(NamedTuple):
+    """An issue or a comment."""
+
+    id: int
+    body: str
+
+
+class OwnPosts(NamedTuple):
+    """What the token's user has open."""
+
+    issues: list[Post]
+    # Only on GitHub, which lists them with the issues.
+    pulls: list[Post]
+
+
+class CommitStatus(NamedTuple):
+    """One report on a commit. `state` is pending, success, failure or error."""
+
+    state: str
+    description: str
