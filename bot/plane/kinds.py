@@ -222,7 +222,11 @@ def _manifest(document: Any) -> Manifest:
     if not isinstance(kind, str) or kind not in _KINDS:
         hint = "The consumer loads every YAML file in this folder. Move anything else out of it."
         raise ShapeError(f"expected one of {', '.join(_KINDS)}", ["kind"], hint)
-    manifest = convert(_without_null_collections(document), _KINDS[kind])
+    try:
+        manifest = convert(document, _KINDS[kind])
+    except ShapeError:
+        # Only now, since copying every document would slow the review of a large Run.
+        manifest = convert(_without_null_collections(document), _KINDS[kind])
     if isinstance(manifest, Workspace):
         _check_commits(manifest)
     if isinstance(manifest, Model):
