@@ -2,7 +2,7 @@
 
 from bot.gates.verdict import GateResult
 from bot.git.commits import TreeChange
-from bot.plan.lock import parse_lock
+from bot.plan.lock import Slot, parse_lock
 from bot.proposal.branch import id_of
 from bot.proposal.state import State, read_state
 
@@ -34,7 +34,8 @@ The review
 
 def test_lock_1():
     lock = parse_lock(LOCK_1.encode(), "manifest-bot.lock")
-    assert (lock.images["api"].reference.digest, lock.images["api"].semver) == (DIGEST, ">=1")
+    pin = lock.pins[Slot("api")]
+    assert (pin.reference.digest, pin.semver) == (DIGEST, ">=1")
     assert lock.records["fix git.test/a 1..2"]["new"] == {"a.py": [[1, 2]]}
     assert lock.outputs == {"out/a.yaml": (DIGEST,)}
 

@@ -1,10 +1,12 @@
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.support.sandbox import BOT
 from tests.support.world import CONFIG, services, wait_until
 
 
@@ -80,6 +82,25 @@ def test_a_gate_that_hangs_is_killed_with_its_children(project, tmp_path):
     run = f"sleep 60 & echo $! > {tmp_path}/a; setsid sleep 60 & echo $! > {tmp_path}/b; wait"
     gated(project, run, timeout=1).bot("propose", "--local", status=1)
     wait_until(lambda: not is_running(tmp_path / "a") and not is_running(tmp_path / "b"))
+
+
+@pytest.mark.parametrize("command", [("propose", "--local"), ("check", "--allow-stale", "--gates")], ids=" ".join)
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT], ids=lambda ending: ending.name)
+def test_a_bot_that_is_told_to_end_leaves_no_gate_and_no_scratch_folder(project, tmp_path, command, ending):
+    pid = tmp_path / "pid"
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    gated(project, f"echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 60")
+    env = project.variables() | {"TMPDIR": str(scratch)}
+
+    with subprocess.Popen([BOT, *command], cwd=project.path, env=env, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(pid.exists)
+        process.send_signal(ending)
+        assert "Traceback" not in process.communicate()[1]
+
+    assert process.returncode != 0
+    assert list(scratch.iterdir()) == []
+    wait_until(lambda: not is_running(pid))
 
 
 def test_a_gate_gets_no_token(project, tmp_path):

@@ -30,6 +30,11 @@ def guarded(repo, tmp_path):
     assert [(path.name, path.read_text()) for path in (tmp_path / "outside").iterdir()] == [("x", "mine")]
 
 
+def list_in_the_lock(repo, path):
+    entry = f'  "{path}": {digest_of((repo.path / path).read_bytes())}\n'
+    repo.write({"manifest-bot.lock": repo.read("manifest-bot.lock") + entry})
+
+
 def aim(repo, output, *paths):
     return repo.write({"manifest-bot.yml": CONFIG.replace("OUTPUT", output), "d.json": json.dumps({"paths": paths})})
 
@@ -82,12 +87,22 @@ def test_outputs_that_cannot_exist_together(guarded, paths):
             ("out", path)
             for path in ("README.md", "out/../README.md", "../outside/x", "out/away/x", "out/up/README.md")
         ),
-        *((".", path) for path in (".git/HEAD", "policy/rules.json", "b/out/a.txt", "more/a.json")),
+        *((".", path) for path in (".git/HEAD", "policy/rules.json", "more/a.json")),
     ],
 )
 def test_paths_from_a_forged_lock(guarded, output, path):
     aim(guarded, output).bot("render")
-    entry = f'  "{path}": {digest_of((guarded.path / path).read_bytes())}\n'
-    guarded.write({"manifest-bot.lock": guarded.read("manifest-bot.lock") + entry})
+    list_in_the_lock(guarded, path)
+
     guarded.refuses("render", "--force", says=path)
     assert (guarded.path / ".git/HEAD").exists()
+
+
+def test_another_configs_output_in_the_lock_is_given_up_and_not_removed(guarded):
+    aim(guarded, ".").bot("render")
+    before = guarded.snapshot()
+    list_in_the_lock(guarded, "b/out/a.txt")
+
+    guarded.bot("render", "--force")
+
+    assert guarded.snapshot() == before

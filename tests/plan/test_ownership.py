@@ -20,9 +20,9 @@ main(["render"])
 
 
 def test_only_the_locks_own_files_are_pruned(project):
-    project.commit({"manifest-bot.yml": CONFIG + "  more: {templates: more, output: out}", "more/x/y.txt": "y"})
+    project.commit({"templates/x/y.txt": "y"})
     project.write({"out/mine.yaml": "mine"}).bot("render")
-    project.write({**services(web=1), "more/x/y.txt": None})
+    project.write({**services(web=1), "templates/x/y.txt": None})
     assert project.bot("render", "--json").json["files"]["removed"] == ["out/api.yaml", "out/x/y.txt"]
     assert sorted(path.name for path in (project.path / "out").iterdir()) == ["mine.yaml", "web.yaml"]
 

@@ -24,8 +24,23 @@ def test_it_makes_a_branch_and_touches_nothing_else(project):
     assert project.git("status", "--short", "--branch").split("\n") == ["## main", "?? templates/untracked.txt"]
 
 
+@pytest.mark.parametrize("between", [None, {"README.md": "hello"}], ids=["nothing", "an unrelated commit"])
+def test_the_same_proposal_again_is_unchanged(stale, between):
+    stale.bot("propose", "--local", env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
+    tip = stale.git("rev-parse", BRANCH)
+    if between:
+        stale.commit(between)
+
+    assert stale.bot("propose", "--local", "--json").json["status"] == "unchanged"
+
+    assert stale.git("rev-parse", BRANCH) == tip
+    stale.commit(services(web=3))
+    assert stale.bot("propose", "--local", "--json").json["status"] == "updated"
+
+
 def test_a_branch_that_is_checked_out_or_edited_is_not_moved(stale, tmp_path):
     stale.bot("propose", "--local")
+    stale.commit(services(web=3))
     stale.git("worktree", "add", "--quiet", tmp_path / "other", BRANCH)
     stale.refuses("propose", "--local", says="checked out")
     stale.git("-C", tmp_path / "other", "commit", "--allow-empty", "--message", "Mine")
