@@ -1,0 +1,368 @@
+"""The bot merges a lane only while every condition of the grant holds. Each test breaks one."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.fleet import deployed, fleet, lanes, promote, publish, reconfigure, start
+from tests.support.world import CONFIG, pinned
+
+GRANT = "automerge: [dev]"
+
+
+def is_merge(request):
+    return request.path.endswith("/merge") and request.method != "GET"
+
+
+def granted(world, registry, settings=GRANT, more="", **others):
+    """Version 1.1.0 of `web` is out, and the bot has not run yet."""
+    start(world, fleet(registry, {"web": settings, **others}, more=more))
+    publish(registry, web="1.1.0")
+    return world
+
+
+def assert_a_run_merges_nothing(world, *options, **keywords):
+    base = world.tip("main")
+    result = world.propose(*options, status=None, **keywords)
+    assert not any(map(is_merge, world.front.requests))
+    assert world.tip("main") == base
+    return result
+
+
+def in_dev(world):
+    return deployed(world.switch("main"))["dev", "web"]
+
+
+@pytest.fixture
+def ready(on_github, registry):
+    """The lane is open, and the next run would merge it."""
+    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
+    on_github.forge.required_approvals = 1
+    assert lanes(on_github.propose())["dev web"] == "created"
+    on_github.forge.required_approvals = 0
+    return on_github
+
+
+def branch_of(world):
+    return world.pull["head"]["ref"]
+
+
+def head_of(world):
+    return world.tip(branch_of(world))
+
+
+def test_with_every_condition_met_it_merges_by_the_heads_id_and_names_the_grant(ready):
+    head = head_of(ready)
+    ready.api("POST", f"/statuses/{head}", {"context": "ci", "state": "success"})
+    ready.forge.add_check_run(head, "build", "success")
+
+    assert lanes(ready.propose())["dev web"] == "merged"
+
+    (merge,) = filter(is_merge, ready.front.requests)
+    assert merge.json["sha"] == head
+    assert in_dev(ready) == "1.1.0"
+    assert re.search("automerge", ready.maintainer.git("log", "--format=%(trailers)"), re.IGNORECASE)
+    assert not any(b"AutoMerge" in request.body for request in ready.front.requests if b"mutation" in request.body)
+    ready.propose()
+    assert ready.writes == []
+
+
+def test_one_run_goes_on_from_each_new_base(on_github, registry):
+    start(on_github, fleet(registry, {"web": "automerge: true"}, after=None))
+    on_github.forge.merge_methods = {"squash"}
+    publish(registry, web="1.1.0")
+
+    assert lanes(on_github.propose()) == {"dev web": "merged", "staging web": "merged", "prod web": "merged"}
+
+    on_github.switch("main").bot("check")
+
+
+def a_persons_commit(world):
+    world.push({}, branch_of(world))
+
+
+def a_persons_amendment(world):
+    branch = world.switch(branch_of(world)).write({"more.txt": "mine"})
+    branch.git("add", ".")
+    branch.git("commit", "--quiet", "--amend", "--no-edit")
+    world.push_head(branch_of(world))
+
+
+def a_request_for_changes(world):
+    world.api("POST", f"/pulls/{world.pull['number']}/reviews", {"event": "REQUEST_CHANGES", "body": "Not yet"})
+
+
+def a_request_for_changes_and_then_a_comment(world):
+    a_request_for_changes(world)
+    world.api("POST", f"/pulls/{world.pull['number']}/reviews", {"event": "COMMENT", "body": "Still not"})
+
+
+def a_draft(world):
+    world.forge.items[world.pull["number"]]["draft"] = True
+
+
+def a_failed_status(world):
+    world.api("POST", f"/statuses/{head_of(world)}", {"context": "ci", "state": "failure"})
+
+
+def a_pending_status(world):
+    world.api("POST", f"/statuses/{head_of(world)}", {"context": "ci", "state": "pending"})
+
+
+def a_failed_check(world):
+    world.forge.add_check_run(head_of(world), "build", "failure")
+
+
+def a_running_check(world):
+    world.forge.add_check_run(head_of(world), "build")
+
+
+def checks_that_cannot_be_read(world):
+    world.forge.may_read_checks = False
+
+
+def reviews_that_cannot_be_read(world):
+    world.fault = lambda request: request.path.endswith("/reviews") and (403, {"message": "Forbidden"})
+
+
+def a_grant_that_the_base_took_away(world):
+    world.push(reconfigure(world.switch("main"), GRANT, "automerge: [staging]"))
+
+
+def a_gate_that_the_base_added(world):
+    world.push(reconfigure(world.switch("main"), "gates: {", "gates: {new: {run: '! grep -r 1.1.0 clusters'}, "))
+
+
+def a_data_change_to_the_same_file(world):
+    world.push({"data/dev.yaml": "replicas: {web: 2}"})
+
+
+def an_environment_that_does_not_render(world):
+    world.push({"data/dev.yaml": "replicas: ["})
+
+
+def another_base(world):
+    world.push({}, "release", start="main")
+    world.edit(base="release")
+
+
+@pytest.mark.parametrize(
+    "obstacle",
+    [
+        a_persons_commit,
+        a_persons_amendment,
+        a_request_for_changes,
+        a_request_for_changes_and_then_a_comment,
+        a_draft,
+        a_failed_status,
+        a_pending_status,
+        a_failed_check,
+        a_running_check,
+        checks_that_cannot_be_read,
+        reviews_that_cannot_be_read,
+        a_grant_that_the_base_took_away,
+        a_gate_that_the_base_added,
+        a_data_change_to_the_same_file,
+        an_environment_that_does_not_render,
+        another_base,
+    ],
+)
+def test_this_alone_stops_the_merge(ready, obstacle):
+    obstacle(ready)
+
+    assert_a_run_merges_nothing(ready)
+
+
+def test_a_request_for_changes_stops_it_on_gitea_too(on_gitea, registry):
+    granted(on_gitea, registry, "hold: false").propose()
+    a_request_for_changes(on_gitea)
+    on_gitea.push(reconfigure(on_gitea.maintainer, "hold: false", GRANT))
+
+    assert_a_run_merges_nothing(on_gitea)
+
+    on_gitea.api("POST", f"/pulls/{on_gitea.pull['number']}/reviews", {"event": "APPROVED", "body": "Now"})
+    assert lanes(on_gitea.propose())["dev web"] == "merged"
+
+
+def test_a_dry_run_merges_nothing(ready):
+    assert_a_run_merges_nothing(ready, "--dry-run")
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        {"run": "! grep -r 1.1.0 clusters"},
+        {"run": "false", "allow_inherited": True},
+        {"run": '! mkdir "$MARK"'},
+        {"run": "touch new"},
+    ],
+    ids=["failed", "inherited", "flaky", "dirty"],
+)
+def test_a_gate_that_did_not_pass_stops_it(on_github, registry, tmp_path, gate):
+    granted(on_github, registry, more=f"gates: {json.dumps({'g': gate})}")
+
+    result = assert_a_run_merges_nothing(on_github, env={"MARK": f"{tmp_path}/mark"})
+
+    assert lanes(result)["dev web"] == "created"
+
+
+@pytest.mark.parametrize("settings", ["", "automerge: false", "automerge: [staging, prod]"])
+def test_there_is_no_grant_unless_the_config_gives_it_there(on_github, registry, settings):
+    granted(on_github, registry, settings)
+
+    assert lanes(assert_a_run_merges_nothing(on_github))["dev web"] == "created"
+
+
+def test_every_image_of_a_group_needs_the_grant(on_github, registry):
+    granted(on_github, registry, f"{GRANT}, group: all", api="group: all")
+    publish(registry, api="1.1.0")
+
+    assert lanes(assert_a_run_merges_nothing(on_github))["dev api web"] == "created"
+
+
+def test_a_major_version_needs_a_look_even_if_the_body_is_edited(on_github, registry):
+    granted(on_github, registry)
+    publish(registry, web="2.0.0")
+    assert_a_run_merges_nothing(on_github)
+    assert "Needs a look" in on_github.pull["body"]
+    on_github.edit(body=on_github.pull["body"].replace("Needs a look", "Fine"))
+
+    assert_a_run_merges_nothing(on_github)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("'>=1'", "'<1.1'"), ("/web,", "/other,")], ids=["a downgrade", "another repository"]
+)
+def test_so_does_this(on_github, registry, old, new):
+    promote(granted(on_github, registry).maintainer, "dev")
+    publish(registry, other="1.1.1")
+    on_github.maintainer.commit(reconfigure(on_github.maintainer, old, new))
+    on_github.push_head("main")
+
+    assert_a_run_merges_nothing(on_github)
+
+    assert any("Needs a look" in pull["body"] for pull in on_github.pulls())
+
+
+def test_a_ledgers_evidence_and_other_carried_files_are_left_to_a_person(on_github):
+    ledgers = "ledgers: {rules: {path: rules.json, candidate: results/rules.json, verdict: results/gate.json}}\n"
+    config = CONFIG.replace("file: runner-image", "file: runner-image, automerge: true") + ledgers + "carry: [up/*]"
+    on_github.start({"manifest-bot.yml": config, "rules.json": "{}"})
+    brought = {"results/rules.json": '{"a": 1}', "results/gate.json": '{"accepted": true}', "up/a": "a"}
+
+    on_github.build({"runner-image": pinned(2), **brought})
+
+    assert on_github.read("runner-image", "main") == pinned(2)
+    assert on_github.maintainer.snapshot().keys().isdisjoint(brought)
+    assert on_github.switch(branch_of(on_github)).snapshot().keys() >= brought.keys()
+
+
+def test_a_commit_that_arrives_just_before_the_merge_is_not_merged(ready):
+    base = ready.tip("main")
+
+    def push_first(request):
+        if is_merge(request):
+            ready.fault = None
+            ready.push({"more.txt": "mine"}, branch_of(ready))
+
+    ready.fault = push_first
+    ready.propose()
+
+    assert ready.fault is None
+    assert ready.tip("main") == base
+
+
+def use_the_image_in_a_new_template(world):
+    world.switch("main").write({"templates/job.yaml.j2": "image: {{ images.web }}\n"}).bot("render")
+    world.maintainer.commit()
+    world.push_head("main")
+
+
+def test_what_is_merged_is_made_from_the_base_as_it_is_now(ready):
+    use_the_image_in_a_new_template(ready)
+
+    assert lanes(ready.propose())["dev web"] == "merged"
+
+    ready.switch("main").bot("check")
+
+
+@pytest.mark.parametrize("change", [use_the_image_in_a_new_template, a_grant_that_the_base_took_away])
+def test_a_base_that_changes_while_the_gates_run_stops_that_commit(on_github, registry, change):
+    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
+    gated = []
+
+    def change_the_base(request):
+        if request.method == "POST" and "/statuses/" in request.path:
+            on_github.fault = None
+            gated.append(request.path.rpartition("/")[2])
+            change(on_github)
+
+    on_github.fault = change_the_base
+    on_github.propose()
+
+    assert gated[0] not in [merge.json["sha"] for merge in filter(is_merge, on_github.front.requests)]
+    on_github.switch("main").bot("check")
+
+
+def test_a_merge_that_the_forge_refuses_is_explained_and_tried_again(on_github, registry):
+    granted(on_github, registry).forge.required_checks = {"ci"}
+
+    result = on_github.propose()
+
+    assert lanes(result)["dev web"] == "created"
+    assert in_dev(on_github) == "1.0.0"
+    said = "\n".join([on_github.pull["body"], *on_github.comments(on_github.pull["number"])])
+    assert re.search("required|protect|block", said, re.IGNORECASE)
+    on_github.api("POST", f"/statuses/{head_of(on_github)}", {"context": "ci", "state": "success"})
+    assert lanes(on_github.propose())["dev web"] == "merged"
+
+
+def test_an_administrators_token_does_not_get_around_protection(on_github, registry):
+    granted(on_github, registry).forge.required_approvals = 1
+
+    on_github.propose(env={"GITHUB_TOKEN": on_github.forge.tokens["owner"]})
+
+    assert len(on_github.pulls()) == 1
+    assert in_dev(on_github) == "1.0.0"
+
+
+@pytest.fixture
+def ungranted(on_github, registry):
+    granted(on_github, registry, "hold: false", more="carry: ['*.yml']").propose()
+    return on_github
+
+
+def give_the_grant(repository):
+    return reconfigure(repository, "hold: false", "automerge: true")
+
+
+def test_a_commit_to_the_lane_cannot_grant_it(ungranted):
+    branch = branch_of(ungranted)
+    ungranted.push(give_the_grant(ungranted.maintainer), branch)
+
+    assert_a_run_merges_nothing(ungranted, checkout=ungranted.clone("--depth=1", f"--branch={branch}"))
+
+
+def test_a_run_in_a_contributors_pull_request_cannot(ungranted):
+    ungranted.push(give_the_grant(ungranted.maintainer), "topic", start="main")
+    ungranted.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
+
+    assert_a_run_merges_nothing(ungranted, checkout=ungranted.clone("--depth=1", "--branch=topic"))
+
+
+def test_a_config_that_a_build_wrote_cannot(ungranted):
+    ungranted.checkout.write(give_the_grant(ungranted.checkout))
+
+    assert_a_run_merges_nothing(ungranted)
+    assert_a_run_merges_nothing(ungranted, checkout=ungranted.clone())
+
+
+def test_a_commit_that_the_bot_made_elsewhere_with_the_grant_does_not_bring_it_along(ungranted):
+    elsewhere = ungranted.switch("main")
+    elsewhere.commit(give_the_grant(elsewhere))
+    elsewhere.bot("propose", "--local")
+    elsewhere.git("checkout", "--quiet", branch_of(ungranted))
+    ungranted.push_head(branch_of(ungranted))
+
+    assert_a_run_merges_nothing(ungranted)

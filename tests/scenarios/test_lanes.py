@@ -1,0 +1,220 @@
+"""Each environment, and each image in it, has a pull request with a life of its own."""
+
+import pytest
+
+from tests.support.fleet import TWELVE, fleet, lanes, outputs, promote, publish, pull_of, reconfigure, stages, start
+from tests.support.world import BRANCH, CONFIG, opened, pinned
+
+
+@pytest.fixture
+def world(on_github, registry):
+    return start(on_github, fleet(registry, {"web": "", "api": "", "cart": ""}, after=None))
+
+
+@pytest.fixture
+def two_lanes(world, registry):
+    publish(registry, web="1.1.0", api="1.1.0")
+    result = world.propose()
+    assert lanes(result) == {"dev web": "created", "dev api": "created"}
+    return pull_of(world, result, "dev web"), pull_of(world, result, "dev api")
+
+
+def files_of(world, pull):
+    return world.switch(pull["head"]["ref"]).git("diff", "--name-only", "HEAD^").split()
+
+
+def test_a_config_without_environments_has_one_lane_on_its_old_branch(on_github):
+    result = opened(on_github).propose(expect="unchanged").json
+
+    expected = {"environment": None, "images": [], "status": "unchanged", "branch": BRANCH, **result["pull_request"]}
+    (lane,) = result["pull_requests"]
+    assert expected.items() <= lane.items()
+
+
+def test_an_images_lane_holds_only_what_its_pin_changes(world, registry):
+    publish(registry, web="1.1.0")
+    world.push({"data/dev.yaml": "replicas: {api: 2}"})
+
+    result = world.propose()
+
+    assert files_of(world, pull_of(world, result, "dev web")) == [*outputs("dev", "web"), "manifest-bot.lock"]
+    assert files_of(world, pull_of(world, result, "dev")) == [*outputs("dev", "api"), "manifest-bot.lock"]
+
+
+def test_it_waits_for_a_data_change_to_the_same_file(world, registry):
+    publish(registry, web="1.1.0")
+    world.push({"data/dev.yaml": "replicas: {web: 2}"})
+
+    assert lanes(world.propose()) == {"dev": "created", "dev web": "waiting"}
+
+    assert world.issues() == []
+    assert world.merge()
+    assert lanes(world.propose()) == {"dev web": "created"}
+
+
+def test_images_go_together_by_default_and_a_group_goes_apart(on_github, registry):
+    images = {"web": "", "mail": "", "api": "group: backend", "cart": "group: backend"}
+    files = fleet(registry, images)
+    files["manifest-bot.yml"] = files["manifest-bot.yml"].replace("pull_request: {images: apart}", "")
+    start(on_github, files)
+    publish(registry, **dict.fromkeys(images, "1.1.0"))
+
+    result = on_github.propose()
+
+    assert lanes(result)["dev api cart"] == "created"
+    together, apart = sorted((files_of(on_github, pull) for pull in on_github.pulls()), reverse=True)
+    assert together == sorted([*outputs("dev", "web"), *outputs("dev", "mail"), "manifest-bot.lock"])
+    assert apart == sorted([*outputs("dev", "api"), *outputs("dev", "cart"), "manifest-bot.lock"])
+
+
+def test_lanes_merge_in_any_order_with_no_run_between(world, registry):
+    publish(registry, web="1.1.0", api="1.1.0")
+    promote(world.maintainer, "dev")
+    world.push_head("main")
+    publish(registry, web="1.2.0", api="1.2.0")
+    world.push({"data/prod.yaml": "replicas: {cart: 2}"})
+    world.propose()
+    pulls = world.pulls()
+    assert len(pulls) == 5
+
+    for pull in (*pulls[1::2], *pulls[::2]):
+        assert world.merge("squash", pull)
+
+    world.switch("main").bot("check")
+
+
+def test_a_lane_that_conflicts_after_anothers_merge_is_rebuilt(on_github, registry):
+    both = {"templates/both.txt.j2": "{{ images.web }} {{ images.api }}\n"}
+    start(on_github, fleet(registry, {"web": "", "api": ""}) | both)
+    publish(registry, web="1.1.0", api="1.1.0")
+    assert on_github.merge(pull=pull_of(on_github, on_github.propose(), "dev web"))
+    assert not on_github.merge()
+
+    assert lanes(on_github.propose())["dev api"] == "updated"
+
+    assert on_github.merge()
+    on_github.switch("main").bot("check")
+
+
+def test_closing_one_declines_that_one_only(world, two_lanes, registry):
+    world.edit(two_lanes[0], state="closed")
+
+    assert lanes(world.propose()) == {"dev web": "declined", "dev api": "unchanged"}
+
+    assert world.merge()
+    assert lanes(world.propose())["dev web"] == "declined"
+    assert world.issues() == []
+    publish(registry, web="1.2.0")
+    assert lanes(world.propose())["dev web"] == "created"
+
+
+def test_an_edit_holds_that_lane_only(world, two_lanes, registry):
+    branch = two_lanes[0]["head"]["ref"]
+    commit = world.push({"fix.txt": "mine"}, branch)
+    publish(registry, web="1.2.0", api="1.2.0")
+
+    assert lanes(world.propose()) == {"dev web": "edited", "dev api": "updated"}
+
+    assert world.tip(branch) == commit
+    assert branch in world.issue["body"]
+
+
+def test_a_failed_lookup_stops_its_own_lane_only(world, two_lanes, registry):
+    publish(registry, api="1.2.0")
+    registry.before = lambda request: "/web/" in request.path and (404, {})
+
+    result = world.propose(status=1)
+
+    assert lanes(result)["dev api"] == "updated"
+    assert len(world.pulls()) == 2
+    assert "web" in world.issue["body"]
+
+
+def test_an_environment_that_does_not_render_keeps_its_pull_requests(world, two_lanes):
+    world.push({"data/dev.yaml": "replicas: [", "data/prod.yaml": "replicas: {web: 2}"})
+
+    result = world.propose(status=2)
+
+    assert lanes(result)["prod"] == "created"
+    assert len(world.pulls()) == 3
+    assert "data/dev.yaml" in world.issue["body"]
+
+
+def test_a_run_for_one_environment_leaves_the_others_alone(world, two_lanes):
+    world.push({"fix.txt": "mine"}, two_lanes[0]["head"]["ref"])
+    world.propose()
+    world.push({"data/prod.yaml": "replicas: {web: 2}"})
+
+    assert lanes(world.propose("--environment", "prod")) == {"prod": "created"}
+
+    assert len(world.pulls()) == 3
+    assert two_lanes[0]["head"]["ref"] in world.issue["body"]
+
+
+def test_a_lane_that_the_config_no_longer_has_is_superseded(world, two_lanes):
+    world.push(reconfigure(world.maintainer, "'>=1'", "'>=1', group: front"))
+
+    world.propose()
+
+    numbers = [pull["number"] for pull in world.pulls()]
+    assert len(numbers) == 2
+    assert two_lanes[0]["number"] not in numbers
+    assert world.tip(two_lanes[0]["head"]["ref"]) is None
+
+
+def test_an_open_promotion_of_a_pin_that_is_taken_back_is_superseded(world, two_lanes):
+    assert world.merge(pull=two_lanes[0])
+    assert lanes(world.propose())["staging web"] == "created"
+    world.switch("main").bot("rollback", "web", "--environment", "dev")
+    world.maintainer.commit()
+    world.push_head("main")
+
+    result = world.propose(checkout=world.clone())
+
+    assert lanes(result) == {"staging web": "superseded", "dev api": "unchanged"}
+
+
+def test_a_pin_stays_taken_back_in_a_shallow_clone_after_many_commits(world, two_lanes):
+    assert world.merge(pull=two_lanes[0])
+    world.switch("main").git("revert", "--no-edit", "--mainline=1", "HEAD")
+    for _ in range(30):
+        world.maintainer.git("commit", "--quiet", "--allow-empty", "--message=Later")
+    world.push_head("main")
+
+    assert lanes(world.propose(checkout=world.clone())) == {"dev api": "unchanged"}
+
+
+def test_a_builds_image_goes_through_the_environments(on_github):
+    config = "environments: {dev: {}, prod: {from: dev}}\npull_request: {images: apart}\n"
+    config += CONFIG.replace(", repin: [jobs/*.yaml]", "")
+    config = config.replace("output: out", "matrix: {environment: [dev, prod]}, output: 'out/{environment}'")
+    on_github.start({"manifest-bot.yml": config})
+
+    assert lanes(on_github.build({"runner-image": pinned(2)})) == {"dev runner": "created"}
+    assert on_github.merge()
+    assert pinned(1) in on_github.read("out/prod/web.yaml", "main")
+    on_github.maintainer.bot("check")
+
+    assert lanes(on_github.propose()) == {"prod runner": "created"}
+    assert on_github.merge()
+    assert pinned(2) in on_github.read("out/prod/web.yaml", "main")
+
+
+def test_36_lanes_open_20_at_a_time_and_then_cost_few_requests(on_github, registry):
+    gates = "gates: {fine: {run: 'true'}}"
+    world = start(on_github, fleet(registry, dict.fromkeys(TWELVE, ""), after=None, more=gates))
+    for version, environments in {"1.1.0": ["dev", "staging"], "1.2.0": ["dev"], "1.3.0": []}.items():
+        publish(registry, **dict.fromkeys(TWELVE, version))
+        for environment in environments:
+            promote(world.maintainer, environment)
+    world.push_head("main")
+    assert stages(world.maintainer, "web") == ["1.2.0", "1.1.0", "1.0.0"]
+
+    assert sorted(lanes(world.propose()).values()) == ["created"] * 20 + ["waiting"] * 16
+    assert sorted(lanes(world.propose()).values()) == ["created"] * 16 + ["unchanged"] * 20
+    quiet = world.propose(checkout=world.clone())
+
+    assert list(lanes(quiet).values()) == ["unchanged"] * 36
+    assert world.writes == []
+    assert len(world.api_requests) <= 15, world.api_requests
+    assert world.issues() == []
