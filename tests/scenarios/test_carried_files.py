@@ -40,11 +40,11 @@ def test_an_ignored_or_linked_one_is_refused(project, tmp_path):
     project.refuses("propose", "--local", says="up/link")
 
 
-def test_an_old_job_that_is_rerun_is_pointed_out(on_github):
+def test_an_old_job_that_is_rerun_does_not_replace_what_a_person_has_committed_since(on_github):
     on_github.start().push({"runner-image": pinned(3)})
     on_github.checkout.write({"runner-image": pinned(2)})
     on_github.propose(expect="created")
-    assert "The base changed `runner-image` after this run" in on_github.pull["body"]
+    assert pinned(3) in on_github.read("out/web.yaml")
 
 
 def test_the_data_behind_an_unchanged_secret_stays_masked(project):

@@ -43,7 +43,8 @@ class Creating:
         assert f"replicas: {number}\n" in world.switch(BRANCH).read("out/web.yaml")
         assert f"replicas: {number}\n" in world.pull["body"]
         assert "**passed**" in world.pull["body"]
-        assert (len(world.pull["labels"]), len(world.pull["requested_reviewers"])) == (1, 1)
+        assert {label["name"] for label in world.pull["labels"]} == {"bot"}
+        assert {user["login"] for user in world.pull["requested_reviewers"]} == {"owner"}
         assert world.statuses()[-1] == "success"
 
 

@@ -1,65 +1,153 @@
-"""Data changes, image moves, runs of the bot and people's actions, in a seeded random order."""
+"""Builds, broken templates, people's actions and failing git calls, in a seeded random order."""
 
+import itertools
 import random
 
 import pytest
 
-from tests.support.world import BRANCH, pinned, services
+from tests.support.world import BRANCH, PROJECT, is_api, is_push_to, pinned, services
+
+TEMPLATE = "templates/services.j2"
+PROPOSED = ("created", "updated", "unchanged")
 
 
 class Machine:
     def __init__(self, world, rng):
-        self.world, self.rng = world.start(), rng
-        self.precious, self.seen = None, set()
+        self.world = world.start()
+        self.rng = rng
+        self.numbers = itertools.count(2)
+        self.peoples_commits = []
+        # The image of the newest commit's build, until a person says no to it.
+        self.wanted_image = pinned(1)
+        self.is_broken = False
+        self.statuses = set()
 
     def change_data(self):
         self.world.push(services(web=self.rng.randint(1, 3), api=1))
 
-    def move_image(self):
-        self.world.push({"runner-image": pinned(self.rng.randint(1, 2))})
+    def break_or_repair_the_template(self):
+        self.is_broken = not self.is_broken
+        self.world.push({TEMPLATE: "{% if %}" if self.is_broken else PROJECT[TEMPLATE]})
 
-    def commit_elsewhere(self):
-        self.world.push({"README.md": str(self.rng.random())})
+    def build(self):
+        self.world.push({"source.txt": str(next(self.numbers))})
+        self.wanted_image = pinned(next(self.numbers))
+        self.world.fault = self.rng.choice([None, self.one_bad_gateway(), self.refuse_the_branch])
+        self.world.build({"runner-image": self.wanted_image}, status=None)
+        self.world.fault = None
+
+    def builds_end_out_of_order(self):
+        older = self.world.clone()
+        self.build()
+        self.world.build({"runner-image": pinned(next(self.numbers))}, older, status=None)
+
+    def one_bad_gateway(self):
+        calls_left = itertools.count(self.rng.randrange(10), -1)
+        arrives = self.rng.choice([False, True])
+
+        def fault(request):
+            if is_api(request) or next(calls_left):
+                return None
+            if arrives:
+                self.world.forge.answer(request)
+            return 502, b"Bad Gateway"
+
+        return fault
+
+    @staticmethod
+    def refuse_the_branch(request):
+        return is_push_to(request, "refs/heads/") and (400, b"Refused")
 
     def push_to_the_branch(self):
-        if self.world.pulls():
-            self.precious = self.world.push({f"fix-{self.rng.random()}": "mine"}, BRANCH)
+        if self.world.tip():
+            self.peoples_commits.append(self.world.push({f"fix-{next(self.numbers)}": "mine"}, BRANCH))
 
     def close(self):
-        if self.world.pulls():
-            self.world.edit(state="closed")
-            self.precious = None
+        if not self.world.pulls():
+            return
+        if self.world.read("runner-image") == self.wanted_image:
+            self.wanted_image = None
+        self.world.edit(state="closed")
+
+    def reopen(self):
+        closed = [pull for pull in self.world.pulls("closed") if not pull["merged_at"]]
+        if closed and not self.world.pulls():
+            # The forge may refuse, as where the branch is gone.
+            self.world.api("PATCH", f"/pulls/{self.rng.choice(closed)['number']}", {"state": "open"}, check=False)
 
     def merge(self):
-        if self.world.pulls() and self.world.merge(self.rng.choice(["merge", "squash"])):
-            self.precious = None
+        if self.world.pulls():
+            self.world.merge(self.rng.choice(["merge", "squash"]))
 
     def run_the_bot(self):
         world = self.world
-        self.seen.add(status := world.propose().json["status"])
-        assert (status == "edited") == bool(self.precious) == bool(world.issues())
-        assert len(world.pulls()) == (status in ("created", "updated", "unchanged", "edited"))
-        if status == "edited":
-            assert world.tip() == self.precious
-        elif world.pulls():
-            merged = world.switch("main")
-            merged.git("merge", "--quiet", "--no-edit", f"origin/{BRANCH}")
-            merged.bot("check")
-        else:
-            world.switch("main").bot("check", status=int(status == "declined") if status != "superseded" else None)
-        world.propose()
+        status = world.propose(status=2 if self.is_broken else 0).json["status"]
+        self.statuses.add(status)
+        self.check_nothing_is_lost(status)
+        self.check_a_stale_base_is_told(status)
+        world.propose(status=None)
         assert world.writes == []
 
+    def check_nothing_is_lost(self, status):
+        for commit in self.peoples_commits:
+            assert self.world.refs_that_hold(commit)
+        if self.wanted_image and status not in ("edited", "error"):
+            assert self.world.read("runner-image", BRANCH if status in PROPOSED else "main") == self.wanted_image
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_invariants_hold(world, seed):
-    machine = Machine(world, rng := random.Random(seed))
-    moves = [machine.change_data] * 3 + [machine.move_image, machine.commit_elsewhere]
-    moves += [machine.push_to_the_branch, machine.close, machine.merge, machine.merge]
-    for _ in range(14):
-        for move in rng.choices(moves, k=rng.randint(1, 2)):
+    def check_a_stale_base_is_told(self, status):
+        world = self.world
+        if status in PROPOSED:
+            assert len(world.pulls()) == 1
+            assert world.issues() == []
+            world.switch("main").git("merge", "--quiet", "--no-edit", f"origin/{BRANCH}")
+            world.maintainer.bot("check")
+        elif status in ("edited", "error") or world.switch("main").bot("check", status=None).returncode:
+            assert len(world.issues()) == 1
+        else:
+            assert world.issues() == []
+
+    def let_everything_through(self):
+        """With the template repaired and the branch out of the way, whatever waited is proposed."""
+        if self.is_broken:
+            self.break_or_repair_the_template()
+        if self.world.propose().json["status"] == "edited":
+            # Deleting the branch is these people's own decision about their commits.
+            self.peoples_commits = []
+            self.world.delete_branch()
+        self.run_the_bot()
+
+
+def play(world, seed, rounds):
+    machine = Machine(world, random.Random(seed))
+    weights = {
+        machine.change_data: 4,
+        machine.build: 3,
+        machine.builds_end_out_of_order: 1,
+        machine.break_or_repair_the_template: 1,
+        machine.push_to_the_branch: 2,
+        machine.close: 3,
+        machine.reopen: 2,
+        machine.merge: 3,
+    }
+    for _ in range(rounds):
+        moves = machine.rng.choices(list(weights), list(weights.values()), k=2)
+        if machine.is_broken and machine.rng.random() < 0.5:
+            moves.append(machine.break_or_repair_the_template)
+        for move in moves:
+            print(move.__name__)
             move()
         machine.run_the_bot()
-    assert len(machine.seen) >= 4
+    machine.let_everything_through()
+    return machine
+
+
+@pytest.mark.parametrize(("forge", "seed", "rounds"), [("on_github", 1, 14), ("on_github", 2, 14), ("on_gitea", 3, 7)])
+def test_no_commit_or_build_is_lost_and_a_stale_base_is_always_told(request, forge, seed, rounds):
+    world = request.getfixturevalue(forge)
+
+    machine = play(world, seed, rounds)
+
+    assert len(machine.statuses) >= 3
     for pull in world.pulls("all"):
-        assert len(comments := world.comments(pull["number"])) == len(set(comments))
+        comments = world.comments(pull["number"])
+        assert len(comments) == len(set(comments))

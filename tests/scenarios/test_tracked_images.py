@@ -52,7 +52,39 @@ def test_a_failed_lookup_does_not_revive_a_declined_proposal_in_part(tracking, r
     tracking.propose(expect="declined", status=1)
 
 
-def test_a_run_with_a_failed_lookup_closes_nothing(tracking, registry):
-    registry.images = {"runner:main": digest(1), "proxy:main": 404}
+def test_a_failed_lookup_does_not_close_the_proposal_of_its_own_pin(tracking, registry):
+    registry.images["runner:main"] = 404
+
     tracking.propose(expect="unchanged", status=1)
-    assert tracking.writes == []
+
+    assert digest(2) in lock_on_branch(tracking)
+
+
+def test_a_failed_lookup_does_not_keep_a_removal_open_that_the_base_took_back(tracking, registry):
+    assert tracking.merge()
+    tracking.push(services(web=1))
+    assert tracking.propose(expect="created").json["files"]["removed"] == ["out/api.yaml"]
+    tracking.push(services(web=1, api=1))
+    registry.images["proxy:main"] = 404
+
+    tracking.propose(expect="superseded", status=1)
+
+    assert tracking.pulls() == []
+
+
+def test_nor_the_proposal_of_another_image_that_went_back(tracking, registry):
+    registry.images = {"runner:main": digest(1), "proxy:main": 404}
+
+    tracking.propose(expect="superseded", status=1)
+
+
+def test_a_failed_lookup_is_in_the_issue_until_it_works(tracking, registry):
+    assert tracking.merge()
+    registry.images["proxy:main"] = 404
+
+    tracking.propose(expect="clean", status=1)
+
+    assert "proxy" in tracking.issue["body"]
+    registry.images["proxy:main"] = digest(10)
+    tracking.propose(expect="clean")
+    assert tracking.issues() == []
