@@ -31,7 +31,7 @@ lint: .venv/ready
 	"$(BIN)/lint-imports"
 
 benchmark: .venv/ready
-	bash .ci/install-tools peers
+	bash .ci/install-tools servers distribution openapi peers renovate
 	.tools/peers/bin/python -m pip install --quiet --require-hashes --requirement .github/action/requirements.txt
 	.tools/peers/bin/python -m pip install --quiet --no-deps --force-reinstall .
 	"$(BIN)/python" -m tests.benchmarks.run $(ONLY)

@@ -1,63 +1,99 @@
-"""The CPU time of the Action on a new runner: its set-up from the package index, and one `propose`.
+"""The Action on a new runner: its set-up, and one `propose`. Packages come from a folder, so no download is timed."""
 
-    python -m tests.benchmarks.action PYTHON [CHECKOUT...]
-
-PYTHON stands for the one that setup-python installs. Each CHECKOUT is another copy of the bot to compare with.
-"""
-
+import itertools
 import os
 import resource
-import statistics
-import sys
-import tempfile
-from collections import defaultdict
-from pathlib import Path
+import subprocess
+import time
+from functools import partial
 
-from tests.benchmarks.measure import RUNS
+from tests.benchmarks.jobs import PEERS, publish
+from tests.benchmarks.measure import Figure, in_turn
+from tests.benchmarks.table import row
 from tests.support.action import Job
-from tests.support.gitea import running_gitea
+from tests.support.github import GitHub
 from tests.support.tools import ROOT
-from tests.support.world import World, services
+from tests.support.world import PROJECT, World, services
+
+# It stands for the one that setup-python installs.
+PYTHON = PEERS / "python"
+PACKAGES = ["--require-hashes", "--requirement", ROOT / ".github/action/requirements.txt"]
+INSTALLER = ["--require-hashes", "--requirement", ROOT / ".github/action/installer.txt"]
 
 
-def children_seconds():
+def cpu_seconds_so_far():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def seconds_of_a_step(job):
-    before = children_seconds()
-    result = job.use()
-    assert result.returncode == 0, result.output
-    return children_seconds() - before
+def timed(work):
+    """The time of some work that other processes do. Their memory is not measured."""
+    cpu_before = cpu_seconds_so_far()
+    start = time.perf_counter()
+    work()
+    return Figure(time.perf_counter() - start, cpu_seconds_so_far() - cpu_before, megabytes=0)
 
 
-def measure(gitea, top, python, action):
-    """The seconds of a step that opens a pull request, and of a second step in the same job."""
-    with World(top, gitea) as world:
-        world.start().push(services(web=2, api=1))
-        no_caches = {"PIP_CACHE_DIR": str(top / "pip"), "UV_CACHE_DIR": str(top / "uv")}
-        job = Job(world.clone(), top / "temp", no_caches, python=python, action=action)
-        first = seconds_of_a_step(job)
-        assert job.outputs["status"] == "created"
-        return first, seconds_of_a_step(job)
+def pip(*arguments):
+    subprocess.run([PYTHON, "-m", "pip", *arguments], check=True, capture_output=True)
 
 
-def main(python, *checkouts):
-    for role in ("AUTHOR", "COMMITTER"):
-        os.environ |= {f"GIT_{role}_NAME": "benchmark", f"GIT_{role}_EMAIL": "benchmark@example.test"}
-    os.environ |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "init.defaultBranch", "GIT_CONFIG_VALUE_0": "main"}
-    samples = defaultdict(list)
-    with running_gitea() as gitea:
-        for _ in range(RUNS):
-            for action in (ROOT, *map(Path, checkouts)):
-                with tempfile.TemporaryDirectory() as top:
-                    samples[action].append(measure(gitea, Path(top), python, action))
-    print("| Copy | Set-up and `propose` | A second step |\n|---|---|---|")
-    for action, runs in samples.items():
-        first, second = map(statistics.median, zip(*runs, strict=True))
-        print(f"| {action} | {first:.2f} CPU s | {second:.2f} CPU s |")
+class Runners:
+    """New runners for one repository. None has a cache, or the developer's settings for pip."""
+
+    def __init__(self, top, world):
+        self.world = world
+        self.numbers = itertools.count(2)
+        self.top = top
+        self.job = None
+        wheels = top / "wheels"
+        pip("download", *PACKAGES, "--dest", wheels)
+        pip("download", *INSTALLER, "--dest", wheels)
+        pip("install", *INSTALLER, "--no-index", "--find-links", wheels, "--target", top / "uv")
+        self.offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels, "UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
+
+    def new_job(self, variables):
+        number = next(self.numbers)
+        self.world.push(services(web=number, api=1))
+        home = self.top / f"runner-{number}"
+        private = {"PATH": os.defpath, "HOME": home, "XDG_CACHE_HOME": home, "XDG_CONFIG_HOME": home}
+        self.job = Job(self.world.clone(), home, private | self.offline | variables, python=PYTHON)
+
+    def step(self):
+        result = self.job.use()
+        assert result.returncode == 0, result.output
+
+    def first_step(self, variables, installer):
+        self.new_job(variables)
+        figure = timed(self.step)
+        assert self.job.outputs["status"] in ("created", "updated")
+        assert ("with pip" in self.job.install_log) == (installer == "pip")
+        return figure
+
+    def plain_install(self):
+        self.new_job({})
+        venv = self.job.temp.path / "venv"
+
+        def install():
+            for command in ([PYTHON, "-m", "venv", venv], [venv / "bin/pip", "install", *PACKAGES]):
+                self.job.temp.run(*command, env=self.job.variables).check_returncode()
+
+        return timed(install)
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def action(top):
+    with World(top, GitHub(top / "github")) as world:
+        publish(world, PROJECT)
+        runners = Runners(top, world)
+        with_uv = {"PATH": f"{top}/uv/bin:{os.defpath}"}
+        with_mirror = {"PIP_INDEX_URL": (top / "wheels").as_uri()}
+        jobs = {
+            "The Action on a new runner": partial(runners.first_step, {}, "uv"),
+            "The same where uv is on the `PATH`": partial(runners.first_step, with_uv, "uv"),
+            "The same where pip has a mirror": partial(runners.first_step, with_mirror, "pip"),
+            "A second step in the same job": partial(timed, runners.step),
+        }
+        *figures, plain = in_turn(*jobs.values(), runners.plain_install, runs=3, warm_up=False)
+    for work, figure in zip(jobs, figures, strict=True):
+        share = f"{figure.cpu_seconds / plain.cpu_seconds:.0%} of the {plain.cpu_seconds:.2f} CPU s of a plain install"
+        row(work, f"{figure.seconds:.2f} s ({figure.cpu_seconds:.2f} CPU)", share)

@@ -1,10 +1,9 @@
 """A second workload for the same three tools: many templates, macros, `to_yaml`, and JSON and CSV data."""
 
 import csv
+import io
 import json
 import random
-
-from tests.support.sandbox import Sandbox
 
 TEAMS = 40
 MACROS = """\
@@ -106,29 +105,60 @@ def settings(rng, depth=0):
     return {f"key{n}": value() for n in rng.sample(range(50), rng.randint(2, 6))}
 
 
-def main(root, count):
-    rng, apps, details = random.Random(2), [], {}
-    for n in range(count):
-        name, team, schedule = f"job-{n}", f"team-{n % TEAMS}", f"{rng.randint(0, 59)} {rng.randint(0, 23)} * * *"
-        apps.append({"name": name, "team": team, "owner": f"group-{n % 7}", "schedule": schedule})
-        apps[-1] |= {"image": f"registry.example.test/{name}:{n % 9}.{n % 13}", "history": str(rng.randint(1, 5))}
-        details[name] = {
-            "args": [f"--shard={shard}" for shard in range(rng.randint(0, 4))],
-            "resources": {"limits": {"cpu": f"{rng.randint(1, 9)}00m", "memory": f"{rng.randint(1, 8)}Gi"}},
-            "env": [{"name": f"VAR_{v}", "value": f"text {rng.random():.4f}"} for v in range(rng.randint(1, 8))],
-            "settings": settings(rng),
-        }
+def app(number, rng):
+    return {
+        "name": f"job-{number}",
+        "team": f"team-{number % TEAMS}",
+        "owner": f"group-{number % 7}",
+        "schedule": f"{rng.randint(0, 59)} {rng.randint(0, 23)} * * *",
+        "image": f"registry.example.test/job-{number}:{number % 9}.{number % 13}",
+        "history": str(rng.randint(1, 5)),
+    }
+
+
+def detail(rng):
+    return {
+        "args": [f"--shard={shard}" for shard in range(rng.randint(0, 4))],
+        "resources": {"limits": {"cpu": f"{rng.randint(1, 9)}00m", "memory": f"{rng.randint(1, 8)}Gi"}},
+        "env": [{"name": f"VAR_{n}", "value": f"text {rng.random():.4f}"} for n in range(rng.randint(1, 8))],
+        "settings": settings(rng),
+    }
+
+
+def as_csv(rows):
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return table.getvalue().encode()
+
+
+def templates():
+    """Each team's template, for each tool."""
     chart = APP
     for jinja, helm in AS_HELM.items():
         chart = chart.replace(jinja, helm)
-    by_team = {
+    of_a_team = {
         "templates/TEAM.j2": LOOP.replace("BODY", f'{{% file "TEAM/" ~ app.name ~ ".yaml" %}}\n{APP}{{% endfile %}}\n'),
         "makejinja/TEAM.yaml.jinja": LOOP.replace("BODY", APP),
         "chart/templates/TEAM.yaml": HELM_LOOP.replace("BODY", chart),
     }
-    teams = [f"team-{n}" for n in range(TEAMS)]
-    files = {name.replace("TEAM", team): text.replace("TEAM", team) for name, text in by_team.items() for team in teams}
-    files |= {
+    found = {}
+    for number in range(TEAMS):
+        team = f"team-{number}"
+        for name, text in of_a_team.items():
+            found[name.replace("TEAM", team)] = text.replace("TEAM", team)
+    return found
+
+
+def files(count):
+    rng = random.Random(2)
+    apps = []
+    details = {}
+    for number in range(count):
+        apps.append(app(number, rng))
+        details[f"job-{number}"] = detail(rng)
+    return templates() | {
         "manifest-bot.yml": "targets: {t: {templates: templates, output: out, data: [details.json, apps: apps.csv]}}",
         "templates/_macros.j2": MACROS,
         "makejinja/_macros.j2": MACROS,
@@ -136,11 +166,7 @@ def main(root, count):
         "chart/Chart.yaml": "apiVersion: v2\nname: estate\nversion: 0.1.0\n",
         "chart/templates/_helpers.tpl": HELM_HELPERS,
         "details.json": json.dumps({"details": details}),
+        "apps.csv": as_csv(apps),
         # For the two tools that cannot bind a table to a name.
         "apps.json": json.dumps({"apps": apps}),
     }
-    Sandbox(root).write(files)
-    with open(root / "apps.csv", "w", newline="") as table:
-        writer = csv.DictWriter(table, list(apps[0]))
-        writer.writeheader()
-        writer.writerows(apps)

@@ -37,7 +37,7 @@ ENABLED = false
 [cron.update_checker]
 ENABLED = false
 [api]
-MAX_RESPONSE_ITEMS = 5
+MAX_RESPONSE_ITEMS = {page_size}
 [log]
 LEVEL = Warn
 """
@@ -70,13 +70,13 @@ class Gitea:
 
 
 @contextmanager
-def running_gitea():
+def running_gitea(page_size=5):
     program = tool("gitea")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as home:
         options = {"cwd": home, "env": {"PATH": os.defpath, "HOME": home, "USER": "gitea"}}
-        Path(home, "app.ini").write_text(SETTINGS.format(home=home, port=port))
+        Path(home, "app.ini").write_text(SETTINGS.format(home=home, port=port, page_size=page_size))
         if os.geteuid() == 0:
             # Gitea refuses root, and nobody else may be able to reach the checkout.
             program = shutil.copy(program, home)
