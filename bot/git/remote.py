@@ -64,11 +64,13 @@ class Refs(Protocol):
 
 
 def origin_url(repository: Repository) -> str:
-    # Outside a repository that git trusts, `config` finds nothing and gives no reason. This does.
-    repository.folders  # noqa: B018
-    if not repository.setting("remote.origin.url"):
-        raise BotError("this repository has no remote `origin`", hint="Add one, or use `manifest-bot propose --local`.")
-    return repository.run("remote", "get-url", "origin")
+    try:
+        return repository.origin_url()
+    except GitError as error:
+        if "No such remote" not in error.reason:
+            raise
+        hint = "Add one, or use `manifest-bot propose --local`."
+        raise BotError("this repository has no remote `origin`", hint=hint) from error
 
 
 def token_settings(url: str, token: str) -> list[tuple[str, str]]:

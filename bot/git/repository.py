@@ -167,6 +167,9 @@ class Repository:
     def setting(self, key: str) -> str | None:
         return self.ask("config", key)
 
+    def origin_url(self) -> str:
+        return self.run("remote", "get-url", "origin")
+
     def is_enabled(self, key: str) -> bool:
         return self.ask("config", "--type=bool", key) == "true"
 

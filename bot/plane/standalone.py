@@ -33,14 +33,14 @@ def loop_settings(repo: str | None, commit: str | None, populations: Sequence[st
     """The checkout supplies what is not given."""
     if not (repo and commit):
         # Imported late, since loading git takes 40 ms.
-        from bot.git.repository import GitError, Repository
+        from bot.git.repository import Repository
 
         try:
             here = Repository(Path.cwd())
             # A checkout's address may hold a token, which must not end up in a manifest.
-            repo = repo or _CREDENTIALS.sub(r"\1", here.run("remote", "get-url", "origin"))
-            commit = commit or here.run("rev-parse", "--verify", "HEAD")
-        except GitError as error:
+            repo = repo or _CREDENTIALS.sub(r"\1", here.origin_url())
+            commit = commit or here.head()
+        except BotError as error:
             hint = "Pass --loop-repo and --loop-commit."
             raise BotError("there is no `origin` or no `HEAD` here", hint=hint) from error
     return {"repo": repo, "commit": commit, "populations": populations}

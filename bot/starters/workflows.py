@@ -29,7 +29,7 @@ def _installed_from() -> tuple[str, str | None]:
     folder = Path(unquote(urlsplit(url).path))
     if url.startswith("file:") and folder.is_dir():
         clone = Repository(folder)
-        return clone.run("remote", "get-url", "origin"), commit or clone.run("rev-parse", "HEAD")
+        return clone.origin_url(), commit or clone.commit_of("HEAD")
     return url, commit
 
 
