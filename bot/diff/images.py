@@ -60,31 +60,37 @@ def _in_text(text: str, name: str) -> Iterator[Reference]:
                 yield reference
 
 
-def _collect(value: Any, path: Path, name: str, uses: list[_Use]) -> None:
-    """`name` is the key, the variable or the flag that the value belongs to."""
+def _collect(value: Any, other: Any, path: Path, name: str, uses: list[_Use]) -> None:
+    """Skips what `other`, the same place on the other side, holds too. `name` is the value's key, variable or flag."""
+    if value == other:
+        return
     if type(value) is Masked:
         value = value.shown
     if isinstance(value, str):
         uses += [_Use(path, reference) for reference in _in_text(value, name)]
     elif type(value) is list:
         flag = ""
-        for item in value:
+        others = other if type(other) is list and len(other) == len(value) else [None] * len(value)
+        for item, other_item in zip(value, others, strict=True):
             label = item.get("name") if type(item) is dict else None
-            _collect(item, (*path, Item(str(label))), flag or name, uses)
+            _collect(item, other_item, (*path, Item(str(label))), flag or name, uses)
             flag = item if isinstance(item, str) and item.startswith("--") else ""
     elif type(value) is dict:
         if not _PARTS.isdisjoint(value) and (reference := _from_parts(value, name)):
             uses.append(_Use(path, reference))
             return
+        # Under another name, the same entry is at another path.
+        entries = other if type(other) is dict and other.get("name") == value.get("name") else {}
         for key, item in value.items():
-            if type(item) is not str or ":" in item or key == "image":
-                _collect(item, (*path, key), str(value.get("name") if key == "value" else key), uses)
+            if item != entries.get(key):
+                own_name = value.get("name") if key == "value" else key
+                _collect(item, entries.get(key), (*path, key), str(own_name), uses)
 
 
-def _uses(resource: Resource | None) -> list[_Use]:
+def _uses(resource: Resource | None, other: Resource | None) -> list[_Use]:
     uses: list[_Use] = []
     if resource and resource.kind != "CustomResourceDefinition":
-        _collect(resource.content, (), "", uses)
+        _collect(resource.content, other and other.content, (), "", uses)
     return uses
 
 
@@ -110,8 +116,11 @@ _LIKENESSES: tuple[Callable[[_Use], Hashable], ...] = (
 
 
 def image_swaps(change: ResourceChange) -> list[ImageSwap]:
-    gone = _uses(change.pair.old)
-    come = _uses(change.pair.new)
+    old, new = change.pair
+    # Python takes the tags 1.1 and 1.10 for equal, so with such a difference nothing may be skipped as equal.
+    may_skip = all(difference.old != difference.new for difference in change.differences)
+    gone = _uses(old, new if may_skip else None)
+    come = _uses(new, old if may_skip else None)
     swaps = []
     for likeness in _LIKENESSES:
         if not (gone and come):

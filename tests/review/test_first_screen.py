@@ -95,6 +95,12 @@ def test_an_image_is_found_wherever_it_is_written(path, form):
     assert sentences(made.image_lines) == ["Image web: 1.1.0 → 1.2.0"]
 
 
+def test_tags_that_are_equal_as_numbers_differ():
+    made = review("image: {repository: a/web, tag: 1.1}", "image: {repository: a/web, tag: 1.10}")
+
+    assert sentences(made.image_lines) == ["Image web: 1.1 → 1.10"]
+
+
 def test_an_added_resource_needs_a_look_only_for_a_repository_that_is_new():
     before = {"a.yaml": workload("a/web:1.0")}
 
