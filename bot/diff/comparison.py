@@ -200,7 +200,8 @@ class Comparison:
 
     def _compare_as_text(self, change: Change, old: str, new: str) -> None:
         # The line break makes a file of one line compare by lines too.
-        before, after = (Masked(f"{text}\n", self.masker.text(f"{text}\n")) for text in (old, new))
+        before = Masked(f"{old}\n", self.masker.text(f"{old}\n"))
+        after = Masked(f"{new}\n", self.masker.text(f"{new}\n"))
         file = Resource(change.path)
         if change.old is None or change.new is None or old == new:
             self._add(file, _file_event(change, "line ends or encoding only"))

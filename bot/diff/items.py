@@ -58,7 +58,11 @@ def _pair_by(
     for position in gone:
         waiting[old_key(position)].append(position)
     waiting.pop(None, None)
-    pairs = [(waiting[key].popleft(), position) for position in come if waiting[key := new_key(position)]]
+    pairs = []
+    for position in come:
+        alike = waiting[new_key(position)]
+        if alike:
+            pairs.append((alike.popleft(), position))
     _take_out(pairs, gone, come)
     return pairs
 

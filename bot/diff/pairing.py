@@ -102,7 +102,8 @@ def _only_candidates(
     removed: dict[Hashable, list[Resource]] = defaultdict(list)
     added: dict[Hashable, list[Resource]] = defaultdict(list)
     for pair in pairs:
-        if (key := likeness(pair.latest)) is not None:
+        key = likeness(pair.latest)
+        if key is not None:
             side = added if pair.new else removed
             side[key, scope(pair.latest.file)].append(pair.latest)
     for key, resources in removed.items():

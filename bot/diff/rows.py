@@ -13,8 +13,6 @@ from bot.diff.wording import Scrub, describe, inline, outline, short_path, short
 from bot.text import Line, listed, rewritten
 from bot.yaml.paths import ANY_ITEM, Item, Path, label_of
 
-__all__ = ["ChangeRow", "describe", "group"]
-
 # Up to this many added resources of a kind each get a row with what they hold.
 _MOST_OUTLINES = 12
 # A field that changes in more ways than this is a wave, and its rows come last.

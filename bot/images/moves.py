@@ -9,7 +9,7 @@ from bot.versions.tags import TagRule
 from bot.versions.version import Version, numbers_in
 
 # `unordered` is from a version to a date, a commit or a word, which may be older or newer by any step.
-Step = Literal["downgrade", "major", "unordered"]
+RiskyStep = Literal["downgrade", "major", "unordered"]
 
 # Such as `v1.2.3`, `15-alpine`, `release-1.2` or `2.0.0rc1`, but not the commit `3fa9c1e`.
 _VERSION_IN_TAG = re.compile(
@@ -66,7 +66,7 @@ def _versions(old: str, new: str, rule: TagRule | None) -> tuple[Version | None,
     return before.version(length), after.version(length)
 
 
-def risky_step(old: Reference, new: Reference, rule: TagRule | None = None) -> Step | None:
+def risky_step(old: Reference, new: Reference, rule: TagRule | None = None) -> RiskyStep | None:
     """None for a new digest, patch or minor version, and for tags that have no order."""
     if not old.tag or old.tag == new.tag:
         return None

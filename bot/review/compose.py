@@ -13,7 +13,7 @@ from bot.plan.model import Change, count_files
 from bot.review.images import PinMove, image_changes, image_rows, image_warnings
 from bot.review.model import LineDiffs, Review
 from bot.review.risks.find import find_risks, removal_lines, risk_lines
-from bot.review.risks.model import Concern
+from bot.review.risks.model import Hazard
 from bot.review.title import title_of
 from bot.text import Line, listed, rewritten, tally
 
@@ -102,12 +102,12 @@ def compose_review(material: Material) -> Review:
     def scrubbed(lines: Sequence[Line]) -> list[Line]:
         return [rewritten(line, scrub) for line in lines]
 
-    by_concern = risk_lines(risks, after)
+    by_hazard = risk_lines(risks, after)
     # Access comes last, since its lines are the longest.
-    warnings = [*material.warnings, *by_concern.pop(Concern.DATA_LOSS), *removal_lines(comparison)]
+    warnings = [*material.warnings, *by_hazard.pop(Hazard.DATA_LOSS), *removal_lines(comparison)]
     warnings += _overwritten(changes)
     warnings += image_warnings(images, before)
-    warnings += [line for lines in by_concern.values() for line in lines]
+    warnings += [line for lines in by_hazard.values() for line in lines]
     if changes:
         summary = _summary(changes, comparison)
     else:

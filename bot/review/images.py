@@ -12,7 +12,7 @@ from bot.diff.comparison import ResourceChange
 from bot.diff.images import ImageSwap, image_swaps
 from bot.diff.resources import Resource
 from bot.diff.wording import Scrub
-from bot.images.moves import Step, commits_between, relocation, risky_step
+from bot.images.moves import RiskyStep, commits_between, relocation, risky_step
 from bot.images.pins import PENDING_DIGEST, Pin
 from bot.reference import Location, Reference
 from bot.text import Code, Line, Link, counted, joined, listed, rewritten, short_digests
@@ -21,7 +21,7 @@ from bot.versions.tags import tag_rule
 _REPOSITORY = re.compile(rb"\w[\w.-]*+(?::\d++(?=/))?[\w./-]*+")
 _NAMES_SHOWN = 10
 _KINDS_SHOWN = 2
-_STEPS_IN_WORDS: dict[Step, str] = {
+_STEPS_IN_WORDS: dict[RiskyStep, str] = {
     "downgrade": "a downgrade",
     "major": "a major version",
     "unordered": "a tag of another scheme",
@@ -47,7 +47,7 @@ class ImageChange(Struct, frozen=True, kw_only=True):
     old: Reference | None
     new: Reference | None
     resources: list[Resource]
-    step: Step | None = None
+    step: RiskyStep | None = None
     commits: Link | None = None
 
     def label(self, name: str) -> Line:
@@ -112,7 +112,8 @@ def _follows(swap: ImageSwap, move: PinMove) -> bool:
 
 def _tracked(move: PinMove, resources: list[Resource]) -> ImageChange:
     new = move.new
-    step = commits = None
+    step = None
+    commits = None
     if move.old:
         rule = tag_rule(new.track, new.semver, new.tags)
         is_pending = new.reference.digest == PENDING_DIGEST

@@ -8,17 +8,17 @@ from bot.diff.resources import Resource
 from bot.diff.rows import ChangeRow
 from bot.diff.topics import Topic
 from bot.diff.wording import Scrub, inline, noun_for
+from bot.reference import Reference
 from bot.review.escaping import plain
 from bot.review.images import ImageChange
 from bot.review.risks.access import ROLE_KINDS
-from bot.review.risks.model import Concern, Risk
+from bot.review.risks.model import Hazard, Risk
 from bot.text import counted
 from bot.yaml.paths import keys_of, label_of
 
 # The longest subject that git's tools and the forges show whole.
 _LONGEST = 72
 _LONGEST_NAME = 40
-_LONGEST_VALUE = 16
 _MOST_MOVES_TO_TRACE = 50
 _DIGEST_SHOWN = len("sha256:") + 7
 
@@ -34,41 +34,62 @@ def _named(resources: Sequence[Resource]) -> str:
     return counted(len(distinct), noun_for(distinct))
 
 
+def _one_image(moves: Sequence[ImageChange], new: Reference) -> str:
+    """Such as "update web to 1.2"."""
+    verb = "downgrade" if any(image.step == "downgrade" for image in moves) else "update"
+    version = new.tag
+    if not version or all(image.old and image.old.tag == version for image in moves):
+        version = (new.digest or "")[:_DIGEST_SHOWN]
+    words = f"{verb} {moves[0].short_name}"
+    return f"{words} to {version}" if version else words
+
+
+def _several_images(moves: Sequence[ImageChange]) -> str:
+    """Such as "update web and api", or "update 3 images"."""
+    count = len({image.name for image in moves})
+    names = list(dict.fromkeys(image.short_name for image in moves))
+    both = " and ".join(names)
+    if len(names) == count <= 2 and len(both) <= _LONGEST_NAME:
+        return f"update {both}"
+    return f"update {counted(count, 'image')}"
+
+
 def _images_part(images: Sequence[ImageChange]) -> str:
     moves = [image for image in images if image.old and image.new]
     if not moves:
         return ""
-    names = list(dict.fromkeys(image.short_name for image in moves))
-    environments = {image.environment for image in moves}
-    place = f" in {moves[0].environment}" if len(environments) == 1 and moves[0].environment else ""
-    targets = {image.new for image in moves if image.new}
-    if len(targets) == 1 and len(names) == 1:
-        new = targets.pop()
-        is_same_tag = all(image.old and image.old.tag == new.tag for image in moves)
-        version = (new.digest or "")[:_DIGEST_SHOWN] if is_same_tag or not new.tag else new.tag
-        verb = "downgrade" if any(image.step == "downgrade" for image in moves) else "update"
-        major = " (major)" if any(image.step == "major" for image in moves) else ""
-        return f"{verb} {names[0]}{f' to {version}' if version else ''}{place}{major}"
+    majors = len({image.name for image in moves if image.step == "major"})
+    downgrades = len({image.name for image in moves if image.step == "downgrade"})
+    first = moves[0]
     notes = []
-    if majors := len({image.name for image in moves if image.step == "major"}):
-        notes.append(f"{majors} major")
-    if downgrades := len({image.name for image in moves if image.step == "downgrade"}):
-        notes.append(counted(downgrades, "downgrade"))
-    count = len({image.name for image in moves})
-    what = " and ".join(names)
-    if count > 2 or count != len(names) or len(what) > _LONGEST_NAME:
-        what = counted(count, "image")
-    return f"update {what}{place}" + (f" ({', '.join(notes)})" if notes else "")
+    if first.new and all(image.new == first.new and image.name == first.name for image in moves):
+        words = _one_image(moves, first.new)
+        if majors:
+            notes.append("major")
+    else:
+        words = _several_images(moves)
+        if majors:
+            notes.append(f"{majors} major")
+        if downgrades:
+            notes.append(counted(downgrades, "downgrade"))
+    if first.environment and all(image.environment == first.environment for image in moves):
+        words += f" in {first.environment}"
+    return f"{words} ({', '.join(notes)})" if notes else words
+
+
+def _sentence(count: int, noun: str, verb: str) -> str:
+    ending = "s" if count == 1 else ""
+    return f"{counted(count, noun)} {verb}{ending}"
 
 
 def _access_part(risks: Sequence[Risk]) -> str:
-    gaining = list({id(risk.resource): risk.resource for risk in risks if risk.concern is Concern.ACCESS}.values())
-    roles = [resource for resource in gaining if resource.kind in ROLE_KINDS]
+    gaining = {id(risk.resource): risk.resource for risk in risks if risk.hazard is Hazard.ACCESS}
+    roles = [resource for resource in gaining.values() if resource.kind in ROLE_KINDS]
     if roles:
         noun = noun_for(roles).replace("resource", "role")
-        return f"{counted(len(roles), noun)} {'gains' if len(roles) == 1 else 'gain'} access"
+        return f"{_sentence(len(roles), noun, 'gain')} access"
     if gaining:
-        return f"{counted(len(gaining), 'binding')} {'gives' if len(gaining) == 1 else 'give'} access"
+        return f"{_sentence(len(gaining), 'binding', 'give')} access"
     return ""
 
 
@@ -94,8 +115,8 @@ def _fields_part(rows: Sequence[ChangeRow]) -> str:
         return f"change {resources}"
     values = {inline(difference.new) for difference in differences}
     is_number = all(each.kind == "changed" and type(each.new) in (int, bool) for each in differences)
-    if is_number and len(values) == 1 and len(value := values.pop()) <= _LONGEST_VALUE:
-        return f"set {field} to {value} in {resources}"
+    if is_number and len(values) == 1:
+        return f"set {field} to {values.pop()} in {resources}"
     return f"change {field} in {resources}"
 
 

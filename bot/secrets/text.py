@@ -108,7 +108,8 @@ def _is_spaced_secret(match: re.Match[str], line: str) -> bool:
         return False
     words = line.split(maxsplit=4)
     if name.lower() in _ALSO_PROSE:
-        return (len(words) == 2 and name != "Secret") or (name == "Authorization" and value[0] in "\"'")
+        is_header = name == "Authorization" and value[0] in "\"'"
+        return is_header or (len(words) == 2 and name != "Secret")
     if naming_of(name) is Naming.QUALIFIED and not name.isupper():
         return len(words) == 2
     is_last_of_few = len(words) <= 3 and words[-1] == value

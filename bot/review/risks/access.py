@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.diff.pairing import Pair
 from bot.diff.resources import Resource, field_at, list_at, text_at
-from bot.review.risks.model import Concern, Risk
+from bot.review.risks.model import Hazard, Risk
 from bot.secrets.masked import real
 from bot.text import Code, Line, joined, listed
 
@@ -183,6 +183,6 @@ def access_risks(pair: Pair, find_role: RoleFinder) -> Iterator[Risk]:
     if old and old.identity.namespace not in ("", new.identity.namespace):
         old = None
     if new.kind in ROLE_KINDS:
-        yield from (Risk(Concern.ACCESS, new, line) for line in _role_risks(old, new))
+        yield from (Risk(Hazard.ACCESS, new, line) for line in _role_risks(old, new))
     elif new.kind in _BINDING_KINDS:
-        yield from (Risk(Concern.ACCESS, new, line) for line in _binding_risks(old, new, find_role))
+        yield from (Risk(Hazard.ACCESS, new, line) for line in _binding_risks(old, new, find_role))

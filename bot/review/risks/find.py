@@ -11,7 +11,7 @@ from bot.diff.edits import alike_at_start
 from bot.diff.resources import Resource, resources_in
 from bot.diff.wording import names_in, noun_for, places_of
 from bot.review.risks.access import ROLE_KINDS, access_risks, is_ordinary_access
-from bot.review.risks.model import Concern, Risk
+from bot.review.risks.model import Hazard, Risk
 from bot.review.risks.plain_secrets import plain_secret_risks
 from bot.review.risks.rules import LOSSES
 from bot.review.risks.settings import immutable_risks, loss_risks, setting_risks
@@ -69,12 +69,12 @@ def find_risks(comparison: Comparison, files: Mapping[str, bytes]) -> list[Risk]
     return risks + sorted(access, key=is_ordinary_access)
 
 
-def _subject(resources: Sequence[Resource], concern: Concern, with_places: bool) -> Line:
+def _subject(resources: Sequence[Resource], hazard: Hazard, with_places: bool) -> Line:
     first = resources[0]
     if len(resources) == 1:
         names: Line = [Code(first.label or first.file)]
     else:
-        most = len(resources) if concern is Concern.DATA_LOSS else _NAMES_SHOWN
+        most = len(resources) if hazard is Hazard.DATA_LOSS else _NAMES_SHOWN
         labels = list(dict.fromkeys(resource.label or resource.file for resource in resources))
         is_by_name = noun_for(resources) != "resource" and len(names_in(resources)) == len(labels)
         amount = counted(len(resources), noun_for(resources))
@@ -82,20 +82,20 @@ def _subject(resources: Sequence[Resource], concern: Concern, with_places: bool)
     return [*names, " in ", *places_of(resources)] if with_places and first.label else names
 
 
-def risk_lines(risks: Sequence[Risk], files: Mapping[str, bytes]) -> dict[Concern, list[Line]]:
-    """A line for each resource and concern. Resources of which the same is said share one."""
-    of_resource: dict[tuple[Concern, int], list[Risk]] = defaultdict(list)
+def risk_lines(risks: Sequence[Risk], files: Mapping[str, bytes]) -> dict[Hazard, list[Line]]:
+    """A line for each resource and hazard. Resources of which the same is said share one."""
+    of_resource: dict[tuple[Hazard, int], list[Risk]] = defaultdict(list)
     for risk in risks:
-        of_resource[risk.concern, id(risk.resource)].append(risk)
-    alike: dict[tuple[Concern, tuple[str, ...]], list[Resource]] = defaultdict(list)
-    for (concern, _), own in of_resource.items():
+        of_resource[risk.hazard, id(risk.resource)].append(risk)
+    alike: dict[tuple[Hazard, tuple[str, ...]], list[Resource]] = defaultdict(list)
+    for (hazard, _), own in of_resource.items():
         says = joined((risk.says for risk in own), "; ")
-        alike[concern, tuple(says)].append(own[0].resource)
+        alike[hazard, tuple(says)].append(own[0].resource)
     # Several folders may be several environments, with the same names in each.
     with_places = len({posixpath.dirname(path) for path in (*files, *(risk.resource.file for risk in risks))}) > 1
-    lines: dict[Concern, list[Line]] = {concern: [] for concern in Concern}
-    for (concern, says), resources in alike.items():
-        lines[concern].append([*_subject(resources, concern, with_places), ": ", *says])
+    lines: dict[Hazard, list[Line]] = {hazard: [] for hazard in Hazard}
+    for (hazard, says), resources in alike.items():
+        lines[hazard].append([*_subject(resources, hazard, with_places), ": ", *says])
     return lines
 
 

@@ -7,7 +7,7 @@ from bot.diff.resources import Resource
 from bot.text import Line
 
 
-class Concern(IntEnum):
+class Hazard(IntEnum):
     """The kinds of risk, in the order in which they are shown."""
 
     DATA_LOSS = auto()
@@ -19,7 +19,7 @@ class Concern(IntEnum):
 
 
 class Risk(NamedTuple):
-    concern: Concern
+    hazard: Hazard
     resource: Resource
     # What follows the resource's name, such as "runs privileged".
     says: Line

@@ -7,7 +7,7 @@ from bot.diff.comparison import ResourceChange
 from bot.diff.resources import Resource, field_at
 from bot.diff.sides import taken_from_secrets
 from bot.diff.wording import short_path
-from bot.review.risks.model import Concern, Risk
+from bot.review.risks.model import Hazard, Risk
 from bot.secrets.known import KnownSecrets, decoded
 from bot.secrets.masked import real
 from bot.secrets.names import is_never_a_secret
@@ -61,11 +61,11 @@ def plain_secret_risks(change: ResourceChange, held: KnownSecrets) -> Iterator[R
     if new.kind == "Secret":
         before = set(_plain_keys(change.pair.old))
         if keys := [key for key in _plain_keys(new) if key not in before]:
-            yield Risk(Concern.PLAIN_SECRET, new, ["holds ", *listed(keys), " unencrypted"])
+            yield Risk(Hazard.PLAIN_SECRET, new, ["holds ", *listed(keys), " unencrypted"])
     elif entries := taken_from_secrets(change.differences):
         names = [format_path(entry[-1:]).strip("[]") for entry in entries]
-        yield Risk(Concern.PLAIN_SECRET, new, ["sets ", *listed(names), " in plain text, no longer from a Secret"])
+        yield Risk(Hazard.PLAIN_SECRET, new, ["sets ", *listed(names), " in plain text, no longer from a Secret"])
     elif held and (paths := _newly_held(change, new, held)):
         fields = [field for field in dict.fromkeys(short_path(path, held.scrub) for path in paths) if field]
         place = [" at ", *listed(fields, 2)] if fields else []
-        yield Risk(Concern.PLAIN_SECRET, new, ["has a Secret's value in plain text", *place])
+        yield Risk(Hazard.PLAIN_SECRET, new, ["has a Secret's value in plain text", *place])

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bot.review.risks.model import Concern
+from bot.review.risks.model import Hazard
 
 
 class Setting(NamedTuple):
     """A value at a place in a resource."""
 
-    concern: Concern
+    hazard: Hazard
     # The last keys of its path, joined by dots. Steps into lists are left out.
     keys: str
     matches: Callable[[Any], bool]
@@ -41,34 +41,34 @@ _ROUTES = ("HTTPRoute", "GRPCRoute", "TLSRoute")
 
 # A resource that gains one of these needs a look.
 RISKY = (
-    Setting(Concern.PRIVILEGE, "privileged", _TRUE, "runs privileged"),
-    Setting(Concern.PRIVILEGE, "hostProcess", _TRUE, "runs as a host process"),
-    Setting(Concern.PRIVILEGE, "allowPrivilegeEscalation", _TRUE, "may escalate privileges"),
-    Setting(Concern.PRIVILEGE, "hostNetwork", _TRUE, "uses the host's network"),
-    Setting(Concern.PRIVILEGE, "hostPID", _TRUE, "sees the host's processes"),
-    Setting(Concern.PRIVILEGE, "hostIPC", _TRUE, "shares the host's IPC"),
-    Setting(Concern.PRIVILEGE, "hostPath.path", _any, "mounts the host's {}"),
-    Setting(Concern.PRIVILEGE, "capabilities.add", _any, "gains the capability {}"),
-    Setting(Concern.PRIVILEGE, "runAsUser", _ZERO, "runs as root"),
-    Setting(Concern.PRIVILEGE, "runAsNonRoot", _FALSE, "may run as root"),
-    Setting(Concern.PRIVILEGE, "seccompProfile.type", _one_of("unconfined"), "runs without seccomp"),
-    Setting(Concern.PRIVILEGE, "appArmorProfile.type", _one_of("unconfined"), "runs without AppArmor"),
-    Setting(Concern.PRIVILEGE, _POD_SECURITY, _one_of("privileged"), "admits privileged pods", ("Namespace",)),
-    Setting(Concern.EXPOSURE, "spec.type", _one_of("loadbalancer", "nodeport"), "is exposed as a {}", ("Service",)),
-    Setting(Concern.EXPOSURE, "spec.externalIPs", _any, "is exposed at {}", ("Service",)),
-    Setting(Concern.EXPOSURE, "spec.rules.host", _any, "serves the host {}", ("Ingress",)),
-    Setting(Concern.EXPOSURE, "spec.hostnames", _any, "serves the host {}", _ROUTES),
-    Setting(Concern.EXPOSURE, "spec.host", _any, "serves the host {}", ("Route",)),
-    Setting(Concern.EXPOSURE, "ports.hostPort", _not_zero, "opens the host's port {}"),
-    Setting(Concern.OUTAGE, "spec.replicas", _ZERO, "has 0 replicas"),
+    Setting(Hazard.PRIVILEGE, "privileged", _TRUE, "runs privileged"),
+    Setting(Hazard.PRIVILEGE, "hostProcess", _TRUE, "runs as a host process"),
+    Setting(Hazard.PRIVILEGE, "allowPrivilegeEscalation", _TRUE, "may escalate privileges"),
+    Setting(Hazard.PRIVILEGE, "hostNetwork", _TRUE, "uses the host's network"),
+    Setting(Hazard.PRIVILEGE, "hostPID", _TRUE, "sees the host's processes"),
+    Setting(Hazard.PRIVILEGE, "hostIPC", _TRUE, "shares the host's IPC"),
+    Setting(Hazard.PRIVILEGE, "hostPath.path", _any, "mounts the host's {}"),
+    Setting(Hazard.PRIVILEGE, "capabilities.add", _any, "gains the capability {}"),
+    Setting(Hazard.PRIVILEGE, "runAsUser", _ZERO, "runs as root"),
+    Setting(Hazard.PRIVILEGE, "runAsNonRoot", _FALSE, "may run as root"),
+    Setting(Hazard.PRIVILEGE, "seccompProfile.type", _one_of("unconfined"), "runs without seccomp"),
+    Setting(Hazard.PRIVILEGE, "appArmorProfile.type", _one_of("unconfined"), "runs without AppArmor"),
+    Setting(Hazard.PRIVILEGE, _POD_SECURITY, _one_of("privileged"), "admits privileged pods", ("Namespace",)),
+    Setting(Hazard.EXPOSURE, "spec.type", _one_of("loadbalancer", "nodeport"), "is exposed as a {}", ("Service",)),
+    Setting(Hazard.EXPOSURE, "spec.externalIPs", _any, "is exposed at {}", ("Service",)),
+    Setting(Hazard.EXPOSURE, "spec.rules.host", _any, "serves the host {}", ("Ingress",)),
+    Setting(Hazard.EXPOSURE, "spec.hostnames", _any, "serves the host {}", _ROUTES),
+    Setting(Hazard.EXPOSURE, "spec.host", _any, "serves the host {}", ("Route",)),
+    Setting(Hazard.EXPOSURE, "ports.hostPort", _not_zero, "opens the host's port {}"),
+    Setting(Hazard.OUTAGE, "spec.replicas", _ZERO, "has 0 replicas"),
 )
 
 # A container that loses one of these needs a look. Rules with the same words stand in for each other.
 GUARDS = (
-    Setting(Concern.PRIVILEGE, "runAsNonRoot", _TRUE, "may run as root"),
-    Setting(Concern.PRIVILEGE, "runAsUser", _not_zero, "may run as root"),
-    Setting(Concern.PRIVILEGE, "allowPrivilegeEscalation", _FALSE, "may escalate privileges"),
-    Setting(Concern.PRIVILEGE, "capabilities.drop", _one_of("all"), "no longer drops all capabilities"),
+    Setting(Hazard.PRIVILEGE, "runAsNonRoot", _TRUE, "may run as root"),
+    Setting(Hazard.PRIVILEGE, "runAsUser", _not_zero, "may run as root"),
+    Setting(Hazard.PRIVILEGE, "allowPrivilegeEscalation", _FALSE, "may escalate privileges"),
+    Setting(Hazard.PRIVILEGE, "capabilities.drop", _one_of("all"), "no longer drops all capabilities"),
 )
 
 # Settings in these kinds are text or a schema, and take no effect.
@@ -96,12 +96,12 @@ IMMUTABLE_WHEN_MARKED = ("data", "stringData", "binaryData", "immutable")
 
 # What it means when a resource of a kind goes, or is replaced by one of another name.
 LOSSES = {
-    "PersistentVolumeClaim": (Concern.DATA_LOSS, "its volume's data can go with it"),
-    "PersistentVolume": (Concern.DATA_LOSS, "its data can go with it"),
-    "VolumeSnapshot": (Concern.DATA_LOSS, "its data can go with it"),
-    "StatefulSet": (Concern.DATA_LOSS, "it holds data"),
-    "Namespace": (Concern.DATA_LOSS, "all that is in it goes with it"),
-    "CustomResourceDefinition": (Concern.DATA_LOSS, "every resource of its kind goes with it"),
-    "NetworkPolicy": (Concern.EXPOSURE, "it no longer limits traffic"),
-    "CiliumNetworkPolicy": (Concern.EXPOSURE, "it no longer limits traffic"),
+    "PersistentVolumeClaim": (Hazard.DATA_LOSS, "its volume's data can go with it"),
+    "PersistentVolume": (Hazard.DATA_LOSS, "its data can go with it"),
+    "VolumeSnapshot": (Hazard.DATA_LOSS, "its data can go with it"),
+    "StatefulSet": (Hazard.DATA_LOSS, "it holds data"),
+    "Namespace": (Hazard.DATA_LOSS, "all that is in it goes with it"),
+    "CustomResourceDefinition": (Hazard.DATA_LOSS, "every resource of its kind goes with it"),
+    "NetworkPolicy": (Hazard.EXPOSURE, "it no longer limits traffic"),
+    "CiliumNetworkPolicy": (Hazard.EXPOSURE, "it no longer limits traffic"),
 }

@@ -10,7 +10,7 @@ from bot.diff.comparison import ResourceChange
 from bot.diff.pairing import Pair
 from bot.diff.resources import Resource, field_at, list_at, text_at
 from bot.review.risks import rules
-from bot.review.risks.model import Concern, Risk
+from bot.review.risks.model import Hazard, Risk
 from bot.review.risks.rules import Setting
 from bot.secrets.masked import real
 from bot.text import Code, Line, listed
@@ -105,13 +105,13 @@ def setting_risks(change: ResourceChange) -> Iterator[Risk]:
     if new is None or new.kind in rules.INERT_KINDS:
         return
     differences = [each for each in change.differences if each.kind not in ("reordered", "lines")]
-    by_words: dict[tuple[Concern, str], list[_Match]] = defaultdict(list)
+    by_words: dict[tuple[Hazard, str], list[_Match]] = defaultdict(list)
     for match in (*_gained(change, new, differences), *_lost_guards(new, differences)):
-        by_words[match.setting.concern, match.setting.says].append(match)
-    for (concern, template), matches in by_words.items():
-        yield Risk(concern, new, _says(template, matches))
+        by_words[match.setting.hazard, match.setting.says].append(match)
+    for (hazard, template), matches in by_words.items():
+        yield Risk(hazard, new, _says(template, matches))
     if new.kind == "Ingress" and _serves_every_host(new) and not _serves_every_host(change.pair.old):
-        yield Risk(Concern.EXPOSURE, new, ["serves every host"])
+        yield Risk(Hazard.EXPOSURE, new, ["serves every host"])
 
 
 def immutable_risks(change: ResourceChange) -> Iterator[Risk]:
@@ -127,7 +127,7 @@ def immutable_risks(change: ResourceChange) -> Iterator[Risk]:
             # A Secret with no type is Opaque.
             is_default = "Opaque" in (difference.old, difference.new) and difference.kind != "changed"
             if difference.path[: len(keys)] == keys and not is_default:
-                yield Risk(Concern.OUTAGE, new, ["changes the immutable ", Code(field)])
+                yield Risk(Hazard.OUTAGE, new, ["changes the immutable ", Code(field)])
                 break
 
 
@@ -135,8 +135,8 @@ def loss_risks(pair: Pair) -> Iterator[Risk]:
     """A resource that holds data or limits traffic goes, or is replaced by an empty one."""
     if pair.old is None or pair.old.kind not in rules.LOSSES:
         return
-    concern, meaning = rules.LOSSES[pair.old.kind]
+    hazard, meaning = rules.LOSSES[pair.old.kind]
     if pair.new is None:
-        yield Risk(concern, pair.old, [f"is removed, and {meaning}"])
+        yield Risk(hazard, pair.old, [f"is removed, and {meaning}"])
     elif pair.is_replaced:
-        yield Risk(concern, pair.old, ["is replaced by ", Code(pair.new.label), f", and {meaning}"])
+        yield Risk(hazard, pair.old, ["is replaced by ", Code(pair.new.label), f", and {meaning}"])
