@@ -11,6 +11,7 @@ from bot.data.inputs import Inputs
 from bot.paths import RepoPath
 from bot.reference import Reference
 from bot.render.output import Output
+from bot.render.tree import PLAIN_ENGINE, Engine
 from bot.text import Line
 
 
@@ -32,6 +33,7 @@ class Job(Struct, frozen=True, kw_only=True):
     # Whether the network may be used, and whether what only the network could give may be left out.
     fetch: bool = False
     allow_pending: bool = False
+    engine: Engine = PLAIN_ENGINE
 
 
 class Built(Struct, frozen=True):

@@ -125,6 +125,11 @@ def _misaligned(line: _Line, header: _Line, name: str) -> BotError:
 
 
 def read_table(text: str, name: str) -> list[dict[str, str]]:
+    return list(read_numbered_table(text, name).values())
+
+
+def read_numbered_table(text: str, name: str) -> dict[int, dict[str, str]]:
+    """Each row by the number of its last line."""
     declared = _DECLARED_DELIMITER.match(text)
     if declared:
         delimiter = declared[1]
@@ -138,7 +143,7 @@ def read_table(text: str, name: str) -> list[dict[str, str]]:
     _refuse_total(body, name)
     columns = _columns(header, name)
     width = max(columns.values()) + 1
-    records = []
+    records = {}
     for line in body:
         cells = line.cells
         if len(cells) < width:
@@ -147,5 +152,5 @@ def read_table(text: str, name: str) -> list[dict[str, str]]:
         has_unnamed_cells = len(cells) > len(columns)
         if has_unnamed_cells and _count_filled(cells) > _count_filled(record.values()):
             raise _misaligned(line, header, name)
-        records.append(record)
+        records[line.number] = record
     return records

@@ -20,7 +20,7 @@ from bot.plan.lock import Slot
 from bot.plan.pins import PinFinder, WatchedImages, merged_upstream
 from bot.reference import Reference
 from bot.render.output import Output
-from bot.render.tree import render_target
+from bot.render.tree import PLAIN_ENGINE, Engine, render_target
 from bot.text import Code, Line, counted
 
 
@@ -98,14 +98,20 @@ def _job(name: str, finder: PinFinder, images: Mapping[str, Reference], access: 
     )
 
 
-def _build(instance: Instance, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Built:
+def build_instance(
+    instance: Instance,
+    finder: PinFinder,
+    images: Mapping[str, Reference],
+    access: Access,
+    engine: Engine = PLAIN_ENGINE,
+) -> Built:
     project = finder.project
     if isinstance(instance.target, TemplateTarget):
         own_files = (project.config_name, project.lock_name)
         return Built(
-            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name)
+            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name, engine)
         )
-    job = _job(instance.name, finder, images, access)
+    job = replace(_job(instance.name, finder, images, access), engine=engine)
     return load_pack(instance.target.pack).build(instance.target, job)
 
 
@@ -151,7 +157,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
     outputs = {}
     for instance in instances(config):
         if instance.scope == finder.scope:
-            built[instance.name] = _build(instance, finder, images, access)
+            built[instance.name] = build_instance(instance, finder, images, access)
             folder = finder.inputs.path_of(instance.target.output)
             outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
             log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")

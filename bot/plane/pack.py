@@ -112,7 +112,7 @@ def _build(target: PlaneTarget, job: Job) -> BuiltRun:
         "entries_yaml": Encoded.of(schedule.entries, entries_yaml, BLOCK_LIST),
     }
     templates = TemplateTarget(templates=target.templates, output=target.output)
-    outputs = render_templates(templates, job.inputs, variables, bundled=TEMPLATES / "plane")
+    outputs = render_templates(templates, job.inputs, variables, bundled=TEMPLATES / "plane", engine=job.engine)
     definitions = {}
     if not target.templates:
         definitions = _by_path(_bundled_definitions(target.output, variables), target.output, job)

@@ -27,7 +27,7 @@ def _located(error: LayoutError, parts: list[Part], skeleton: str, start: int, n
     return origin(parts, offset).error(cause, error.hint)
 
 
-def _with_cues_followed(parts: list[Part], file_format: Format) -> list[Part]:
+def with_cues_followed(parts: list[Part], file_format: Format) -> list[Part]:
     parts = with_breaks_settled(parts)
     if file_format == "yaml":
         from bot.render.nesting import with_insets_aligned
@@ -59,7 +59,7 @@ class Placer:
 
     def place(self, parts: list[Part], name: str, file_format: Format) -> str:
         if has_cues(parts):
-            parts = _with_cues_followed(parts, file_format)
+            parts = with_cues_followed(parts, file_format)
         if file_format == "text":
             return plain_text(parts)
         skeleton = skeleton_of(parts)

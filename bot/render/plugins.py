@@ -51,6 +51,8 @@ class Plugins:
         self.filters: dict[str, Any] = {}
         self.tests: dict[str, Any] = {}
         self.globals: dict[str, Any] = {}
+        # What each plugin defines, by its name.
+        self.definitions: dict[str, dict[str, Any]] = {}
 
     def _load(self, name: str) -> None:
         module = ModuleType(f"manifest-bot plugin {name}")
@@ -58,17 +60,21 @@ class Plugins:
         # Dataclasses look their module up there.
         sys.modules[module.__name__] = module
         exec(compile(self._inputs.text(name), name, "exec"), vars(module))
+        self.definitions[name] = vars(module)
         self.filters |= getattr(module, "FILTERS", {})
         self.tests |= getattr(module, "TESTS", {})
         self.globals |= getattr(module, "GLOBALS", {})
         if hasattr(module, "prepare"):
             self._preparers.append((name, module.prepare))
 
-    def prepare(self, data: dict[str, Any]) -> dict[str, Any]:
+    def prepare(self, data: dict[str, Any], watch: Callable[[str, Any], None] | None = None) -> dict[str, Any]:
+        """`watch` gets each plugin's name, and the data as that plugin left it."""
         for name, prepare in self._preparers:
             data = prepare(data)
             if not isinstance(data, dict):
                 raise BotError("`prepare` must return the data, as a dict", name)
+            if watch:
+                watch(name, data)
         return data
 
     def name_of(self, python_file: str) -> str | None:

@@ -1,7 +1,7 @@
 """Rendering a target: every template and copied file to an output."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Undefined
 from msgspec import Struct
 
-from bot.config.templates import TemplateTarget
+from bot.config.templates import Format, TemplateTarget
 from bot.data.inputs import Inputs
 from bot.data.layers import Layer, merge_layers, read_layers
 from bot.errors import BotError
@@ -27,6 +27,26 @@ from bot.render.plugins import Plugins
 from bot.render.sources import Source, Sources
 
 _PIECES_AT_ONCE = 50_000
+
+
+class Engine:
+    """The steps of a render that a trace takes over."""
+
+    def environment(
+        self, target: TemplateTarget, sources: Sources, add_file: Callable[..., None], plugins: Plugins, data: Any
+    ) -> Environment:
+        environment = Environment(sources, target.jinja, add_file, target.escape)
+        environment.filters |= plugins.filters
+        environment.tests |= plugins.tests
+        # Globals, so that imported macros see the data too.
+        environment.globals |= plugins.globals | plugins.prepare(data)
+        return environment
+
+    def place(self, placer: Placer, parts: list[Part], path: str, file_format: Format) -> str:
+        return placer.place(parts, path, file_format)
+
+
+PLAIN_ENGINE = Engine()
 
 
 class _Draft(Struct, gc=False):
@@ -85,10 +105,10 @@ def _copy(source: Source, target: TemplateTarget) -> Output:
     return Output(content, source.path, source.is_executable())
 
 
-def _finished_text(draft: _Draft, target: TemplateTarget, placer: Placer) -> str:
+def _finished_text(draft: _Draft, target: TemplateTarget, placer: Placer, engine: Engine) -> str:
     start = next((part.text.lstrip() for part in draft.parts if part.text.strip()), "")
     file_format = declared_format(draft.path, target.formats) or usual_format(draft.path, start)
-    text = placer.place(draft.parts, draft.path, file_format)
+    text = engine.place(placer, draft.parts, draft.path, file_format)
     if is_ciphertext(text):
         refuse_ciphertext(draft.parts)
     if not text or text.isspace():
@@ -102,6 +122,7 @@ def render_templates(
     data: dict[str, Any],
     skip: Collection[str] = (),
     bundled: Path | None = None,
+    engine: Engine = PLAIN_ENGINE,
 ) -> dict[str, Output]:
     """Outputs by path under `output`. `skip` are files that a template folder may hold but that are not copied."""
     sources = Sources(inputs, target.templates, target.output, bundled)
@@ -110,11 +131,7 @@ def render_templates(
     outputs: dict[str, Output] = {}
     plugins = Plugins(target.plugins, inputs)
     with explaining_failures(sources, plugins, data), plugins.running():
-        environment = Environment(sources, target.jinja, drafts.add_file_tag, target.escape)
-        environment.filters |= plugins.filters
-        environment.tests |= plugins.tests
-        # Globals, so that imported macros see the data too.
-        environment.globals |= plugins.globals | plugins.prepare(data)
+        environment = engine.environment(target, sources, drafts.add_file_tag, plugins, data)
         for source in progress(sources.templates(target.exclude), "Rendering"):
             drafts.add_template(environment, source)
         not_copied = {*skip, *plugins.files()}
@@ -122,7 +139,7 @@ def render_templates(
             if source.path not in not_copied:
                 add_output(outputs, checked_path(source.name, source.path), _copy(source, target))
         for draft in progress(drafts.files, "Checking"):
-            text = _finished_text(draft, target, placer)
+            text = _finished_text(draft, target, placer, engine)
             # Frees the memory of each draft as its output takes its place.
             draft.parts = []
             if text:
@@ -147,6 +164,7 @@ def render_target(
     own_files: Collection[str],
     variables: Mapping[str, object] | None = None,
     name: str = "",
+    engine: Engine = PLAIN_ENGINE,
 ) -> dict[str, Output]:
     """Outputs by path under `output`. `variables` join the data. An error says the target's `name`."""
     try:
@@ -161,7 +179,7 @@ def render_target(
             _add_variable(data, layers, variable, value, "a variable of the target's `matrix`")
         if images:
             _add_variable(data, layers, "images", images, "the config's images")
-        return render_templates(target, inputs, data, own_files)
+        return render_templates(target, inputs, data, own_files, engine=engine)
     except BotError as error:
         if name:
             error.cause += f" (target `{name}`)"
