@@ -29,7 +29,11 @@ def _reason(error: GithubException) -> str:
         return ""
     parts = [error.data.get("message")]
     for detail in error.data.get("errors") or ():
-        parts.append(detail.get("message") if isinstance(detail, dict) else detail)
+        if isinstance(detail, dict):
+            # GitHub gives some details only as a field and a code, such as "head invalid".
+            parts.append(detail.get("message") or f"{detail.get('field', '')} {detail.get('code', '')}".strip())
+        else:
+            parts.append(detail)
     return "; ".join(str(part) for part in parts if part)[:500]
 
 

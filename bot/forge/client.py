@@ -1,5 +1,6 @@
 """One repository at the forge. Gitea's `url` fields are web addresses, so every write starts from a fresh handle."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -9,6 +10,9 @@ from urllib.parse import quote
 from bot.errors import RaceLost
 from bot.forge.model import ISSUES_TURNED_OFF, CommitStatus, OwnPosts, Post, PullRequest, Refused
 from bot.forge.settings import Settings
+
+# Another run has opened the pull request, or has even merged it and deleted its branch.
+_OVERTAKEN = re.compile(r"already exists|No commits between|[Hh]ead (ref|sha|branch)|head invalid|couldn't be found")
 
 
 def _text(body: str | None) -> str:
@@ -80,7 +84,7 @@ class Forge:
                 repeatable=False,
             )
         except Refused as error:
-            if error.status in (409, 422) and "already exists" in error.cause:
+            if error.status in (404, 409, 422) and _OVERTAKEN.search(error.reason):
                 raise RaceLost(error.cause) from error
             link = f"{self.settings.server_url}/{self.name}/compare/{quote(base)}...{quote(branch)}"
             if "not permitted to create" in error.cause:

@@ -1,9 +1,12 @@
 """Questions about commits, in a history that may be shallow."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from bot.git.commits import tree_changes
+from bot.git.objects import is_absent
 from bot.git.remote import OwnRefs, Refs
 from bot.git.repository import GitError, Repository, literal, nul_split
 from bot.paths import RepoPath
@@ -22,6 +25,7 @@ class Commit(NamedTuple):
 class FileVersion(NamedTuple):
     """What one commit made of a file."""
 
+    commit: str
     # When it was committed, in seconds since 1970.
     time: int
     # All zeros where the commit removed the file.
@@ -103,16 +107,29 @@ class History:
             self.refs.deepen(fully=True)
         options = ("--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames")
         span = f"{since}..{tip}" if since else tip
-        plain = ("--no-show-signature", "--no-follow", "--format=%ct")
+        plain = ("--no-show-signature", "--no-follow", "--format=%H %ct")
         lines = self.repository.run("log", f"-{MOST_VERSIONS}", *options, *plain, span, "--", *literal([path]))
         versions = []
-        time = 0
+        commit = time = ""
         for line in filter(None, lines.split("\n")):
             if line.startswith(":"):
-                versions.append(FileVersion(time, line.split()[3]))
+                versions.append(FileVersion(commit, int(time), line.split()[3]))
             else:
-                time = int(line)
+                commit, time = line.split()
         return versions
+
+    def former_path(self, commit: str, path: RepoPath) -> tuple[str, RepoPath] | None:
+        """Where a commit adds a file and removes one with the same ending: its parent, and the path of that one."""
+        parents = self.repository.read_commit(commit).parents
+        if not (parents and self.repository.has_commit(parents[0])):
+            return None
+        ending = posixpath.splitext(path)[1]
+        changes = [one for one in tree_changes(self.repository, parents[0], commit) if one.path.endswith(ending)]
+        removed = [change for change in changes if is_absent(change.new_blob)]
+        # Of several, the one that has moved with no change.
+        new_blobs = [change.new_blob for change in changes if change.path == path]
+        candidates = removed if len(removed) == 1 else [change for change in removed if change.old_blob in new_blobs]
+        return (parents[0], candidates[0].path) if candidates else None
 
     def count_first_parents(self, since: str, tip: str) -> int:
         return int(self.repository.run("rev-list", "--count", "--first-parent", f"{since}..{tip}"))
@@ -126,7 +143,9 @@ def changed_between(repository: Repository, since: str, tip: str) -> list[RepoPa
 def commits_touching(repository: Repository, since: str, tip: str, paths: Sequence[RepoPath]) -> list[Commit]:
     """Newest first. A commit at a shallow edge has no parent to differ from, and is left out."""
     options = ("--min-parents=1", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%H %s")
-    log = repository.run("log", f"-{MOST_COMMITS}", *options, f"{since}..{tip}", "--", *literal(paths))
+    log = repository.run(
+        "log", f"-{MOST_COMMITS}", "--encoding=UTF-8", *options, f"{since}..{tip}", "--", *literal(paths)
+    )
     commits: list[Commit] = []
     for field in nul_split(log):
         if field.startswith("\1"):

@@ -32,6 +32,15 @@ def merged_upstream(project: Project, lock: Lock, slot: Slot) -> Slot | None:
     return next((upstream for upstream in earlier if upstream in lock.pins), None)
 
 
+def first_pin_giver(lock: Lock, upstream: Slot) -> Slot:
+    """The environment before, unless another has rolled back from its pin. Then that one has the better pin."""
+    digest = lock.pins[upstream].reference.digest
+    for slot, digests in lock.taken_back.items():
+        if slot.image == upstream.image and digest in digests and slot in lock.pins:
+            return slot
+    return upstream
+
+
 def pins_apart(config: Config, lock: Lock, scope: Scope) -> dict[Slot, Pin]:
     """A scope's locked pins that move only in pull requests of their own."""
     slots = [Slot(name, scope) for name, image in config.images.items() if config.is_apart(image)]
@@ -99,7 +108,7 @@ class PinFinder:
         # A pin that nothing outside uses is what every environment had before there were environments.
         if outside in self.lock.pins and not (upstream and self.is_used(outside)):
             return self.lock.pins[outside]
-        return self.lock.pins[upstream] if upstream else None
+        return self.lock.pins[first_pin_giver(self.lock, upstream)] if upstream else None
 
 
 class WatchedImages(Mapping[str, Reference]):

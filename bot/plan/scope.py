@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bot import log
 from bot.config.images import Image
-from bot.config.scopes import Instance, Scope, image_in, instances, upstream_of
+from bot.config.scopes import Instance, Scope, image_in, instances
 from bot.config.templates import TemplateTarget
 from bot.errors import BotError
 from bot.globs import is_glob
@@ -16,12 +16,12 @@ from bot.images.pins import Pin
 from bot.images.repin import RepinReport, refused_lines, repin_listed
 from bot.packs import Built, Job, load_pack
 from bot.paths import RepoPath, child
-from bot.plan.lock import Slot
-from bot.plan.pins import PinFinder, WatchedImages, merged_upstream
+from bot.plan.first_pins import first_pin_warnings
+from bot.plan.pins import PinFinder, WatchedImages
 from bot.reference import Reference
 from bot.render.output import Output
 from bot.render.tree import PLAIN_ENGINE, Engine, render_target
-from bot.text import Code, Line, counted
+from bot.text import Line, counted
 
 
 class Access(Struct, frozen=True):
@@ -128,19 +128,6 @@ def _check_packs(
         load_pack(pack).check(builds, files, _job("", finder, {}, access))
 
 
-def _first_pin_warnings(finder: PinFinder, used: set[str]) -> list[Line]:
-    project, lock = finder.project, finder.lock
-    if not upstream_of(project.config, finder.scope):
-        return []
-    warnings: list[Line] = []
-    for name in sorted(used):
-        slot = Slot(name, finder.scope)
-        if slot not in lock.pins and Slot(name) not in lock.pins and not merged_upstream(project, lock, slot):
-            where = ["The first pin of ", Code(name), " in ", Code(finder.scope or "")]
-            warnings.append([*where, " comes from its source, because no earlier environment has one."])
-    return warnings
-
-
 def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
     project = finder.project
     config = project.config
@@ -172,7 +159,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
         outputs=outputs,
         built=built,
         repinned=repinned,
-        warnings=[*_first_pin_warnings(finder, used), *repinned.lines],
+        warnings=[*first_pin_warnings(finder, pins), *repinned.lines],
     )
 
 

@@ -1,15 +1,17 @@
 """What the first-parent history of the lock says about each pin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from bot.config.project import Project
 from bot.config.scopes import upstream_of
-from bot.git.history import History
+from bot.git.history import MOST_VERSIONS, FileVersion, History
 from bot.git.objects import is_absent
+from bot.git.trailers import trailers_delivered_by
 from bot.images.pins import Pin
+from bot.paths import RepoPath
 from bot.plan.lock import Lock, Slot, pins_in_text, read_lock
-from bot.promotion.timeline import Timeline, digest_of_pin, timeline_of
+from bot.promotion.timeline import PinVersion, Timeline, digest_of_pin, timeline_of
 from bot.trees.commit import CommitTree
 
 
@@ -26,31 +28,51 @@ class PinHistory:
     def merged(self) -> Lock:
         return read_lock(self.tip, self._project.lock_path)
 
+    def _lock_versions(self) -> list[FileVersion]:
+        """Newest first, and on through any moves of the config."""
+        versions: list[FileVersion] = []
+        place: tuple[str, RepoPath] | None = (self.tip.commit, self._project.lock_path)
+        while place and len(versions) < MOST_VERSIONS:
+            found = self._history.versions(*place)
+            versions += found
+            place = self._history.former_path(found[-1].commit, place[1]) if found else None
+        return [version for version in versions if not is_absent(version.blob)]
+
     @cached_property
-    def _versions(self) -> list[tuple[int, dict[Slot, Pin]]]:
-        """The time and the pins of each version of the lock, oldest first."""
-        found = self._history.versions(self.tip.commit, self._project.lock_path)
-        versions = [version for version in found if not is_absent(version.blob)]
+    def _versions(self) -> list[tuple[FileVersion, Mapping[Slot, Pin]]]:
+        """Each version of the lock with its pins, oldest first."""
+        versions = self._lock_versions()
         if not versions:
             return []
-        older = versions[:0:-1]
+        newest, *older = versions
         self._history.refs.prefetch({version.blob for version in older})
         read = self._history.repository.read_object
-        pins = [(version.time, pins_in_text(read(version.blob))) for version in older]
-        return [*pins, (versions[0].time, self.merged.pins)]
+        return [
+            *((version, pins_in_text(read(version.blob))) for version in reversed(older)),
+            (newest, self.merged.pins),
+        ]
 
-    def _pins_over_time(self, slot: Slot) -> Iterator[tuple[int, Pin]]:
-        for time, pins in self._versions:
+    def _pins_over_time(self, slot: Slot) -> Iterator[PinVersion]:
+        for version, pins in self._versions:
             if slot in pins:
-                yield time, pins[slot]
+                yield PinVersion(pins[slot], version.commit, version.time)
             # Before there were environments, each had the one pin that there was.
             elif Slot(slot.image) in pins and not any(other.environment for other in pins):
-                yield time, pins[Slot(slot.image)]
+                yield PinVersion(pins[Slot(slot.image)], version.commit, version.time)
+
+    def _is_the_bots(self, commit: str) -> bool:
+        return bool(trailers_delivered_by(self._history.repository, commit))
 
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
-            self._timelines[slot] = timeline_of(self._pins_over_time(slot))
+            self._timelines[slot] = timeline_of(self._pins_over_time(slot), self._is_the_bots)
         return self._timelines[slot]
+
+    def ways_back_from(self, slot: Slot, pin: Pin) -> set[str]:
+        """The digests to which people went back from a pin, in this environment or an earlier one."""
+        environments = [slot.environment, *upstream_of(self._project.config, slot.environment)]
+        stays = [stay for name in environments for stay in self.timeline(Slot(slot.image, name)).stays]
+        return {digest_of_pin(stay.pin) for stay in stays if digest_of_pin(pin) in stay.took_back}
 
     def is_taken_back(self, slot: Slot, pin: Pin) -> bool:
         """Whether a pin was taken back in this environment, or in an earlier one."""

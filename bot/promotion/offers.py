@@ -12,6 +12,7 @@ from bot.plan.pins import follows_source, merged_upstream
 from bot.promotion.history import PinHistory
 from bot.promotion.lookups import Lookups
 from bot.promotion.timeline import digest_of_pin
+from bot.text import Line
 
 
 class Offer(Struct, frozen=True, kw_only=True):
@@ -26,6 +27,8 @@ class Offer(Struct, frozen=True, kw_only=True):
     # When the earlier environment's pin will have stood for `after`, and the pins before it that did.
     due: int | None = None
     ripe: tuple[Pin, ...] = ()
+    # What only a person can put right.
+    problem: Line = ()
 
 
 class Offers:
@@ -76,6 +79,22 @@ class Offers:
             return None
         return upstream, merged.pins[upstream]
 
+    def _way_back(self, upstream: Slot, locked: Pin) -> Pin | None:
+        """The pin to which the earlier environment went back from this one, if it did."""
+        if self._history is None or not self._history.is_taken_back(upstream, locked):
+            return None
+        digests = self._history.ways_back_from(upstream, locked)
+        pins = [stay.pin for stay in self._history.timeline(upstream).stays if digest_of_pin(stay.pin) in digests]
+        return pins[-1] if pins else None
+
+    def is_left_on_a_bad_pin(self, slot: Slot) -> bool:
+        """Whether the environment before this one has gone back from the pin that this one still has."""
+        locked = self._lock.pins.get(slot)
+        upstream = merged_upstream(self._project, self._lock, slot)
+        if self._history is None or locked is None or upstream is None or self._lock.pins[upstream].pin == locked.pin:
+            return False
+        return self._history.is_taken_back(upstream, locked)
+
     def _promotion(self, slot: Slot, at_once: bool) -> Offer:
         config = self._project.config
         image = image_in(config.images[slot.image], slot.environment)
@@ -92,10 +111,10 @@ class Offers:
         stays = self._history.timeline(upstream).stays
         present = stays[-1]
         is_ripe = not wait or present.since + wait <= time.time()
-        returns = [stay for stay in stays if stay.is_return]
-        # The way back does not wait: that pin has stood there before. A successor that is ripe goes first.
-        if returns and self._history.is_taken_back(upstream, locked) and (present.is_return or not is_ripe):
-            return Offer(pin=returns[-1].pin, upstream=upstream.environment, is_way_back=True)
+        way_back = self._way_back(upstream, locked)
+        # The way back does not wait. A successor that has stood for long enough goes first.
+        if way_back and (way_back == pin or not is_ripe):
+            return Offer(pin=way_back, upstream=upstream.environment, is_way_back=True)
         if is_ripe or self.is_refused(slot, pin):
             return Offer(pin=pin, upstream=upstream.environment)
         ripe = tuple(stay.pin for stay in stays[:-1] if stay.since + wait <= (stay.until or 0))

@@ -14,6 +14,8 @@ from bot.plan.guard import GuardedPlan
 from bot.plan.lock import Lock, Slot
 from bot.plan.moves import isolate_move
 from bot.plan.pins import PinChoices
+from bot.promotion.lookups import Lookups
+from bot.promotion.offers import Offers
 from bot.promotion.timeline import digest_of_pin
 from bot.promotion.update import history_of_checkout
 from bot.text import listed
@@ -45,11 +47,11 @@ def _previous_pin(evaluator: Evaluator, slot: Slot) -> Pin:
     is_shallow = repository_at(project.root).is_shallow()
     history = history_of_checkout(evaluator)
     pins = [stay.pin for stay in history.timeline(slot).stays] if history else []
-    digests = list(map(digest_of_pin, pins))
-    present = digest_of_pin(evaluator.lock.pins[slot])
-    earlier = pins[: digests.index(present)] if present in digests else pins
-    refused = (*project.config.images[slot.image].skip, *evaluator.lock.taken_back.get(slot, ()))
-    usable = [pin for pin in earlier if digest_of_pin(pin) not in refused]
+    present = evaluator.lock.pins[slot]
+    # The present pin is the last in the history, unless it is not committed yet.
+    last_stay = max((index for index, pin in enumerate(pins) if pin.pin == present.pin), default=len(pins))
+    offers = Offers(evaluator, Lookups({}, {}), history)
+    usable = [pin for pin in pins[:last_stay] if pin.pin != present.pin and not offers.is_refused(slot, pin)]
     if not usable:
         hint = "This clone is shallow: run `git fetch --unshallow`." if is_shallow else ""
         raise BotError(f"the history has no earlier pin of image `{slot.image}`", project.lock_name, hint=hint)

@@ -1,10 +1,18 @@
 """The pins that one slot has had, and which of them were taken back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bot.images.pins import Pin
+
+
+class PinVersion(NamedTuple):
+    """A slot's pin in one commit."""
+
+    pin: Pin
+    commit: str
+    time: int
 
 
 class Stay(NamedTuple):
@@ -14,8 +22,8 @@ class Stay(NamedTuple):
     since: int
     # None while it still has it.
     until: int | None = None
-    # Whether the slot came back to this pin from a later one.
-    is_return: bool = False
+    # Where a person came back to this pin, the digests that they took back.
+    took_back: frozenset[str] = frozenset()
 
 
 class Timeline(NamedTuple):
@@ -40,23 +48,26 @@ def digest_of_pin(pin: Pin) -> str:
     return pin.reference.digest or ""
 
 
-def timeline_of(pins: Iterable[tuple[int, Pin]]) -> Timeline:
-    """`pins` are a slot's pin at each time, oldest first. A return to an earlier pin takes back all that came since."""
+def timeline_of(versions: Iterable[PinVersion], is_the_bots: Callable[[str], bool]) -> Timeline:
+    """`versions` are oldest first. A person's return to an earlier pin takes back all that came since.
+
+    A return by a commit of the bot's takes nothing back: it only followed the source, or an earlier environment.
+    """
     stays: list[Stay] = []
     taken_back: set[str] = set()
-    for time, pin in pins:
+    for pin, commit, time in versions:
         digest = digest_of_pin(pin)
         digests = [digest_of_pin(stay.pin) for stay in stays]
         if digests[-1:] == [digest]:
             stays[-1] = stays[-1]._replace(pin=pin)
             continue
-        is_return = digest in digests
-        if is_return:
-            earlier = digests.index(digest)
-            taken_back.update(digests[earlier + 1 :])
-            del stays[earlier:]
+        took_back: frozenset[str] = frozenset()
+        if digest in digests and not is_the_bots(commit):
+            last_stay = max(index for index, earlier in enumerate(digests) if earlier == digest)
+            took_back = frozenset(digests[last_stay + 1 :])
+            del stays[last_stay:]
         elif stays:
             stays[-1] = stays[-1]._replace(until=time)
-        taken_back.discard(digest)
-        stays.append(Stay(pin, time, is_return=is_return))
+        taken_back = (taken_back | took_back) - {digest}
+        stays.append(Stay(pin, time, took_back=took_back))
     return Timeline(stays, frozenset(taken_back))

@@ -11,26 +11,39 @@ from bot.forge.posts import keep_issue
 from bot.paths import RepoPath
 from bot.proposal.concerns import Concern
 from bot.review import markdown
+from bot.trees.tree import Tree
 
 # The names of the parts that are no environment's. An environment's name cannot start with an underscore.
 RUN_PART = "_run"
 OUTSIDE_PART = "_outside"
 GATES_PART = "_gates"
 _PART = re.compile(r"<!-- manifest-bot:part (\S+) -->\n(.*?)(?=\s*<!-- manifest-bot:part |\s*\Z)", re.DOTALL)
+_ABOUT = re.compile(r"<!-- manifest-bot:attention (\S+) -->")
 _INHERITED = re.compile(r"<!-- manifest-bot:inherited (\S+) ([0-9a-f]+) -->")
 _SPARE = 2000
 
 
-def marker(kind: str, config_path: RepoPath) -> str:
-    return f"<!-- manifest-bot:{kind} {quote(config_path)} -->"
+def marker(kind: str, subject: str) -> str:
+    return f"<!-- manifest-bot:{kind} {quote(subject)} -->"
+
+
+def close_issues_of_gone_configs(forge: Forge, issues: Sequence[Post], base: Tree, base_name: str) -> None:
+    """A config that has moved leaves its issue behind. Only one that names this base can be told to be such."""
+    for issue in issues:
+        about = _ABOUT.match(issue.body)
+        if about and marker("base", base_name) in issue.body and base.kind(RepoPath(unquote(about[1]))) is None:
+            forge.edit_issue(issue.id, state="closed")
 
 
 class Attention:
     """`issues` are the bot's open issues, as this run has read them."""
 
-    def __init__(self, forge: Forge, config_path: RepoPath, issues: Sequence[Post]) -> None:
+    def __init__(
+        self, forge: Forge, config_path: RepoPath, issues: Sequence[Post], base_name: str | None = None
+    ) -> None:
         self.forge = forge
         self.config_path = config_path
+        self._base_name = base_name
         self._marker = marker("attention", config_path)
         self._bodies = [issue.body.strip() for issue in issues if issue.body.startswith(self._marker)]
         self.parts: dict[str, str] = dict(_PART.findall(self._bodies[0])) if self._bodies else {}
@@ -55,7 +68,9 @@ class Attention:
         parts = [f"<!-- manifest-bot:part {name} -->\n{text}" for name, text in sorted(self.parts.items()) if text]
         if not parts:
             return None
-        return "\n\n".join([markdown.write("attention.md", config=self.config_path), *parts])
+        opening = markdown.write("attention.md", config=self.config_path)
+        about = [marker("base", self._base_name)] if self._base_name else []
+        return "\n\n".join([opening, *about, *parts])
 
     def save(self) -> bool:
         """False where there is something to say, and the repository has no issues to say it in."""

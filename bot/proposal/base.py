@@ -14,6 +14,7 @@ from bot.git.objects import EXECUTABLE_MODE, FILE_MODE
 from bot.git.remote import Refs
 from bot.git.repository import Repository
 from bot.paths import RepoPath, is_within
+from bot.proposal.inbox import INBOX_REFS
 from bot.proposal.lanes import Lane, default_branch_of, first_branch
 from bot.trees.commit import CommitTree
 
@@ -22,7 +23,7 @@ class Base(NamedTuple):
     name: str
     tree: CommitTree
     project: Project
-    # The commit of each lane's branch and of the inbox, by the ref's full name.
+    # The commit of each lane's branch and of each inbox, by the ref's full name.
     refs: dict[str, str]
 
 
@@ -38,8 +39,8 @@ class BaseReader:
         # The lanes' branches are fetched with the base, so their name is a guess until its config is read.
         self.expected_branch = default_branch_of(config_path)
 
-    def _fetch(self, inbox_ref: str) -> tuple[str, dict[str, str]]:
-        prefixes = [Lane(self.expected_branch).ref, inbox_ref]
+    def _fetch(self) -> tuple[str, dict[str, str]]:
+        prefixes = [Lane(self.expected_branch).ref, INBOX_REFS]
         if self._is_local:
             refs = self._refs.read(prefixes)
             commit = self._checkout.commit_of(self._name)
@@ -52,8 +53,8 @@ class BaseReader:
         log.debug(f"the base {self._name} is at {commit}")
         return commit, refs
 
-    def read(self, inbox_ref: str) -> Base:
-        commit, refs = self._fetch(inbox_ref)
+    def read(self) -> Base:
+        commit, refs = self._fetch()
         tree = CommitTree(self._refs.repository, commit)
         if tree.kind(self._config_path) is None:
             raise PathError("this config is not committed on the base", self._config_path, hint="Commit and push it.")
@@ -62,7 +63,7 @@ class BaseReader:
             raise BotError("`pull_request.branch` is the base itself", project.config_name)
         if first_branch(project) != self.expected_branch:
             self.expected_branch = first_branch(project)
-            return self.read(inbox_ref)
+            return self.read()
         self._prefetch(project, commit)
         return Base(self._name, tree, project, refs)
 

@@ -99,6 +99,8 @@ def of_lane(outcome: LaneOutcome) -> Iterator[Concern]:
     if draft.failures:
         bullets: list[Line] = [[Code(image), f": {reason}"] for image, reason in draft.failures.items()]
         yield Concern(["An image cannot be looked up", *where], ["Each keeps its pin meanwhile."], bullets)
+    if problems := [offer.problem for offer in draft.offers.values() if offer.problem]:
+        yield Concern(["A pin that was taken back is still there", *where], bullets=problems)
     if draft.strays:
         yield Concern(["Generated files are in no lock", *where], bullets=stray_warnings(draft.strays))
     if refused := _refused_images(draft):

@@ -57,6 +57,7 @@ class Drafter:
         self.picker = Picker(self.evaluator, offers, groundwork.earlier_pins, built)
         # The carried files that the drafts so far hold.
         self._taken: set[RepoPath] = set()
+        self._unmoved: dict[Scope, Evaluated] = {}
 
     def draft_scope(self, lanes: list[Lane]) -> list[Draft]:
         """`lanes` are one scope's, the data lane first. One lane's error does not stop the others."""
@@ -121,17 +122,36 @@ class Drafter:
             return draft
         if data.evaluated is None:
             return self._held_up(draft, f"{lane.scope or 'the base'} does not render")
-        moved = self._evaluate(lane.scope, {**data.offers, **offers})
+        # A group moves as one. Half of it would be a combination that never ran in the earlier environment.
+        if draft.waiting and len(pinned) > 1 and not any(offer.is_way_back for offer in offers.values()):
+            return self._held_up(draft, draft.waiting)
+        standing = self._with_no_pin_moved(data)
+        moved = self._evaluate(lane.scope, {**self._locked_offers(lane.scope), **offers})
         still_used = [slot for slot in moving if slot in moved.lock.pins]
         if not still_used:
             return draft
-        move = isolate_move(data.evaluated.rendering, data.evaluated.plan, moved, still_used)
+        move = isolate_move(standing.rendering, standing.plan, moved, still_used)
         if move.entangled:
             return self._held_up(draft, f"{data.lane.branch} has a change to {''.join(listed(move.entangled))}")
         (part,) = moved.parts
         draft.warnings += [line for image in lane.images for line in part.repinned.unpinned.get(image, ())]
         self._stage(draft, move.rendering, move.files, self._moved_files(moved, lane.scope, offers))
         return draft
+
+    def _locked_offers(self, scope: Scope) -> dict[str, Offer]:
+        return {image: Offer(pin=pin) for image, pin in self.evaluator.lock.pins_in(scope).items()}
+
+    def _with_no_pin_moved(self, data: Draft) -> Evaluated:
+        """A scope with only its data changes. An image waits for those, and not for the other images."""
+        evaluated = data.require_evaluated()
+        scope = data.lane.scope
+        new_pins = evaluated.rendering.lock.pins
+        if all(new_pins.get(slot, pin) == pin for slot, pin in self.evaluator.lock.pins.items()):
+            return evaluated
+        if scope not in self._unmoved:
+            rendering = self._evaluate(scope, self._locked_offers(scope))
+            self._unmoved[scope] = Evaluated(rendering, rendering.plan_from(self.base, rendering.files), [])
+        return self._unmoved[scope]
 
     def _held_up(self, draft: Draft, reason: str) -> Draft:
         draft.waiting = reason

@@ -20,6 +20,7 @@ from bot.paths import RepoPath
 from bot.text import counted
 
 VERSION = 1
+INBOX_REFS = "refs/manifest-bot/inbox/"
 _SUBJECT = "What builds brought to manifest-bot"
 _ATTEMPTS = 8
 
@@ -47,14 +48,25 @@ class Build(Struct, frozen=True, omit_defaults=True):
         return (self.commit, self.files, self.is_fresh) == (other.commit, other.files, other.is_fresh)
 
 
-class _Stored(Struct):
+class Stored(Struct):
+    """The message of an inbox's commit."""
+
     version: int
+    config: RepoPath
+    base: str
     builds: list[Build]
 
 
-def inbox_ref(config_path: RepoPath, base_name: str) -> str:
-    key = hashlib.sha256(f"{base_name}\0{config_path}".encode(errors="replace")).hexdigest()[:12]
-    return f"refs/manifest-bot/inbox/{slug_of(config_path) or 'top'}-{key}"
+def read_inbox(refs: Refs, ref: str, tip: str) -> Stored:
+    text = refs.repository.read_commit(tip).message.removeprefix(_SUBJECT)
+    try:
+        stored = msgspec.json.decode(text.encode(errors="replace"), type=Stored)
+    except msgspec.DecodeError as error:
+        hint = f"Delete it with `git push origin :{ref}`, and run the last build again."
+        raise BotError(f"the inbox {ref} is damaged", hint=hint) from error
+    if stored.version > VERSION:
+        raise BotError(f"a newer manifest-bot wrote the inbox {ref}", hint="Upgrade manifest-bot.")
+    return stored
 
 
 def with_build(builds: list[Build], build: Build) -> list[Build]:
@@ -69,9 +81,12 @@ def with_build(builds: list[Build], build: Build) -> list[Build]:
 class Inbox:
     """Its commit's message lists the builds in their order of arrival, and its tree keeps their blobs."""
 
-    def __init__(self, refs: Refs, ref: str, *, is_read_only: bool) -> None:
+    def __init__(self, refs: Refs, config_path: RepoPath, base_name: str, *, is_read_only: bool) -> None:
         self.refs = refs
-        self.ref = ref
+        self.config_path = config_path
+        self.base_name = base_name
+        key = hashlib.sha256(f"{base_name}\0{config_path}".encode(errors="replace")).hexdigest()[:12]
+        self.ref = f"{INBOX_REFS}{slug_of(config_path) or 'top'}-{key}"
         self.is_read_only = is_read_only
         self.builds: list[Build] = []
         self._tip: str | None = None
@@ -88,15 +103,7 @@ class Inbox:
             self.builds = change(self.builds)
 
     def _builds_at(self, tip: str) -> list[Build]:
-        text = self.refs.repository.read_commit(tip).message.removeprefix(_SUBJECT)
-        try:
-            stored = msgspec.json.decode(text.encode(errors="replace"), type=_Stored)
-        except msgspec.DecodeError as error:
-            hint = f"Delete it with `git push origin :{self.ref}`, and run the last build again."
-            raise BotError(f"the inbox {self.ref} is damaged", hint=hint) from error
-        if stored.version > VERSION:
-            raise BotError(f"a newer manifest-bot wrote the inbox {self.ref}", hint="Upgrade manifest-bot.")
-        return stored.builds
+        return read_inbox(self.refs, self.ref, tip).builds
 
     def _refresh(self) -> None:
         self.load(self.refs.read([self.ref]).get(self.ref))
@@ -138,7 +145,8 @@ class Inbox:
         blobs = {file.new_blob for build in self.builds for file in build.files if _must_keep(build, file)}
         self.refs.prefetch(blobs)
         entries = [TreeChange(RepoPath(blob), ABSENT_MODE, FILE_MODE, "0" * len(blob), blob) for blob in sorted(blobs)]
-        message = f"{_SUBJECT}\n\n{msgspec.json.encode(_Stored(VERSION, self.builds)).decode()}"
+        stored = Stored(VERSION, self.config_path, self.base_name, self.builds)
+        message = f"{_SUBJECT}\n\n{msgspec.json.encode(stored).decode()}"
         return commit_tree(repository, write_tree(repository, None, map(Staged, entries)), [], message, sign=False)
 
 

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from bot import log
 from bot.errors import BotError
 from bot.git.commits import Staged
+from bot.git.objects import is_absent
 from bot.git.repository import Repository
+from bot.paths import RepoPath, name_from, parent
 from bot.plan.lock import listed_outputs
+from bot.proposal.base import Base
 from bot.proposal.branch import Proposal
 from bot.proposal.carry import Carry, collect
-from bot.proposal.inbox import Build, Inbox
+from bot.proposal.inbox import INBOX_REFS, Build, Inbox, read_inbox
 from bot.proposal.pending import Pending, tidied
+from bot.proposal.screening import has_early_gates, is_objected_to
 from bot.trees.commit import CommitTree
 
 
@@ -42,25 +47,33 @@ class Intake:
             log.debug_traceback(error)
             self._last_failure = error
 
-    def _collect(self, carry: Carry) -> tuple[Build, list[Staged]] | None:
+    def _collect(self, carry: Carry, base: CommitTree | None) -> tuple[Build, list[Staged]] | None:
         brought = collect(carry, self._checkout)
         if brought.refusal:
             self._refusals[str(brought.refusal)] = brought.refusal
         if not (brought.files or self._is_fresh):
             return None
+        may_save = not self.inbox.is_read_only
+        if base and may_save and has_early_gates(carry.project) and is_objected_to(brought.files, carry.project, base):
+            # This run still drafts with them. If the gates pass on the whole proposal, the pull request keeps them.
+            log.debug("a gate with `before_push` objects to the build's files, so they are not saved")
+            self.inbox.is_read_only = True
         repository = self.inbox.refs.repository
         built_from = CommitTree(repository, self._checkout.head())
         staged = [built_from.stage(path, file) for path, file in sorted(brought.files.items())]
         committed = repository.read_commit(built_from.commit).time
         return Build(built_from.commit, committed, [file.change for file in staged], self._is_fresh), staged
 
-    def take_in_build(self, carry: Carry) -> None:
-        """Saves the working tree's carried files. A second call does nothing unless its config carries others."""
+    def take_in_build(self, carry: Carry, base: CommitTree | None = None) -> None:
+        """Saves the working tree's carried files. A second call does nothing unless its config carries others.
+
+        `base` is given where `carry` is of the base's config, whose gates may be run.
+        """
         if self._collected_by and self._collected_by.selects_alike(carry):
             return
         self._collected_by = carry
         try:
-            collected = self._collect(carry)
+            collected = self._collect(carry, base)
         except BotError as error:
             self._refusals[str(error)] = error
             return
@@ -85,6 +98,46 @@ class Intake:
         with self._saving():
             self.inbox.add(Build(proposal.parent, repository.read_commit(proposal.parent).time, carried))
 
+    def take_over_inboxes(self, carry: Carry, base: Base) -> None:
+        """After a config has moved, the builds that wait in its inbox go on in this one."""
+        inbox = self.inbox
+        for ref, tip in base.refs.items():
+            if not ref.startswith(INBOX_REFS) or ref == inbox.ref:
+                continue
+            try:
+                other = read_inbox(inbox.refs, ref, tip)
+            except BotError:
+                # Its own config's runs report that.
+                continue
+            if other.base != base.name or base.tree.kind(other.config):
+                continue
+            moved = [_as_moved(build, other.config, carry, base.tree) for build in other.builds]
+            if any(build.files for build in moved):
+                with self._saving():
+                    inbox.update(partial(_put_first, moved))
+                    if not inbox.is_read_only:
+                        inbox.refs.move(ref, None, tip)
+
     def tidy(self, pending: Pending) -> None:
         with self._saving():
             self.inbox.update(lambda builds: tidied(builds, pending))
+
+
+def _put_first(earlier: list[Build], builds: list[Build]) -> list[Build]:
+    return [*(build for build in earlier if build not in builds), *builds]
+
+
+def _as_moved(build: Build, old_config: RepoPath, carry: Carry, base: CommitTree) -> Build:
+    """A build's files that this config carries: where they were, or where they are if they moved with the config."""
+    files = []
+    for file in build.files:
+        new_path = carry.project.path_of(name_from(parent(old_config), file.path))
+        # The same name under another config is the same file only if it has the same content.
+        has_moved = not is_absent(file.old_blob) and base.blob_at(new_path) == file.old_blob
+        if file.path in build.settled:
+            continue
+        if file.path in carry:
+            files.append(file)
+        elif has_moved and new_path in carry:
+            files.append(file._replace(path=new_path))
+    return Build(build.commit, build.time, files)

@@ -61,9 +61,14 @@ class _Judge:
         return newest
 
     def _is_overtaken(self, file: TreeChange, builds: list[Build]) -> bool:
-        """Whether someone has put a file on the base that neither this build started from nor any build brought."""
-        brought = {other.new_blob for build in builds if (other := _file_at(build, file.path))}
-        return self.base.blob_at(file.path) not in {file.old_blob, *brought}
+        """Whether a person has changed the file on the base since this build's commit.
+
+        The base may also have taken the file of a build that was still waiting then. That one is older, and no reason.
+        """
+        others = [_file_at(build, file.path) for build in builds]
+        brought = [other.new_blob for other in others if other and other is not file]
+        taken_before = max((index for index, blob in enumerate(brought) if blob == file.old_blob), default=-1)
+        return self.base.blob_at(file.path) not in {file.old_blob, file.new_blob, *brought[taken_before + 1 :]}
 
     def _is_on_base(self, file: TreeChange) -> bool:
         entry = self.base.entry(file.path)

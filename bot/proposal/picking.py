@@ -10,7 +10,9 @@ from bot.images.pins import Pin
 from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Slot
 from bot.promotion.offers import Offer, Offers
+from bot.promotion.timeline import short_name
 from bot.proposal.lanes import Lane
+from bot.text import Code
 
 
 class EarlierPins(NamedTuple):
@@ -46,20 +48,39 @@ class Picker:
         # With one lane no history is read, so evaluating finds a file's pin by itself.
         has_file = self._config.images[image].file is not None and self._config.has_lanes
         if has_file and slot in self._locked and self._offers.follows_source(slot):
-            return Offer(pin=self._pin_from_file(slot))
+            return self._offer_from_file(slot)
         offer = self._offers.offer(slot)
         if offer.pin is None and (offer.failure or offer.ripe):
-            return replace(offer, pin=self._earlier_pin(lane, slot, offer))
+            offer = replace(offer, pin=self._earlier_pin(lane, slot, offer))
+        if offer.pin is None and self._offers.is_left_on_a_bad_pin(slot):
+            live = [
+                Code(image),
+                " is still at ",
+                Code(short_name(self._locked[slot])),
+                ", which an earlier environment took back.",
+            ]
+            return replace(
+                offer, problem=[*live, " No way back is on offer here, so run ", Code("manifest-bot rollback"), "."]
+            )
         return offer
 
-    def _pin_from_file(self, slot: Slot) -> Pin:
+    def _offer_from_file(self, slot: Slot) -> Offer:
         finder = self._evaluator.pin_finder(slot.environment, self._evaluator.project.inputs())
         finder.find([slot.image])
         pin = finder.pins[slot.image]
-        # A file that a person committed is followed in any case, as `render` follows it.
-        if slot.image in self._built and self.is_move(slot, pin) and self._offers.is_refused(slot, pin):
-            return self._locked[slot]
-        return pin
+        if not (self.is_move(slot, pin) and self._offers.is_refused(slot, pin)):
+            return Offer(pin=pin)
+        if slot.image in self._built:
+            return Offer(pin=self._locked[slot])
+        # `render` reads no history, so it would follow the committed file, and `check` fails.
+        file = Code(self._config.images[slot.image].file or "")
+        problem = [file, " still names ", Code(short_name(pin)), ", whose merge was reverted, so it is not proposed."]
+        advice = [
+            " Put the earlier image back in that file, or run ",
+            Code("manifest-bot render"),
+            " to take this one.",
+        ]
+        return Offer(pin=self._locked[slot], problem=[*problem, *advice])
 
     def _earlier_pin(self, lane: Lane, slot: Slot, offer: Offer) -> Pin | None:
         """While the newest pin is unknown or has to wait, the one that the lane proposed before stays."""

@@ -7,7 +7,7 @@ from bot.forge.client import Forge
 from bot.ledger.report import ledger_reports
 from bot.paths import RepoPath
 from bot.proposal import concerns
-from bot.proposal.attention import GATES_PART, OUTSIDE_PART, RUN_PART, Attention
+from bot.proposal.attention import GATES_PART, OUTSIDE_PART, RUN_PART, Attention, close_issues_of_gone_configs
 from bot.proposal.concerns import Concern
 from bot.proposal.inherited import failing_on_base, inherited_concerns
 from bot.proposal.round import Round
@@ -25,7 +25,9 @@ def _awaiting_ledgers(played: Round) -> list[Concern]:
 def report_round(forge: Forge, played: Round, errors: list[BotError]) -> bool:
     """False where there is something to say, and the repository has no issues to say it in."""
     observer = played.observer
-    attention = Attention(forge, observer.project.config_path, observer.own_posts.issues)
+    issues = observer.own_posts.issues
+    close_issues_of_gone_configs(forge, issues, observer.base, observer.base_name)
+    attention = Attention(forge, observer.project.config_path, issues, observer.base_name)
     parts: dict[str, list[Concern]] = {}
     if played.options.environment is None:
         parts = {name: [] for name in attention.parts}

@@ -31,6 +31,7 @@ from bot.proposal.options import Options
 from bot.proposal.outcome import LaneOutcome
 from bot.proposal.pending import Pending
 from bot.proposal.publish import Publisher, labels_for, reviewers_for
+from bot.proposal.screening import has_early_gates
 from bot.proposal.setting_aside import SetAside, draft_lanes
 
 
@@ -53,7 +54,7 @@ def _wanted(draft: Draft, project: Project, *, retry: bool, may_open: bool) -> W
         labels=labels_for(config, draft.lane.scope),
         reviewers=reviewers_for(config, draft.lane.scope),
         has_gates=bool(config.gates),
-        has_early_gates=any(gate.before_push for gate in config.gates.values()),
+        has_early_gates=has_early_gates(project),
         rebase_when_behind=config.pull_request.rebase == "behind",
         retry=retry,
         may_open=may_open,

@@ -14,7 +14,7 @@ from bot.git.repository import Repository
 from bot.paths import RepoPath
 from bot.proposal.base import BaseReader
 from bot.proposal.carry import Carry
-from bot.proposal.inbox import Build, Inbox, inbox_ref
+from bot.proposal.inbox import Build, Inbox
 from bot.proposal.intake import Intake
 from bot.proposal.lanes import first_branch, lanes_of
 from bot.proposal.observe import Observer
@@ -23,6 +23,7 @@ from bot.proposal.orphans import adopt_orphans
 from bot.proposal.outcome import RunOutcome, Tally
 from bot.proposal.pending import Pending, find_pending
 from bot.proposal.round import Round
+from bot.proposal.screening import has_early_gates
 from bot.trees.working import WorkingTree
 
 MOST_OPENED = 20
@@ -42,7 +43,7 @@ class Run:
         self._options = options
         self._history = History(refs)
         self._base_reader = BaseReader(checkout, refs, config_path, base_name, is_local=forge is None)
-        self._inbox = Inbox(refs, inbox_ref(config_path, base_name), is_read_only=options.dry_run)
+        self._inbox = Inbox(refs, config_path, base_name, is_read_only=options.dry_run)
         self.intake = Intake(self._inbox, checkout, is_fresh=options.fresh)
         self._may_open = MOST_OPENED
 
@@ -51,15 +52,21 @@ class Run:
         with suppress(BotError):
             project = project_in(WorkingTree(self._checkout.path), self._config_path, self._checkout.path)
             self._base_reader.expected_branch = first_branch(project)
-            self.intake.take_in_build(Carry(project))
+            if has_early_gates(project):
+                # Only the base's gates are ever run.
+                base = self._base_reader.read()
+                self.intake.take_in_build(Carry(base.project), base.tree)
+            else:
+                self.intake.take_in_build(Carry(project))
 
     def _play_round(self) -> Round:
         environment = self._options.environment
-        base = self._base_reader.read(self._inbox.ref)
+        base = self._base_reader.read()
         check_environment(base.project.config, environment)
         carry = Carry(base.project)
         self._inbox.load(base.refs.get(self._inbox.ref))
-        self.intake.take_in_build(carry)
+        self.intake.take_in_build(carry, base.tree)
+        self.intake.take_over_inboxes(carry, base)
 
         lanes = lanes_of(base.project)
         observer = Observer(base, self._history, self._forge, lanes)

@@ -2,7 +2,7 @@ import pytest
 
 from bot.images.pins import Pin
 from bot.plan.lock import Lock, Slot, format_lock, parse_lock, pins_in_text
-from bot.promotion.timeline import timeline_of
+from bot.promotion.timeline import PinVersion, timeline_of
 
 
 def pin(letter):
@@ -20,10 +20,15 @@ def pin(letter):
         ("abcba", "a", "bc", 4),
         ("abac", "ac", "b", 3),
         ("abab", "ab", "", 3),
+        ("aBA", "aba", "", 2),
+        ("aBABa", "aba", "b", 4),
     ],
 )
-def test_a_return_takes_back_what_came_since(history, stays, taken_back, since):
-    timeline = timeline_of(enumerate(map(pin, history)))
+def test_a_persons_return_takes_back_what_came_since(history, stays, taken_back, since):
+    """Each letter is a commit with that pin. Those in capitals are the bot's."""
+    versions = [PinVersion(pin(letter.lower()), letter, time) for time, letter in enumerate(history)]
+
+    timeline = timeline_of(versions, is_the_bots=str.isupper)
 
     assert "".join(stay.pin.reference.tag for stay in timeline.stays) == stays
     assert "".join(sorted(digest[-1] for digest in timeline.taken_back)) == taken_back
