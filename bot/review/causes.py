@@ -8,7 +8,7 @@ from bot.config.scopes import Scope
 from bot.errors import BotError
 from bot.git.history import MOST_COMMITS, History, OutOfReach, changed_between, commits_touching
 from bot.git.repository import Repository
-from bot.git.trailers import COMMIT_ID, read_trailers
+from bot.git.trailers import COMMIT_ID, trailers_delivered_by
 from bot.git.worktree import uncommitted_paths
 from bot.paths import RepoPath
 from bot.plan.rendering import Rendering
@@ -41,12 +41,9 @@ def _lock_changes(history: History, head: str, lock: RepoPath) -> Iterator[_Lock
         commit = history.last_change(tip, lock) if tip and history.reaches(tip) else None
         if commit is None:
             return
-        raw = repository.read_commit(commit)
-        trailers = read_trailers(raw.message)
-        if not trailers and len(raw.parents) == 2 and repository.has_commit(raw.parents[1]):
-            trailers = read_trailers(repository.read_commit(raw.parents[1]).message)
-        tip = raw.parents[0] if raw.parents else None
-        yield _LockChange(commit, trailers)
+        parents = repository.read_commit(commit).parents
+        tip = parents[0] if parents else None
+        yield _LockChange(commit, trailers_delivered_by(repository, commit))
 
 
 def _stale_scopes(rendering: Rendering) -> set[Scope]:
