@@ -1,10 +1,12 @@
 """The sandboxed Jinja environment of one target."""
 
+import marshal
 import operator
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from types import BuiltinMethodType, CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import BaseLoader, StrictUndefined
 from jinja2.lexer import Lexer
@@ -21,6 +23,7 @@ from bot.render import ansible, parts
 from bot.render.compiler import FileTag, PartsGenerator
 from bot.render.cues import has_cues
 from bot.render.filters import filters_for
+from bot.render.helper import working_ahead
 from bot.render.indenting import indented_hole
 from bot.render.layout_filters import joiner, safe
 from bot.render.lexer import TemplateLexer
@@ -31,6 +34,16 @@ from bot.yaml.values import Tagged
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
 _DATA_MAPPINGS = (dict, Record)
+# With fewer templates to compile, starting a helper takes about as long as it saves.
+_WORTH_A_HELPER = 8
+
+
+class _Text(NamedTuple):
+    """A template as Jinja hands it to the compiler."""
+
+    source: str
+    name: str
+    filename: str | None
 
 
 class _Compiled(Struct):
@@ -40,8 +53,8 @@ class _Compiled(Struct):
     texts: list[Part]
 
 
-# Targets often share templates. The key is everything that the code depends on.
-_compiled: dict[Hashable, _Compiled] = {}
+# Targets often share templates. Their code depends on their text and on the environment's dialect.
+_compiled_by_dialect: dict[object, dict[_Text, _Compiled]] = {}
 
 
 def _difference(left: Any, right: Any) -> Any:
@@ -108,6 +121,7 @@ class Environment(SandboxedEnvironment):
         if escape:
             self.globals["joiner"] = joiner
         self.binop_table |= {"-": _difference, "*": _product}
+        self._from_helper: Iterable[tuple[_Text, bytes, list[Part]]] = ()
         # What compiled templates use.
         self.texts: dict[str | None, list[Part]] = {}
         self.add_file = add_file
@@ -128,17 +142,40 @@ class Environment(SandboxedEnvironment):
         )
 
     @cached_property
-    def _dialect(self) -> Hashable:
-        """What the code of a template depends on, besides its text. Plugins are loaded before it is asked for."""
-        return self._options, self._escape, _signatures(self.filters), _signatures(self.tests)
+    def _compiled(self) -> dict[_Text, _Compiled]:
+        """What any environment of this dialect has compiled. Plugins are loaded before it is asked for."""
+        dialect = (type(self), self._options, self._escape, _signatures(self.filters), _signatures(self.tests))
+        return _compiled_by_dialect.setdefault(dialect, {})
 
     def compile(self, source: Any, name: Any = None, filename: Any = None, *_: Any, **__: Any) -> Any:
-        key = (source, name, filename, self._dialect)
-        if key not in _compiled:
+        for arrived, code, texts in self._from_helper:
+            self._compiled.setdefault(arrived, _Compiled(marshal.loads(code), texts))
+        text = _Text(source, name, filename)
+        if text not in self._compiled:
             self.texts[filename] = []
-            _compiled[key] = _Compiled(super().compile(source, name, filename), self.texts[filename])
-        self.texts[filename] = _compiled[key].texts
-        return _compiled[key].code
+            self._compiled[text] = _Compiled(super().compile(source, name, filename), self.texts[filename])
+        self.texts[filename] = self._compiled[text].texts
+        return self._compiled[text].code
+
+    @contextmanager
+    def compiling_ahead(self, loader: BaseLoader, names: Iterable[str]) -> Iterator[None]:
+        """While these templates run from the first on, a second core compiles them from the last on."""
+        waiting = []
+        for name in names:
+            source, filename, _ = loader.get_source(self, name)
+            text = _Text(source, name, filename)
+            if text not in self._compiled:
+                waiting.append(text)
+        if len(waiting) < _WORTH_A_HELPER:
+            yield
+            return
+        with working_ahead(map(self._for_sending, reversed(waiting))) as self._from_helper:
+            yield
+        self._from_helper = ()
+
+    def _for_sending(self, text: _Text) -> tuple[_Text, bytes, list[Part]]:
+        code = self.compile(*text)
+        return text, marshal.dumps(code), self.texts[text.filename]
 
     def lookup(self, owner: Any, name: str) -> Any:
         """`owner.name`. In data that is a key, never a method of the same name."""

@@ -132,8 +132,10 @@ def render_templates(
     plugins = Plugins(target.plugins, inputs)
     with explaining_failures(sources, plugins, data), plugins.running():
         environment = engine.environment(target, sources, drafts.add_file_tag, plugins, data)
-        for source in progress(sources.templates(target.exclude), "Rendering"):
-            drafts.add_template(environment, source)
+        templates = sources.templates(target.exclude)
+        with environment.compiling_ahead(sources, [source.name for source in templates]):
+            for source in progress(templates, "Rendering"):
+                drafts.add_template(environment, source)
         not_copied = {*skip, *plugins.files()}
         for source in sources.copies(target.exclude):
             if source.path not in not_copied:

@@ -1,0 +1,71 @@
+"""A forked process that works ahead on a second core.
+
+Nothing waits for it or depends on it. Whoever finds that a result has not arrived does that work themselves, so
+results and errors are the same on one core, and when the helper fails.
+"""
+
+import os
+import pickle
+import select
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NoReturn
+
+
+def _can_help() -> bool:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # A fork could inherit a lock that another thread holds.
+    return (cores or 1) > 1 and threading.active_count() == 1
+
+
+def _send(results: Iterable[Any], pipe: BinaryIO) -> NoReturn:
+    """The helper's whole life. It ends quietly at the first error, and runs none of its parent's clean-up."""
+    try:
+        for result in results:
+            pickle.dump(result, pipe)
+            pipe.flush()
+    finally:
+        os._exit(0)
+
+
+class Arrivals:
+    """Each pass over it gives the results that have arrived since the last."""
+
+    def __init__(self, pipe: BinaryIO) -> None:
+        self._pipe = pipe
+        self._poll = select.poll()
+        self._poll.register(pipe, select.POLLIN)
+
+    def __iter__(self) -> Iterator[Any]:
+        while self._poll.poll(0):
+            try:
+                yield pickle.load(self._pipe)
+            except (EOFError, pickle.UnpicklingError):
+                # The helper has ended, perhaps in the middle of a result.
+                return
+
+
+@contextmanager
+def working_ahead(results: Iterable[Any]) -> Iterator[Iterable[Any]]:
+    """Has a helper go through `results`, which must be lazy and touch no file. It ends with the block."""
+    if not _can_help():
+        yield ()
+        return
+    reading_end, writing_end = os.pipe()
+    with open(reading_end, "rb") as reader, open(writing_end, "wb") as writer:
+        try:
+            helper = os.fork()
+        except OSError:
+            helper = None
+        if helper == 0:
+            reader.close()
+            _send(results, writer)
+        writer.close()
+        try:
+            yield Arrivals(reader)
+        finally:
+            if helper:
+                os.kill(helper, signal.SIGKILL)
+                os.waitpid(helper, 0)

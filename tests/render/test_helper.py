@@ -1,0 +1,116 @@
+"""A second core changes no output and no error."""
+
+import os
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from bot.errors import BotError
+from bot.render import environment, helper
+from bot.render.helper import working_ahead
+from tests.support.rendering import render
+from tests.support.world import wait_until
+
+TEMPLATE = """\
+{% macro labels() %}
+team: {{ team }}
+{% endmacro %}
+labels:
+  {{ labels() }}
+note: {% if team %}on{% endif %}
+size: {{ size }}
+"""
+
+
+@pytest.fixture
+def may_help(monkeypatch):
+    monkeypatch.setattr(helper, "_can_help", lambda: True)
+
+
+def gathered(arrivals, count):
+    found = []
+
+    def has_all():
+        found.extend(arrivals)
+        return len(found) >= count
+
+    wait_until(has_all)
+    return found
+
+
+def test_results_come_from_another_process_in_order(may_help):
+    with working_ahead((number, os.getpid()) for number in range(3)) as arrivals:
+        numbers, processes = zip(*gathered(arrivals, 3), strict=True)
+
+    assert numbers == (0, 1, 2)
+    assert os.getpid() not in processes
+
+
+def test_a_helper_that_is_still_busy_ends_with_the_block(may_help):
+    def slow():
+        yield os.getpid()
+        time.sleep(600)
+
+    with working_ahead(slow()) as arrivals:
+        (process,) = gathered(arrivals, 1)
+
+    with pytest.raises(ProcessLookupError):
+        os.kill(process, 0)
+
+
+def test_a_helper_that_fails_says_nothing(may_help, capfd):
+    with working_ahead(1 / number for number in (1, 0, 2)) as arrivals:
+        assert gathered(arrivals, 1) == [1]
+        time.sleep(0.05)
+        assert list(arrivals) == []
+
+    assert capfd.readouterr() == ("", "")
+
+
+def test_there_is_no_helper_beside_another_thread():
+    has_finished = threading.Event()
+    threading.Thread(target=has_finished.wait).start()
+
+    with working_ahead(iter([1])) as arrivals:
+        has_finished.set()
+        assert arrivals == ()
+
+
+@pytest.fixture
+def other_templates(may_help, monkeypatch):
+    """Enough of them for a helper, which has compiled all nine before the first one runs."""
+
+    @contextmanager
+    def far_ahead(results):
+        with working_ahead(results) as arrivals:
+            arrived = gathered(arrivals, 9)
+        monkeypatch.setattr(environment.Environment, "_generate", None)
+        yield iter(arrived)
+
+    monkeypatch.setattr(environment, "working_ahead", far_ahead)
+    monkeypatch.setattr(environment, "_compiled_by_dialect", {})
+    return {f"templates/{number}.yaml.j2": f"number: {number}" for number in range(8)}
+
+
+def test_a_template_that_the_helper_compiled_gives_the_same_text(tmp_path, other_templates):
+    text = render(tmp_path, TEMPLATE, {"team": "a: b", "size": 1}, files=other_templates)
+
+    assert text == 'labels:\n  team: "a: b"\n\nnote: on\nsize: 1\n'
+
+
+def test_a_template_that_the_helper_compiled_fails_at_its_own_line(tmp_path, other_templates):
+    with pytest.raises(BotError) as raised:
+        render(tmp_path, TEMPLATE, {"team": "a"}, files=other_templates)
+
+    assert (raised.value.file, raised.value.line) == ("templates/out.yaml.j2", 7)
+
+
+def test_the_first_syntax_error_is_the_one_reported(tmp_path, may_help):
+    broken = {f"templates/{number}.yaml.j2": "a: 1\n{% if %}" for number in range(8)}
+
+    with pytest.raises(BotError) as raised:
+        render(tmp_path, "{% for %}", {}, files=broken)
+
+    assert (raised.value.file, raised.value.line) == ("templates/0.yaml.j2", 2)
