@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +19,8 @@ from bot import log
 from bot.config.project import Project, staging_folder
 from bot.data.inputs import Inputs
 from bot.errors import BotError
-from bot.paths import RepoPath, leaf, parent
-from bot.trees.tree import File, LeavesTheTree
+from bot.paths import TOP, RepoPath, leaf, parent
+from bot.trees.tree import File, LeavesTheTree, Tree
 
 if TYPE_CHECKING:
     from bot.plan.rendering import Rendering
@@ -38,9 +39,9 @@ class _Note(msgspec.Struct):
 
 
 def _note_path(project: Project) -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     config = os.fsencode(project.root / project.config_path)
-    return Path(cache, "manifest-bot", hashlib.sha256(config).hexdigest())
+    return Path(caches, "manifest-bot", hashlib.sha256(config).hexdigest())
 
 
 def _installation() -> list[tuple[str, int]]:
@@ -59,11 +60,19 @@ def _listing(folder: str, note: _Note, inputs: Inputs) -> list[str] | None:
     return sorted(noted.union(names or ())) if noted else names
 
 
+def _real_folders(files: Iterable[RepoPath], tree: Tree) -> list[RepoPath]:
+    """A symlink may have taken the place of a file's folder."""
+
+    @cache
+    def real(folder: RepoPath) -> RepoPath:
+        return folder if folder == TOP else tree.resolve(leaf(folder), real(parent(folder)))
+
+    return list(map(real, dict.fromkeys(map(parent, files))))
+
+
 def _fingerprint(note: _Note, files: Iterable[File | None], inputs: Inputs) -> str:
-    # A symlink may have taken the place of a file's folder.
-    real_folders = [inputs.tree.resolve(folder) for folder in dict.fromkeys(map(parent, note.files))]
     answers = (
-        real_folders,
+        _real_folders(note.files, inputs.tree),
         [inputs.path_of(name) for name in note.names],
         [inputs.globs[question] for question in note.globs],
         [inputs.walks[question] for question in note.walks],

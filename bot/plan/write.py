@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from bot.config.project import Project, staging_folder
@@ -23,15 +24,14 @@ def _check_room(root: Path, changes: Sequence[Change], staging: RepoPath) -> Non
     """Find now whatever would make a rename fail half-way."""
     removed = {change.path for change in changes if change.new is None}
 
+    @cache
     def nearest_folder(folder: RepoPath) -> RepoPath:
-        while folder in removed or not os.path.lexists(root / folder):
-            folder = parent(folder)
-        return folder
+        is_there = folder not in removed and os.path.lexists(f"{root}/{folder}")
+        return folder if is_there else nearest_folder(parent(folder))
 
     device = (root / nearest_folder(staging)).stat().st_dev
-    one_change_per_folder = {parent(change.path): change for change in changes}
-    for folder, change in one_change_per_folder.items():
-        present = nearest_folder(folder)
+    one_change_per_folder = {nearest_folder(parent(change.path)): change for change in changes}
+    for present, change in one_change_per_folder.items():
         if not (root / present).is_dir():
             raise PathError(f"{present} is a file, where a folder is needed", change.path)
         if not os.access(root / present, os.W_OK) or (root / present).stat().st_dev != device:
@@ -74,6 +74,27 @@ def _remove(root: Path, path: RepoPath, keep: RepoPath) -> None:
             os.rmdir(root / folder)
 
 
+class _Staged:
+    """The places of files in the staging folder. A folder that does not exist yet is staged whole, and moved once."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self._folder = folder
+        self._is_missing = cache(lambda path: not os.path.lexists(f"{root}/{path}"))
+        self._make_folder = cache(partial(os.makedirs, exist_ok=True))
+        # The staged place of each file or folder that is to be moved, in order.
+        self.moves: dict[RepoPath, str] = {}
+
+    def place_for(self, path: RepoPath) -> str:
+        moved = path
+        while self._is_missing(parent(moved)):
+            moved = parent(moved)
+        if moved not in self.moves:
+            self.moves[moved] = f"{self._folder}/{len(self.moves)}"
+        place = self.moves[moved] + path.removeprefix(moved)
+        self._make_folder(place.rpartition("/")[0])
+        return place
+
+
 def _move(staged: str, destination: str) -> None:
     try:
         os.replace(staged, destination)
@@ -95,13 +116,14 @@ def write_plan(plan: GuardedPlan, root: Path, beside: RepoPath, journal: bytes =
     journal_file = root / journal_path(beside)
     writes = [change for change in plan.changes if change.new is not None]
     writes.sort(key=lambda change: change.kind == "lock")
+    places = _Staged(root, staged)
     try:
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir(parents=True)
         (staging / ".gitignore").write_text("*\n")
-        for number, change in enumerate(progress(writes, "Writing")):
+        for change in progress(writes, "Writing"):
             permissions = None if change.old is None else _kept_permissions(root, change)
-            _create(f"{staged}/{number}", change.new or b"", change.executable, permissions)
+            _create(places.place_for(change.path), change.new or b"", change.executable, permissions)
         earlier_journal = journal_file.read_bytes() if journal_file.exists() else b""
         _create(f"{staged}/journal", earlier_journal + journal)
     except BaseException:
@@ -111,10 +133,10 @@ def write_plan(plan: GuardedPlan, root: Path, beside: RepoPath, journal: bytes =
     for change in plan.changes:
         if change.new is None:
             _remove(root, change.path, keep=parent(beside))
-    for folder in {parent(change.path) for change in writes}:
+    for folder in set(map(parent, places.moves)):
         os.makedirs(root / folder, exist_ok=True)
-    for number, change in enumerate(writes):
-        _move(f"{staged}/{number}", f"{root}/{change.path}")
+    for path, place in places.moves.items():
+        _move(place, f"{root}/{path}")
     shutil.rmtree(staging)
 
 
