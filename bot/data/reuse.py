@@ -1,5 +1,6 @@
 """Parsing a data file once for all the targets that share it."""
 
+import pickle
 from functools import lru_cache
 from typing import Any
 
@@ -16,12 +17,10 @@ class _Parsed:
         self._frozen: bytes | None = None
 
     def fresh_value(self) -> Any:
-        # Most files have one reader, which should pay for neither a copy nor the import.
+        # Most files have one reader, which should not pay for a copy.
         if not self._was_read:
             self._was_read = True
             return read_data(self._text, self._name)
-        import pickle
-
         if self._frozen is None:
             self._frozen = pickle.dumps(read_data(self._text, self._name))
         return pickle.loads(self._frozen)

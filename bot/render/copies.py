@@ -13,6 +13,8 @@ from bot.render.placing import Placer
 
 # The tags of Helm, Jinja, ERB, ytt, Terraform and envsubst. GitHub's `${{ }}` is part of sound YAML.
 _OTHER_TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%|^ *#@|[$%]\{(?!\{)", re.MULTILINE)
+# Looking for these first is many times quicker, on the large files that have none.
+_TAG_STARTS = ("{{", "{%", "<%", "#@", "${", "%{")
 # The comments and trailing commas that editors, TypeScript and dev containers allow.
 _LOOSE_JSON = re.compile(r"(?:^|[\s,{\[])/[/*]|,\s*[}\]]")
 
@@ -20,7 +22,7 @@ _LOOSE_JSON = re.compile(r"(?:^|[\s,{\[])/[/*]|,\s*[}\]]")
 def _is_for_another_reader(text: str, file_format: Format) -> bool:
     if file_format == "json" and _LOOSE_JSON.search(text):
         return True
-    return _OTHER_TEMPLATE.search(text) is not None
+    return any(start in text for start in _TAG_STARTS) and _OTHER_TEMPLATE.search(text) is not None
 
 
 def check_copy(content: bytes, path: str, source: str, rules: Mapping[str, Format]) -> None:

@@ -176,6 +176,10 @@ def skeleton_of(parts: Iterable[Part]) -> str:
     return "".join([part.text for part in parts])
 
 
+def count_marks(skeleton: str) -> int:
+    return sum(skeleton.count(mark) for mark in (VALUE, BLOCK_MAPPING, BLOCK_LIST) if mark in skeleton)
+
+
 def parts_of(value: Any) -> list[Part]:
     if type(value) is Fragment:
         return value.parts

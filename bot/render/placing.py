@@ -8,8 +8,8 @@ from bot.errors import BotError
 from bot.render.cues import has_cues
 from bot.render.line_breaks import with_breaks_settled
 from bot.render.mistakes import joined_lines_hint, refuse_stray_document_start, refuse_workflow_expressions
-from bot.render.parts import MARKS, Hole, Part, origin, plain_text, skeleton_of
-from bot.render.yaml_layout import Layout, LayoutError
+from bot.render.parts import MARKS, Hole, Part, count_marks, origin, plain_text, skeleton_of
+from bot.render.yaml_layout import LayoutError
 from bot.render.yaml_scan import scan
 from bot.yaml.split import split_documents
 
@@ -52,10 +52,7 @@ def _fill_other(parts: list[Part], skeleton: str, holes: list[Hole], name: str, 
 
 
 class Placer:
-    """Fills the holes of outputs. It scans each distinct skeleton of YAML once."""
-
-    def __init__(self) -> None:
-        self._layouts: dict[str, Layout] = {}
+    """Fills the holes of outputs."""
 
     def place(self, parts: list[Part], name: str, file_format: Format) -> str:
         if has_cues(parts):
@@ -64,7 +61,7 @@ class Placer:
             return plain_text(parts)
         skeleton = skeleton_of(parts)
         holes = [part for part in parts if type(part) is Hole]
-        if len(holes) != sum(skeleton.count(mark) for mark in "\0\1\2" if mark in skeleton):
+        if len(holes) != count_marks(skeleton):
             culprit = next(part for part in parts if type(part) is not Hole and MARKS.search(part.text))
             raise culprit.error(f"a control character cannot stand in {name}")
         if not skeleton or skeleton.isspace():
@@ -81,7 +78,7 @@ class Placer:
         # Documents repeat far more often than files do.
         for document in split_documents(skeleton):
             try:
-                layout = self._layouts.get(document) or self._layouts.setdefault(document, scan(document))
+                layout = scan(document)
                 end_hole = first_hole + len(layout.hole_offsets)
                 texts.append(layout.fill(holes[first_hole:end_hole]))
             except LayoutError as error:

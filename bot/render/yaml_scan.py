@@ -14,7 +14,7 @@ from msgspec import Struct
 from yaml import events
 
 from bot.limits import MAX_DEPTH
-from bot.render.parts import BLOCK_MAPPING, MARKS
+from bot.render.parts import BLOCK_MAPPING, MARKS, count_marks
 from bot.render.yaml_layout import Layout, LayoutError, OpenMapping, duplicate_key, key_identity
 from bot.render.yaml_slots import STRUCTURE_HINT, Alone, Block, Comment, Joined, Leading, Nested, Slot, single_quoted
 from bot.yaml.reader import syntax_error
@@ -79,13 +79,18 @@ class _Scanner:
     """One pass over a skeleton. Positions are in `text`, which has a stand-in that libyaml can read for each mark."""
 
     def __init__(self, skeleton: str) -> None:
-        reserved = _RESERVED.search(skeleton)
+        reserved = None if skeleton.isascii() else _RESERVED.search(skeleton)
         if reserved:
             raise LayoutError(f"U+{ord(reserved[0]):X} cannot stand in template text", reserved.start())
-        self.text = MARKS.sub(_HOLE, _NESTED_MARK.sub(_stand_in_for_nested, skeleton))
-        self.spans = [match.span() for match in _STAND_IN.finditer(self.text)]
+        self.text = skeleton
+        self.spans: list[tuple[int, int]] = []
+        self.hole_offsets: list[int] = []
+        # The largest documents are vendored ones with no hole, and these patterns are slow to search them.
+        if count_marks(skeleton):
+            self.text = MARKS.sub(_HOLE, _NESTED_MARK.sub(_stand_in_for_nested, skeleton))
+            self.spans = [match.span() for match in _STAND_IN.finditer(self.text)]
+            self.hole_offsets = [match.start() for match in MARKS.finditer(skeleton)]
         self.ends = [end - 1 for _, end in self.spans]
-        self.hole_offsets = [match.start() for match in MARKS.finditer(skeleton)]
         self.pieces: list[str] = []
         self.slots: list[Slot] = []
         self.open_mappings: list[OpenMapping] = []
@@ -281,5 +286,7 @@ def _first_indent(text: str) -> int:
     return len(line[1]) if line else 0
 
 
+@lru_cache(maxsize=1 << 12)
 def scan(skeleton: str) -> Layout:
+    """The same skeletons come again in other files, in other targets, and with other pins."""
     return _Scanner(skeleton).scan()
