@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config.images import Image
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.editing import EditableYaml, Unpinnable
-from bot.images.listed_file import ListedFile, Unpinned
 from bot.images.owners import Owners
 from bot.images.pins import Pin, config_error
 from bot.reference import Reference
 from bot.text import Code, Line, listed, short_digests
+
+if TYPE_CHECKING:
+    from bot.images.listed_file import Unpinned
 
 
 class RepinReport(NamedTuple):
@@ -64,7 +66,7 @@ def _patterns_by_file(images: list[Image], inputs: Inputs, generated: Callable[[
     return patterns_by_file
 
 
-def _unpinned_lines(unpinned: list[Unpinned]) -> dict[str, list[Line]]:
+def _unpinned_lines(unpinned: list["Unpinned"]) -> dict[str, list[Line]]:
     places_by_cause = defaultdict(list)
     for mention in sorted(set(unpinned)):
         places_by_cause[mention.image, mention.reason].append(f"{mention.file}:{mention.line}")
@@ -110,6 +112,11 @@ def repin_listed(
 
     With `must_match`, an image that none of its files mentions is an error.
     """
+    if not pins:
+        return RepinReport({}, {}, set())
+    # Imported late: it takes 2 ms, and many configs have no `repin`.
+    from bot.images.listed_file import ListedFile
+
     owners = Owners(images, pins, old_pins)
     matched: set[str] = set()
     unpinned: list[Unpinned] = []
