@@ -414,3 +414,26 @@ def test_a_lock_that_conflicts_is_repaired_without_moving_a_pin(cluster, registr
     cluster.commit()
     assert stages(cluster, "web") == ["1.1.0", "1.0.0", "1.0.0"]
     assert "replicas: 2" in cluster.read("clusters/dev/eu/web.yaml")
+
+
+def test_rollback_asks_which_environment(cluster, registry):
+    release(cluster, registry, web="1.1.0")
+
+    cluster.refuses("rollback", "web", says=["--environment", "dev", "staging", "prod"])
+
+
+@pytest.mark.parametrize("command", [("render",), ("render", "--environment", "prod")], ids=" ".join)
+def test_two_environments_cannot_write_one_file(cluster, command):
+    target = "  one: {matrix: {environment: [dev]}, templates: one, output: shared}\n"
+    cluster.write({**reconfigure(cluster, "targets:\n", f"targets:\n{target}"), "one/a.txt.j2": "{{ environment }}"})
+    cluster.bot("render")
+    other = target.replace("one:", "two:").replace("dev", "prod")
+    cluster.commit(reconfigure(cluster, "targets:\n", f"targets:\n{other}"))
+
+    cluster.refuses(*command, says="a.txt")
+
+
+def test_a_repin_glob_that_names_the_image_in_no_environment_is_an_error(cluster):
+    cluster.write(reconfigure(cluster, "'>=1'", "'>=1', repin: ['overlays/{environment}/*.yaml']"))
+
+    cluster.refuses("render", says="images.web.repin")

@@ -228,11 +228,11 @@ def test_a_rewritten_file_keeps_its_mode(project, mode):
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [mode] * 3
 
 
-def test_a_private_file_that_becomes_executable_stays_private(project):
+def test_a_private_file_stays_private_when_it_becomes_executable_and_back(project):
     project.write({"templates/run.sh": "a"}).bot("render")
     (project.path / "out/run.sh").chmod(0o600)
-    (project.path / "templates/run.sh").chmod(0o755)
 
-    project.bot("render")
-
-    assert stat.S_IMODE((project.path / "out/run.sh").stat().st_mode) == 0o700
+    for of_template, expected in [(0o755, 0o700), (0o644, 0o600)]:
+        (project.path / "templates/run.sh").chmod(of_template)
+        project.bot("render")
+        assert stat.S_IMODE((project.path / "out/run.sh").stat().st_mode) == expected

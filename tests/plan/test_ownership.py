@@ -1,6 +1,7 @@
 """A render never loses work."""
 
 import itertools
+import resource
 import sys
 
 import pytest
@@ -156,3 +157,27 @@ def test_a_sparse_checkout_is_refused(project):
     project.bot("render")
     project.git("sparse-checkout", "set", "templates", "out", "jobs")
     project.refuses("render", says="sparse checkout")
+
+
+def test_a_write_that_fails_half_way_changes_no_file(project):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    project.write({**services(web=2, api=2), "templates/z.txt.j2": "{{ 'x' * 20000 }}"})
+
+    project.refuses("render", says="file too large", preexec_fn=limit_file_size)
+
+
+def test_empty_folders_give_way_to_a_file(project):
+    (project.path / "out/db.yaml/empty").mkdir(parents=True)
+
+    project.write(services(db=1)).bot("render")
+
+    assert "name: db" in project.read("out/db.yaml")
+
+
+def test_a_lock_that_is_a_link_is_refused(project):
+    project.git("mv", "manifest-bot.lock", "elsewhere")
+    (project.path / "manifest-bot.lock").symlink_to("elsewhere")
+
+    project.write(services(web=2)).refuses("render", says="symlink")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import BRANCH, services
+from tests.support.world import BRANCH, CONFIG, services
 
 
 @pytest.fixture
@@ -83,3 +83,42 @@ def test_gits_signing_config_is_honoured(stale, tmp_path):
     stale.git("config", "gpg.program", signer)
     stale.bot("propose", "--local")
     assert "gpgsig a signature" in stale.git("cat-file", "commit", BRANCH)
+
+
+def write_one_file(path):
+    return {"templates/one.j2": f"{{% file '{path}' %}}text{{% endfile %}}"}
+
+
+@pytest.mark.parametrize(("old", "new"), [("a", "a/b/c"), ("a/b/c", "a")])
+def test_a_file_and_a_folder_can_swap_places(project, old, new):
+    project.write(write_one_file(old)).bot("render")
+    project.commit(write_one_file(new))
+
+    files = project.bot("propose", "--local", "--json").json["files"]
+
+    assert (files["removed"], files["added"]) == ([f"out/{old}"], [f"out/{new}"])
+    assert project.git("show", f"{BRANCH}:out/{new}") == "text"
+
+
+@pytest.mark.parametrize("command", [("propose", "--local"), ("render", "--force")], ids=" ".join)
+@pytest.mark.parametrize(("mine", "output"), [("a", "a/b/c"), ("a/b/c", "a")])
+def test_but_not_with_a_persons_file(project, command, mine, output):
+    project.commit({f"out/{mine}": "mine", **write_one_file(output)})
+
+    project.refuses(*command, says=[f"out/{output}", "folder"])
+
+
+def test_a_plugin_finds_a_carried_file_on_disk(project):
+    plugin = "import pathlib\nassert [path.name for path in pathlib.Path('up').iterdir()] == ['new']\n"
+    config = CONFIG.replace("output: out", "output: out, plugins: [plugin.py]") + "carry: [up/*]"
+    project.commit({"manifest-bot.yml": config, "plugin.py": plugin, "up/old": "old"})
+    project.write({"up/old": None, "up/new": "new"})
+
+    files = project.bot("propose", "--local", "--json").json["files"]
+
+    assert (files["removed"], files["added"]) == (["up/old"], ["up/new"])
+
+
+def test_a_base_or_a_config_that_is_not_there_is_named(project):
+    project.refuses("propose", "--local", "--base", "relaese", says="no branch `relaese`")
+    project.write({"new.yml": CONFIG}).refuses("propose", "--local", "--config", "new.yml", says="not committed")

@@ -196,3 +196,63 @@ def test_one_bad_gateway_is_tried_again(on_github, call, arrives):
 
     assert on_github.fault is None
     assert_proposed(on_github, 2)
+
+
+def inbox_of(world):
+    (ref,) = (name for name in world.refs() if name.startswith("refs/manifest-bot/inbox/"))
+    return ref
+
+
+def test_where_the_server_refuses_the_inbox_the_pull_request_keeps_the_build(on_github):
+    on_github.start().fault = lambda request: is_push_to(request, "refs/manifest-bot/") and (403, b"Forbidden")
+
+    on_github.build(image(2), status=3)
+    on_github.propose(status=None)
+
+    assert_proposed(on_github, 2)
+    assert len(on_github.issues()) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "says"), [("Not a list of builds", "damaged"), ('{"version": 99, "builds": []}', "newer")]
+)
+def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, message, says):
+    on_github.start().build(image(2), expect="created")
+    ref = inbox_of(on_github)
+    commit = on_github.maintainer.git("commit-tree", "-m", message, "HEAD^{tree}")
+    on_github.maintainer.git("push", "--quiet", "--force", "origin", f"{commit}:{ref}")
+
+    on_github.propose(status=2)
+
+    assert says in on_github.issue["body"]
+    assert_proposed(on_github, 2)
+    on_github.maintainer.git("push", "--quiet", "origin", f":{ref}")
+    on_github.propose(expect="unchanged")
+
+
+def test_the_newest_commits_image_outlives_many_other_builds(project):
+    older = project.commit({"manifest-bot.yml": CONFIG + "carry: [up/*]"})
+    project.commit({"README.md": "newer"})
+    project.write(image(3)).bot("propose", "--local")
+    project.git("checkout", "--quiet", "--force", older)
+    project.write(image(2)).bot("propose", "--local", "--base", "main")
+    project.git("checkout", "--quiet", "--force", "main")
+
+    for number in range(45):
+        project.write({"up/count": str(number)}).bot("propose", "--local")
+
+    assert project.git("show", f"{BRANCH}:runner-image") == pinned(3)
+    assert project.git("show", f"{BRANCH}:up/count") == "44"
+
+
+def test_a_build_that_does_not_render_holds_up_neither_the_data_nor_the_build_before_it(on_github):
+    on_github.start().build(image(2), expect="created")
+    on_github.build({"runner-image": "error: the build failed"}, status=2)
+    on_github.push(services(web=2))
+
+    on_github.propose(expect="updated")
+
+    assert_proposed(on_github, 2)
+    assert "runner-image" in on_github.issue["body"]
+    on_github.build(image(3), expect="updated")
+    assert on_github.issues() == []

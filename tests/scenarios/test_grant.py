@@ -366,3 +366,21 @@ def test_a_commit_that_the_bot_made_elsewhere_with_the_grant_does_not_bring_it_a
     ungranted.push_head(branch_of(ungranted))
 
     assert_a_run_merges_nothing(ungranted)
+
+
+@pytest.mark.parametrize("step", ["/pulls", "/statuses/", "/merge"])
+def test_a_bot_whose_lane_another_has_just_merged_ends_quietly(on_github, registry, step):
+    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
+
+    def let_the_other_finish(request):
+        if request.method != "GET" and step in request.path:
+            on_github.fault = None
+            on_github.propose(checkout=on_github.clone())
+
+    on_github.fault = let_the_other_finish
+    on_github.propose()
+
+    assert on_github.fault is None
+    assert in_dev(on_github) == "1.1.0"
+    assert on_github.pulls() == []
+    assert on_github.issues("all") == []

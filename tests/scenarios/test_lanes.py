@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.support.fleet import TWELVE, fleet, lanes, outputs, promote, publish, pull_of, reconfigure, stages, start
+from tests.support.fleet import (
+    TWELVE,
+    fleet,
+    lanes,
+    outputs,
+    promote,
+    publish,
+    pull_of,
+    reconfigure,
+    stages,
+    start,
+    wait,
+)
 from tests.support.world import BRANCH, CONFIG, opened, pinned
 
 
@@ -218,3 +230,87 @@ def test_36_lanes_open_20_at_a_time_and_then_cost_few_requests(on_github, regist
     assert world.writes == []
     assert len(world.api_requests) <= 15, world.api_requests
     assert world.issues() == []
+
+
+def test_adding_environments_supersedes_the_one_pull_request_and_keeps_its_build(on_github):
+    on_github.start().build({"runner-image": pinned(2)}, expect="created")
+    targets = CONFIG.replace("output: out", "matrix: {environment: [dev, prod]}, output: 'out/{environment}'")
+    maintainer = on_github.switch("main")
+    maintainer.write({"manifest-bot.yml": "environments: {dev: {}, prod: {from: dev}}\n" + targets}).bot("render")
+    maintainer.commit()
+    on_github.push_head("main")
+
+    for _ in range(3):
+        on_github.propose()
+        if on_github.pulls():
+            assert on_github.merge(pull=on_github.pulls()[0])
+
+    assert pinned(2) in on_github.read("jobs/nightly.yaml", "main")
+    assert pinned(2) in on_github.maintainer.read("out/dev/web.yaml")
+    on_github.maintainer.bot("check")
+
+
+def test_a_config_in_a_folder_promotes_and_rolls_back(on_github, registry):
+    files = fleet(registry, {"web": "automerge: [dev]"}, after=None)
+    on_github.start().maintainer.write({f"team b/{name}": text for name, text in files.items()})
+    on_github.maintainer.bot("render", "--update", cwd="team b")
+    on_github.maintainer.commit()
+    on_github.push_head("main")
+    publish(registry, web="1.1.0")
+
+    result = on_github.propose(checkout=on_github.clone(), cwd="team b")
+
+    assert lanes(result) == {"dev web": "merged", "staging web": "created"}
+    on_github.propose(expect="clean")
+    assert len(on_github.pulls()) == 1
+    rollback = on_github.switch("main").bot("rollback", "web", "--environment", "dev", "--json", cwd="team b")
+    assert rollback.json["files"]["changed"] == [*outputs("dev", "web"), "manifest-bot.lock"]
+
+
+def test_a_branch_that_the_server_refuses_stops_its_own_lane_only(world, registry):
+    world.forge.rulesets = {"*.web": {"creation"}}
+    publish(registry, web="1.1.0", api="1.1.0", cart="1.1.0")
+
+    result = world.propose(status=3)
+
+    assert lanes(result) == {"dev web": "error", "dev api": "created", "dev cart": "created"}
+    assert "rule violations" in world.issue["body"]
+
+
+def test_a_promotion_stays_open_while_a_newer_pin_waits(on_github, registry):
+    world = start(on_github, fleet(registry, {"web": "automerge: [dev]"}))
+    publish(registry, web="1.1.0")
+    world.propose()
+    wait(world, hours=3)
+    assert lanes(world.propose()) == {"staging web": "created"}
+    publish(registry, web="1.2.0")
+
+    world.propose()
+
+    assert stages(world.switch(world.pull["head"]["ref"]), "web")[1] == "1.1.0"
+    wait(world, hours=3)
+    assert lanes(world.propose()) == {"staging web": "updated"}
+    assert stages(world.switch(world.pull["head"]["ref"]), "web")[1] == "1.2.0"
+
+
+def test_a_promotion_that_is_taken_back_closes_though_its_environment_does_not_render(world, two_lanes):
+    assert world.merge(pull=two_lanes[0])
+    promotion = pull_of(world, world.propose(), "staging web")
+    world.switch("main").bot("rollback", "web", "--environment", "dev")
+    world.maintainer.commit({"data/staging.yaml": "replicas: ["})
+    world.push_head("main")
+
+    world.propose(status=2)
+
+    assert promotion["number"] not in [pull["number"] for pull in world.pulls()]
+
+
+def test_a_builds_image_that_was_reverted_is_not_merged_again_by_a_rerun(on_github):
+    config = CONFIG.replace("file: runner-image", "file: runner-image, automerge: true")
+    on_github.start({"manifest-bot.yml": config}).build({"runner-image": pinned(2)}, expect="merged")
+    on_github.switch("main").git("revert", "--no-edit", "--mainline=1", "HEAD")
+    on_github.push_head("main")
+
+    on_github.build({"runner-image": pinned(2)}, expect="clean")
+
+    on_github.build({"runner-image": pinned(3)}, expect="merged")

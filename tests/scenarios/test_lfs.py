@@ -32,11 +32,13 @@ def lfs_requests(world):
 
 
 def test_an_output_is_uploaded_and_then_stays_as_it_is(world):
-    world.start({".gitattributes": f"out/*.yaml {IN_LFS}"}).push(services(web=2, api=1))
+    gates = "gates: {reads: {run: grep -q Deployment out/web.yaml && grep -q Deployment out/api.yaml}}"
+    world.start({".gitattributes": f"out/*.yaml {IN_LFS}"}, gates).push(services(web=2, api=1))
 
     result = world.propose(expect="created")
 
     assert result.json["files"]["changed"] == ["manifest-bot.lock", "out/web.yaml"]
+    assert result.json["gates"] == {"reads": "passed"}
     assert "hand" not in world.pull["body"]
     assert "replicas: 2\n" in world.read("out/web.yaml")
     assert world.maintainer.git("show", "HEAD:out/web.yaml").startswith(POINTER)

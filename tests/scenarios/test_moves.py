@@ -112,3 +112,16 @@ def test_a_moved_targets_outputs_change_owner_in_a_render(project, order):
     assert "out/web.yaml" in project.read("fleet.lock")
     for config in order:
         project.bot("check", "--config", config)
+
+
+def test_a_build_that_waits_goes_on_when_the_config_is_renamed(on_github):
+    on_github.start().push({"templates/broken.j2": "{% if %}"})
+    on_github.build({"runner-image": pinned(2)}, status=2)
+    config = rename(on_github.switch("main"))
+    on_github.maintainer.commit({"templates/broken.j2": None})
+    on_github.push_head("main")
+
+    on_github.propose("--config", config, checkout=on_github.clone(), expect="created")
+
+    assert on_github.read("runner-image", on_github.pull["head"]["ref"]) == pinned(2)
+    assert on_github.issues() == []

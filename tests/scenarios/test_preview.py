@@ -42,3 +42,14 @@ def test_a_fork_gets_the_job_summary_only(on_github):
     assert on_github.writes == []
     assert "`1` → `2`" in summary
     assert "Pending" in summary
+
+
+def test_a_read_only_token_gets_the_job_summary_only(on_github):
+    def refuse_comments(request):
+        return request.method == "POST" and request.path.endswith("/comments") and (403, {"message": "Forbidden"})
+
+    on_github.start().fault = refuse_comments
+
+    assert preview(on_github, services(web=2), start="main") == []
+
+    assert "`1` → `2`" in (on_github.folder / "summary.md").read_text()
