@@ -3,6 +3,7 @@
 import itertools
 import os
 import resource
+import shutil
 import subprocess
 import time
 from functools import partial
@@ -19,6 +20,7 @@ from tests.support.world import PROJECT, World, services
 PYTHON = PEERS / "python"
 PACKAGES = ["--require-hashes", "--requirement", ROOT / ".github/action/requirements.txt"]
 INSTALLER = ["--require-hashes", "--requirement", ROOT / ".github/action/installer.txt"]
+NOT_SHIPPED = ["__pycache__", ".git", ".tools", ".venv", ".*_cache"]
 
 
 def cpu_seconds_so_far():
@@ -46,6 +48,8 @@ class Runners:
         self.numbers = itertools.count(2)
         self.top = top
         self.job = None
+        # A runner's copy has no bytecode.
+        self.action = shutil.copytree(ROOT, top / "action", ignore=shutil.ignore_patterns(*NOT_SHIPPED))
         wheels = top / "wheels"
         pip("download", *PACKAGES, "--dest", wheels)
         pip("download", *INSTALLER, "--dest", wheels)
@@ -57,7 +61,7 @@ class Runners:
         self.world.push(services(web=number, api=1))
         home = self.top / f"runner-{number}"
         private = {"PATH": os.defpath, "HOME": home, "XDG_CACHE_HOME": home, "XDG_CONFIG_HOME": home}
-        self.job = Job(self.world.clone(), home, private | self.offline | variables, python=PYTHON)
+        self.job = Job(self.world.clone(), home, private | self.offline | variables, python=PYTHON, action=self.action)
 
     def step(self):
         result = self.job.use()
@@ -71,14 +75,22 @@ class Runners:
         return figure
 
     def plain_install(self):
+        """The usual way to run a Python program on a new runner: a `venv`, `pip install`, and the same `propose`."""
         self.new_job({})
-        venv = self.job.temp.path / "venv"
+        folder = self.job.temp.path
+        shutil.copytree(self.action / "bot", folder / "source/bot")
+        variables = self.job.variables | {"PYTHONPATH": folder / "source"}
+        commands = [
+            [PYTHON, "-m", "venv", folder / "venv"],
+            [folder / "venv/bin/pip", "install", *PACKAGES],
+            [folder / "venv/bin/python", "-m", "bot", "propose"],
+        ]
 
-        def install():
-            for command in ([PYTHON, "-m", "venv", venv], [venv / "bin/pip", "install", *PACKAGES]):
-                self.job.temp.run(*command, env=self.job.variables).check_returncode()
+        def run_all():
+            for command in commands:
+                self.job.workspace.run(*command, env=variables).check_returncode()
 
-        return timed(install)
+        return timed(run_all)
 
 
 def action(top):
@@ -95,5 +107,5 @@ def action(top):
         }
         *figures, plain = in_turn(*jobs.values(), runners.plain_install, runs=3, warm_up=False)
     for work, figure in zip(jobs, figures, strict=True):
-        share = f"{figure.cpu_seconds / plain.cpu_seconds:.0%} of the {plain.cpu_seconds:.2f} CPU s of a plain install"
+        share = f"{figure.cpu_seconds / plain.cpu_seconds:.0%} of the {plain.cpu_seconds:.2f} CPU s with `venv` and pip"
         row(work, f"{figure.seconds:.2f} s ({figure.cpu_seconds:.2f} CPU)", share)

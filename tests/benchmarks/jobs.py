@@ -3,7 +3,6 @@
 import json
 import os
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.measure import Job
@@ -38,8 +37,13 @@ def discard(folder, *names):
 
 
 def cold_render(folder, outputs=("out",)):
-    """A `render` that finds no output and no lock."""
-    return Job(folder, [BOT, "render"], partial(discard, folder, "manifest-bot.lock", *outputs))
+    """A `render` that finds no output, no lock and no cache."""
+
+    def prepare():
+        discard(folder, "manifest-bot.lock", *outputs)
+        folder.env["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=folder.path.parent)
+
+    return Job(folder, [BOT, "render"], prepare)
 
 
 def publish(world, files):
