@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from bot.diff.resources import Resource, resources_in
 from bot.diff.sides import masked_across_sides
 from bot.plan.model import Change
 from bot.progress import progress
+from bot.render.helper import map_with_help
 from bot.secrets.masked import Masked
 from bot.secrets.masker import Masker, is_structured
 from bot.secrets.text import SECRET_KIND
@@ -22,6 +23,8 @@ from bot.yaml.split import split_documents
 
 # Every file of each target as it will be: target name to path to content.
 Outputs = Mapping[str, Mapping[str, bytes]]
+# With less to parse, starting a helper takes about as long as it saves.
+_BYTES_WORTH_A_HELPER = 200_000
 
 
 class Event(NamedTuple):
@@ -75,6 +78,46 @@ def _pieces(text: str) -> list[str]:
     return [piece.removeprefix("---\n") for piece in split_documents(text)]
 
 
+class _Piece(Struct, gc=False):
+    """A part of a file. `documents` is None where it does not parse."""
+
+    text: str
+    documents: list[Any] | None
+
+
+class _Sides(Struct, gc=False):
+    """The pieces of a changed file: those that both sides have, which are not parsed, and those of each side."""
+
+    shared: list[str]
+    before: list[_Piece]
+    after: list[_Piece]
+
+
+def _parse_sides(change: Change) -> _Sides | None:
+    """None for a file that is not compared as documents."""
+    if change.old == change.new or change.is_filtered:
+        return None
+    old = as_text(change.old)
+    new = as_text(change.new)
+    if old is None or new is None or not (is_structured(change.path, old) or is_structured(change.path, new)):
+        return None
+    old_pieces = _pieces(old)
+    new_pieces = _pieces(new)
+    shared = Counter(old_pieces) & Counter(new_pieces)
+
+    def parsed(pieces: list[str]) -> list[_Piece]:
+        return [_Piece(piece, parse_file(change.path, piece)) for piece in _without(pieces, shared)]
+
+    return _Sides(list(shared), parsed(old_pieces), parsed(new_pieces))
+
+
+def _sides_of_each(changes: Sequence[Change]) -> Iterator[_Sides | None]:
+    size = sum(len(change.old or b"") + len(change.new or b"") for change in changes)
+    if len(changes) > 1 and size > _BYTES_WORTH_A_HELPER:
+        return map_with_help(_parse_sides, changes)
+    return map(_parse_sides, changes)
+
+
 class Comparison:
     """All that differs in some changed files. `filtered_inputs` are files whose every value must stay hidden."""
 
@@ -99,8 +142,12 @@ class Comparison:
             self._learn_unchanged(changes, outputs)
         pairs: dict[str, list[Pair]] = defaultdict(list)
         moved = self._follow_whole_files(changes)
-        for change in progress([change for change in changes if change.path not in moved], "Comparing"):
-            pairs[change.target or ""] += self._pairs(change)
+        unmoved = [change for change in changes if change.path not in moved]
+        for change, sides in zip(progress(unmoved, "Comparing"), _sides_of_each(unmoved), strict=True):
+            if sides:
+                pairs[change.target or ""] += self._pairs(change, sides)
+            elif change.old != change.new:
+                self._compare_unstructured(change)
         for target, of_target in pairs.items():
             for pair in follow_moves(of_target, outputs.get(target, {})):
                 self._compare(pair)
@@ -154,45 +201,39 @@ class Comparison:
                 moved |= {added, *removed}
         return moved
 
-    def _resources(self, path: str, pieces: Iterable[str]) -> list[Resource] | None:
+    def _resources(self, path: str, pieces: Iterable[_Piece]) -> list[Resource] | None:
         """None where a piece does not parse."""
         resources: list[Resource] = []
         for piece in pieces:
-            documents = parse_file(path, piece)
+            documents = piece.documents
             if documents is None:
                 return None
-            if self.masker.concerns(piece):
+            if self.masker.concerns(piece.text):
                 documents = [self.masker.document(document) for document in documents]
             for document in documents:
                 resources += resources_in(path, document)
         return resources
 
-    def _pairs(self, change: Change) -> list[Pair]:
-        if change.old == change.new:
-            return []
-        if change.is_filtered:
-            self._learn(change)
-            self._add(Resource(change.path), _file_event(change, "changed; not shown, since git stores it filtered"))
-            return []
-        old = as_text(change.old)
-        new = as_text(change.new)
-        if old is None or new is None:
-            self._add(Resource(change.path), _file_event(change, "binary content changed"))
-            return []
-        if not (is_structured(change.path, old) or is_structured(change.path, new)):
-            self._compare_as_text(change, old, new)
-            return []
-        old_pieces = _pieces(old)
-        new_pieces = _pieces(new)
-        shared = Counter(old_pieces) & Counter(new_pieces)
-        self.masker.learn_pieces(change.path, shared)
-        before = self._resources(change.path, _without(old_pieces, shared))
-        after = self._resources(change.path, _without(new_pieces, shared))
+    def _pairs(self, change: Change, sides: _Sides) -> list[Pair]:
+        self.masker.learn_pieces(change.path, sides.shared)
+        before = self._resources(change.path, sides.before)
+        after = self._resources(change.path, sides.after)
         if before is None or after is None:
             self._learn(change)
             self._add(Resource(change.path), _file_event(change, "changed, and one side does not parse"))
             return []
         return list(pair_within_file(before, after))
+
+    def _compare_unstructured(self, change: Change) -> None:
+        old = as_text(change.old)
+        new = as_text(change.new)
+        if change.is_filtered:
+            self._learn(change)
+            self._add(Resource(change.path), _file_event(change, "changed; not shown, since git stores it filtered"))
+        elif old is None or new is None:
+            self._add(Resource(change.path), _file_event(change, "binary content changed"))
+        else:
+            self._compare_as_text(change, old, new)
 
     def _learn(self, change: Change) -> None:
         for content in (change.old, change.new):

@@ -9,9 +9,12 @@ import pickle
 import select
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def _can_help() -> bool:
@@ -69,3 +72,17 @@ def working_ahead(results: Iterable[Any]) -> Iterator[Iterable[Any]]:
             if helper:
                 os.kill(helper, signal.SIGKILL)
                 os.waitpid(helper, 0)
+
+
+def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` for a function with no side effects. A helper works from the last item on, until the two meet."""
+    last_first = reversed(range(len(items)))
+    done: dict[int, Result] = {}
+    with working_ahead((index, function(items[index])) for index in last_first) as arrivals:
+        index = 0
+        while index < len(items) and index not in done:
+            yield function(items[index])
+            index += 1
+            done.update(arrivals)
+    for remaining in range(index, len(items)):
+        yield done.pop(remaining)

@@ -9,7 +9,7 @@ import pytest
 
 from bot.errors import BotError
 from bot.render import environment, helper
-from bot.render.helper import working_ahead
+from bot.render.helper import map_with_help, working_ahead
 from tests.support.rendering import render
 from tests.support.world import wait_until
 
@@ -76,6 +76,25 @@ def test_there_is_no_helper_beside_another_thread():
     with working_ahead(iter([1])) as arrivals:
         has_finished.set()
         assert arrivals == ()
+
+
+def test_a_map_keeps_its_order_while_each_process_does_a_part(may_help):
+    def slowly(number):
+        time.sleep(0.01)
+        return number, os.getpid()
+
+    numbers, processes = zip(*map_with_help(slowly, range(40)), strict=True)
+
+    assert numbers == tuple(range(40))
+    assert processes[0] == os.getpid() != processes[-1]
+
+
+def test_a_map_raises_the_error_that_ended_its_helper(may_help):
+    results = map_with_help(lambda number: 1 / number, [1, 0, 2])
+
+    assert next(results) == 1
+    with pytest.raises(ZeroDivisionError):
+        next(results)
 
 
 @pytest.fixture
