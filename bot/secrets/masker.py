@@ -23,6 +23,8 @@ from bot.yaml.values import Tagged
 
 _ANY_KIND = re.compile(r"""(?:^[ \t]*|[{,]\s*)["']?kind["']?\s*:""", re.MULTILINE)
 _KEY_AND_VALUE = re.compile(r"(?:(?P<key>[\w .\"'-]+?) *(?:=(?!=|$)|:(?= |$)))?(?P<value>.*)")
+# A `#` that starts a word. It comes first in the pattern, which makes the search quick.
+_COMMENT = re.compile(r"#(?<!\S#).*")
 _PROSE_SUFFIXES = (".md", ".rst")
 # A Secret also holds settings, whose everyday values would otherwise vanish from the whole review.
 _SETTING = re.compile(
@@ -161,7 +163,7 @@ class Masker:
         return Masked(value)
 
     def _with_masked_comments(self, text: str) -> str:
-        return re.sub(r"(?<!\S)#.*", lambda comment: self.text(comment[0]), text)
+        return _COMMENT.sub(lambda comment: self.text(comment[0]), text)
 
     def _covered(self, patterns: Patterns, path: Path) -> bool:
         if not patterns:

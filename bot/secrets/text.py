@@ -51,8 +51,8 @@ _SPELLED_OUT = [
     ("@", re.compile(r"://[^/\s]*@")),
 ]
 # Words that differ only in their digits, as the names in a fleet do, are judged as one.
-_ONE_DIGIT = str.maketrans("123456789", "000000000")
-_CHUNK = 1 << 20
+_ONE_DIGIT = bytes.maketrans(b"123456789", b"000000000")
+_CHUNK = 1 << 16
 
 
 @lru_cache(maxsize=1 << 16)
@@ -62,13 +62,18 @@ def _is_suspect(word: str) -> bool:
     return any(shaped_secrets(word)) or any(random_spans(word)) or is_generated_password(word.strip("\"',"))
 
 
+def _with_one_digit(text: str) -> str:
+    # `str.translate` is many times slower.
+    return text.encode(errors="surrogatepass").translate(_ONE_DIGIT).decode(errors="surrogatepass")
+
+
 def may_hold_secrets(text: str) -> bool:
     """A quick test that lets most manifests skip masking. They repeat few words, and each is judged once."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + _CHUNK) + 1 or len(text)
         chunk = text[start:end]
-        if any(map(_is_suspect, set(chunk.translate(_ONE_DIGIT).split()))):
+        if any(map(_is_suspect, set(_with_one_digit(chunk).split()))):
             return True
         lower = chunk.lower()
         if " key" in lower and any(name in lower for name in _KEY_WITH_SPACE):

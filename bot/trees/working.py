@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Collection, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from bot.paths import TOP, RepoPath, child, folders_above, is_outside, joined, n
 from bot.trees.tree import File, Kind, Tree, absent_submodule
 
 if TYPE_CHECKING:
+    from bot.git.conversion import Conversion
     from bot.git.repository import Repository
 
 
@@ -167,13 +168,16 @@ class WorkingTree(Tree):
             ignored |= {outer_paths[path]: rule for path, rule in rules.items() if path not in tracked}
         return ignored
 
-    def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
-        if not (paths and self.is_in_git):
-            return set()
+    @cached_property
+    def _conversion_of(self) -> Callable[[RepoPath], "Conversion"]:
         from bot.git.conversion import Converter
 
-        converter = Converter(self.repository)
-        return {path for path in paths if converter.conversion(path).hides_content}
+        return cache(Converter(self.repository).conversion)
+
+    def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
+        if not self.is_in_git:
+            return set()
+        return {path for path in paths if self._conversion_of(path).hides_content}
 
     def on_disk(self) -> Path:
         return self.root
