@@ -15,7 +15,7 @@ from bot.cli.console import fail, verbose_option
 from bot.errors import BotError
 
 COMMANDS = (
-    *("render", "check", "diff", "propose", "preview", "images", "rollback"),
+    *("render", "check", "diff", "why", "propose", "preview", "images", "rollback"),
     *("adopt", "witness", "init", "demo", "plane", "schema"),
 )
 # A git hook exports these. They would aim git at the user's repository when another is meant.

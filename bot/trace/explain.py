@@ -1,0 +1,191 @@
+"""The answer for one line of a file that the bot writes."""
+
+import posixpath
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from bot import log
+from bot.config.scopes import Instance, instances
+from bot.errors import BotError
+from bot.paths import RepoPath
+from bot.plan.evaluate import Evaluator
+from bot.plan.pins import PinChoices, WatchedImages
+from bot.plan.rendering import Rendering
+from bot.plan.scope import Access, build_instance
+from bot.render.output import HEADER, Output, with_header
+from bot.render.sources import TEMPLATE_SUFFIXES
+from bot.secrets.known import KnownSecrets
+from bot.secrets.text import mask_text
+from bot.trace.engine import TracedOutput, TracingEngine
+from bot.trace.lines import Pieces, aligned, conditions_of, draft_lines, writer_of
+from bot.trace.places import DataFile
+from bot.trace.repinned import images_on_line
+from bot.trace.values import Origin, Place
+from bot.yaml.nodes import line_of
+from bot.yaml.paths import Item, format_path, label_of
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """Where a value comes from, as `--json` prints it. It never holds the value."""
+
+    file: str | None = None
+    line: int | None = None
+    path: str | None = None
+    image: str | None = None
+    matrix: str | None = None
+    plugin: str | None = None
+    pack: str | None = None
+    unknown: bool = False
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file or "", self.line)
+
+
+class Answer(NamedTuple):
+    # `bundled` is a pack's own template, and `untraced` one whose lines could not be followed.
+    kind: Literal["template", "bundled", "untraced", "copy", "header", "repin"]
+    template: Place | None = None
+    callers: tuple[Place, ...] = ()
+    values: list[Source] = []  # noqa: RUF012
+    conditions: list[Source] = []  # noqa: RUF012
+    pieces: Pieces = []  # noqa: RUF012
+
+
+def lines_in(content: bytes) -> list[str]:
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _without_owners(origins: Iterable[Origin], others: Iterable[Origin] = ()) -> list[Origin]:
+    """A mapping or a list need not be named beside something that it holds."""
+    origins = list(dict.fromkeys(origins))
+    owners = {Origin("image")}
+    for origin in (*origins, *others):
+        owners.update(origin._replace(path=origin.path[:end]) for end in range(len(origin.path)))
+    return [origin for origin in origins if origin not in owners]
+
+
+def _order(source: Source) -> tuple[str, int, str]:
+    return source.file or "", source.line or 0, repr(source)
+
+
+class Explainer:
+    """Explains lines of `paths`. Each of their targets is rendered once more, when it is first asked about."""
+
+    def __init__(self, rendering: Rendering, paths: Collection[RepoPath]) -> None:
+        self._rendering = rendering
+        self._project = rendering.project
+        self._paths = paths
+        self._traces: dict[str, dict[str, TracedOutput]] = {}
+        self._lines: dict[RepoPath, list[Pieces] | None] = {}
+        self._data_files: dict[str, DataFile] = {}
+
+    @cached_property
+    def _instances(self) -> dict[str, Instance]:
+        return {instance.name: instance for instance in instances(self._project.config)}
+
+    def _instance_of(self, path: RepoPath) -> Instance:
+        return self._instances[self._rendering.targets[path] or ""]
+
+    def _name_in_target(self, path: RepoPath) -> str:
+        return posixpath.relpath(path, self._rendering.inputs.path_of(self._instance_of(path).target.output))
+
+    def _trace(self, instance: Instance) -> dict[str, TracedOutput]:
+        rendering = self._rendering
+        wanted = {self._name_in_target(path) for path in self._paths if rendering.targets.get(path) == instance.name}
+        engine = TracingEngine(instance, rendering.inputs, wanted, has_images=bool(self._project.config.images))
+        choices = PinChoices(chosen=rendering.lock.pins)
+        finder = Evaluator(self._project).pin_finder(instance.scope, rendering.inputs, choices)
+        images = WatchedImages(finder, set())
+        try:
+            access = Access(allow_pending=True)
+            build_instance(
+                instance, finder, images if self._project.config.environments else dict(images), access, engine
+            )
+        except BotError as error:
+            # The plain render has passed, so the fault is the trace's own.
+            log.debug_traceback(error)
+            return {}
+        return engine.outputs
+
+    def _traced_lines(self, path: RepoPath, output: Output) -> list[Pieces] | None:
+        """None unless the trace gave the very text of the plain render. The header is a line with no pieces."""
+        instance = self._instance_of(path)
+        if instance.name not in self._traces:
+            self._traces[instance.name] = self._trace(instance)
+        traced = self._traces[instance.name].get(self._name_in_target(path))
+        text = output.content.decode()
+        if traced is None or text not in (traced.text, with_header(traced.text)):
+            return None
+        lines = aligned(draft_lines(traced.parts), traced.text)
+        if lines is not None and text != traced.text:
+            lines.insert(text.count("\n", 0, text.index(HEADER)), [])
+        return lines
+
+    def explain(self, path: RepoPath, number: int) -> Answer:
+        """`number` counts the lines of the file as `render` would write it."""
+        rendering = self._rendering
+        if path not in rendering.targets:
+            images = images_on_line(rendering, path, number)
+            return Answer("repin", values=[self._source(Origin("image", name)) for name in images])
+        output = rendering.outputs[self._instance_of(path).name][path]
+        file = output.source if output.source in rendering.inputs.paths else output.source.partition(":")[0]
+        if not file.endswith(TEMPLATE_SUFFIXES) and file == output.source:
+            return Answer("copy", Place(file, number))
+        if path not in self._lines:
+            self._lines[path] = self._traced_lines(path, output)
+        lines = self._lines[path]
+        if lines is not None and not lines[number - 1]:
+            return Answer("header", Place(file, None))
+        writer = writer_of(lines[number - 1]) if lines else None
+        if lines is None or writer is None:
+            return Answer("untraced", Place(file, None), values=[Source(unknown=True)])
+        pieces = lines[number - 1]
+        origins = _without_owners(origin for piece in pieces for origin in piece.sources)
+        values = [source for piece in pieces for source in self.sources(piece.sources.intersection(origins))]
+        conditions = _without_owners(conditions_of(pieces).difference(origins), origins)
+        return Answer(
+            kind="template" if writer.place.file in rendering.inputs.paths else "bundled",
+            template=writer.place,
+            callers=writer.surroundings.callers,
+            values=list(dict.fromkeys(values)),
+            conditions=[source for source in self.sources(conditions) if source not in values],
+            pieces=pieces,
+        )
+
+    def sources(self, origins: Iterable[Origin]) -> list[Source]:
+        return sorted(set(map(self._source, _without_owners(origins))), key=_order)
+
+    def _config_line(self, *path: str) -> int | None:
+        return line_of(self._rendering.inputs.text(self._project.config_name), path)
+
+    def _source(self, origin: Origin) -> Source:
+        config_name = self._project.config_name
+        match origin.kind:
+            case "data":
+                return self._data_source(origin)
+            case "image":
+                return Source(image=origin.name)
+            case "matrix":
+                return Source(
+                    config_name, self._config_line("targets", *origin.prefix, "matrix", origin.name), matrix=origin.name
+                )
+            case "plugin":
+                return Source(plugin=origin.name)
+            case "pack":
+                return Source(pack=origin.name)
+        return Source(unknown=True)
+
+    def _data_source(self, origin: Origin) -> Source:
+        if origin.name not in self._data_files:
+            self._data_files[origin.name] = DataFile(origin.name, self._rendering.inputs.text(origin.name))
+        written = self._data_files[origin.name].find(origin.path)
+        steps = []
+        for step in (*origin.prefix, *written.path):
+            # A token can be a key too.
+            steps.append(Item(str(step)) if type(step) is int else mask_text(label_of(step), KnownSecrets()))
+        return Source(posixpath.normpath(origin.name), written.line, format_path(tuple(steps)))
