@@ -177,6 +177,11 @@ class Environment(SandboxedEnvironment):
         code = self.compile(*text)
         return text, marshal.dumps(code), self.texts[text.filename]
 
+    def forget_data(self) -> None:
+        """Frees the data now. An environment and its templates refer to each other, and cycles are never collected."""
+        self.globals.clear()
+        self.cache = {}
+
     def lookup(self, owner: Any, name: str) -> Any:
         """`owner.name`. In data that is a key, never a method of the same name."""
         if type(owner) is dict or type(owner) is Record:

@@ -194,6 +194,8 @@ def hole(value: Any, template: str, line: int) -> Part | list[Part]:
     """What `{{ value }}` yields."""
     if type(value) in SCALAR_TYPES:
         return Hole(VALUE, template, line, value)
+    if not isinstance(value, str):
+        return Hole(VALUE, template, line, plain(value))
     return [part if part.line else replace(part, template=template, line=line) for part in parts_of(value)]
 
 

@@ -136,6 +136,7 @@ def render_templates(
         with environment.compiling_ahead(sources, [source.name for source in templates]):
             for source in progress(templates, "Rendering"):
                 drafts.add_template(environment, source)
+        environment.forget_data()
         not_copied = {*skip, *plugins.files()}
         for source in sources.copies(target.exclude):
             if source.path not in not_copied:
