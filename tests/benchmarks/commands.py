@@ -23,6 +23,7 @@ def jobs_in(folder):
     folder.git("switch", "--quiet", "-")
     return {
         "`check`": Job(folder, [BOT, "check"], partial(reset, folder, data)),
+        "`why`": Job(folder, [BOT, "why", "out/svc-0007.yaml:13"]),
         "`diff`, one service changed": Job(folder, [BOT, "diff"], partial(reset, folder, one_changed)),
         "`render`, one service changed": Job(folder, [BOT, "render"]),
         "`render`, nothing to do": Job(folder, [BOT, "render"]),
