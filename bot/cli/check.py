@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -13,9 +14,10 @@ from bot.paths import RepoPath
 from bot.plan.evaluate import Evaluator
 from bot.plan.scope import Access
 from bot.plan.strays import find_strays
+from bot.trace.advice import Advice, with_backticks
 
 _MOST_NAMED = 10
-_EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
+_EDITED = "this file is generated, and was edited by hand."
 _STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
 
 
@@ -23,6 +25,16 @@ def _report_files(project: Project, paths: list[RepoPath], message: str) -> None
     for path in paths[:_MOST_NAMED]:
         say(f"error: {project.name_of(path)}: {message}", err=True)
         actions.annotate("error", message, path)
+
+
+def _report_edits(project: Project, paths: list[RepoPath], advice: Mapping[RepoPath, list[Advice]]) -> None:
+    for path in paths[:_MOST_NAMED]:
+        if not advice.get(path):
+            _report_files(project, [path], f"{_EDITED} Change its template or data instead.")
+        for line, words in advice.get(path, ()):
+            message = f"{_EDITED} {with_backticks(words)}"
+            say(f"error: {project.name_of(path)}:{line}: {message}", err=True)
+            actions.annotate("error", message, path, line)
 
 
 @click.command("check")
@@ -44,7 +56,7 @@ def command(allow_stale: bool, gates: bool, environment: str | None, config_path
         review = replace(review, gates=gates_on_render(rendering))
     present(review, summary=True)
     edited = [change.path for change in plan.changes if change.foreign == "edited"]
-    _report_files(project, edited, _EDITED)
+    _report_edits(project, edited, review.hand_edits)
     _report_files(project, strays, _STRAY)
     fails_as_stale = bool(plan.changes) and not allow_stale
     if fails_as_stale:

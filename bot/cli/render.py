@@ -1,5 +1,7 @@
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +12,21 @@ from bot.config.scopes import Scope
 from bot.plan import shortcut
 from bot.plan.model import Change, count_files, file_lists
 from bot.text import counted
+
+if TYPE_CHECKING:
+    from bot.plan.rendering import Rendering
+
+
+def _advice_on(rendering: "Rendering", changes: list[Change]) -> list[str]:
+    # Imported late: only a refusal needs a trace.
+    from bot.trace.advice import with_backticks
+    from bot.trace.hand_edits import advice_on_hand_edits
+
+    lines = []
+    for path, of_file in advice_on_hand_edits(rendering, changes).items():
+        for advice in of_file:
+            lines.append(f"{rendering.project.name_of(path)}:{advice.line}: {with_backticks(advice.words)}")
+    return lines
 
 
 def _render(
@@ -31,7 +48,7 @@ def _render(
         rendering, failures = update(Evaluator(project, Access(may_fetch=True)), only, images)
     plan = rendering.plan()
     if not force:
-        refuse_to_lose_work(plan, project)
+        refuse_to_lose_work(plan, project, partial(_advice_on, rendering))
     write_rendered(plan, project)
     warn(rendering.warnings)
     if only is None and not rendering.warnings:

@@ -15,9 +15,10 @@ from bot.plan.evaluate import Evaluator
 from bot.plan.rendering import Rendering
 from bot.plan.scope import Access
 from bot.text import counted
+from bot.trace.advice import with_backticks
 from bot.trace.explain import Answer, Explainer, Source, lines_in
 from bot.trace.repinned import is_repinned
-from bot.trace.wording import described, spelled, with_backticks
+from bot.trace.wording import described, spelled
 
 _MOST_SOURCES = 20
 _HEADINGS = {

@@ -1,11 +1,11 @@
 """A render never destroys bytes that it did not write and that git does not hold."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from bot.config.project import Project
 from bot.errors import BotError
 from bot.paths import RepoPath
-from bot.plan.model import Plan
+from bot.plan.model import Change, Plan
 from bot.text import listed
 
 _CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
@@ -28,12 +28,19 @@ def _recoverable(project: Project, contents: Mapping[RepoPath, bytes]) -> set[Re
     return recoverable
 
 
-def refuse_to_lose_work(plan: Plan, project: Project) -> None:
+def refuse_to_lose_work(
+    plan: Plan, project: Project, advise: Callable[[list[Change]], Sequence[str]] | None = None
+) -> None:
+    """`advise` gives lines that say where the work in some files belongs."""
     at_risk = {change.path: change.old or b"" for change in plan.changes if change.foreign}
     recoverable = _recoverable(project, at_risk) if at_risk and project.in_git else set()
-    names = [project.name_of(path) for path in at_risk if path not in recoverable]
-    if names:
+    lost = [change for change in plan.changes if change.foreign and change.path not in recoverable]
+    if lost:
+        names = [project.name_of(change.path) for change in lost]
+        advice = advise(lost) if advise else []
         raise BotError(
             f"refusing to destroy work that git does not hold: {''.join(listed(names, 20))}",
-            hint="Commit or move these files, or discard them with `manifest-bot render --force`.",
+            hint="\n".join(
+                [*advice, "Commit or move these files, or discard them with `manifest-bot render --force`."]
+            ),
         )

@@ -22,7 +22,7 @@ from bot.review import markdown
 from bot.review.build import build_review
 from bot.review.causes import find_causes
 from bot.review.escaping import plain
-from bot.review.model import NO_CAUSES, Review
+from bot.review.model import ONLY_PINS, Review
 from bot.text import Line, clipped
 
 _LONGEST_TITLE = 200
@@ -79,7 +79,7 @@ class Description:
     def review(self) -> Review:
         draft = self.draft
         rendering, plan, carried = draft.require_evaluated()
-        causes = NO_CAUSES
+        causes = ONLY_PINS
         if plan.changes and draft.lane.name is None:
             causes = find_causes(rendering, self._history, self._pin_history.tip.commit, carried=carried)
         review = build_review(

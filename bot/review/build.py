@@ -3,6 +3,8 @@
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from bot.config.templates import TemplateTarget
 from bot.ledger.report import LedgerReport
 from bot.packs import PackReview, load_pack
@@ -13,7 +15,9 @@ from bot.plan.rendering import Rendering
 from bot.review.compose import Material, compose_review
 from bot.review.images import PinMove
 from bot.review.model import NO_CAUSES, Causes, Review
-from bot.text import Code, Line, listed
+from bot.review.row_causes import RowCauses
+from bot.text import Code, Line, listed, rewritten
+from bot.trace.advice import Advice
 
 
 def _pin_moves(rendering: Rendering) -> list[PinMove]:
@@ -70,6 +74,15 @@ def _filtered_roles(rendering: Rendering) -> set[RepoPath]:
     return rendering.project.tree.filtered([path for path, output in files if b"verbs" in output.content])
 
 
+def _hand_edits(rendering: Rendering, changes: Sequence[Change], causes: Causes) -> dict[RepoPath, list[Advice]]:
+    if all(change.foreign != "edited" for change in changes):
+        return {}
+    # Imported late, since few reviews need a trace.
+    from bot.trace.hand_edits import advice_on_hand_edits
+
+    return advice_on_hand_edits(rendering, changes, causes.since)
+
+
 def build_review(
     rendering: Rendering,
     plan: Plan,
@@ -103,5 +116,8 @@ def build_review(
         findings=[finding for review in packs.values() for finding in review.findings],
         chain=next((review.chain for review in packs.values() if review.chain), []),
         ledgers=ledgers,
+        hand_edits=_hand_edits(rendering, changes, causes),
     )
-    return compose_review(material)
+    review = compose_review(material)
+    row_causes = RowCauses(rendering, changes, moves, causes)
+    return replace(review, cause_of=lambda row: rewritten(row_causes.of(row), review.masker.scrub))

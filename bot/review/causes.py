@@ -149,4 +149,5 @@ def find_causes(
         if committed:
             lines.append(["No input changed after the last regeneration. It may have been made without these:"])
     lines += _commit_lines(repository, since, head, committed)
-    return Causes(lines, _earlier_filtered(repository, since, {*committed, *uncommitted, *brought}))
+    changed = sorted({*committed, *uncommitted, *brought})
+    return Causes(lines, _earlier_filtered(repository, since, changed), changed, CommitTree(repository, since))

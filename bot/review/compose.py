@@ -1,7 +1,7 @@
 """Changed files and moved pins to their review."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -9,13 +9,15 @@ from bot.config.diff import DiffOptions
 from bot.diff.comparison import Comparison, Event, Outputs
 from bot.diff.rows import ChangeRow, group
 from bot.ledger.report import LedgerReport
+from bot.paths import RepoPath
 from bot.plan.model import Change, count_files
 from bot.review.images import PinMove, image_changes, image_rows, image_warnings
 from bot.review.model import LineDiffs, Review
 from bot.review.risks.find import find_risks, removal_lines, risk_lines
 from bot.review.risks.model import Hazard
 from bot.review.title import title_of
-from bot.text import Line, listed, rewritten, tally
+from bot.text import Code, Line, listed, rewritten, tally
+from bot.trace.advice import Advice
 
 _FOREIGN_IN_WORDS = {
     "edited": "Hand edits are lost in ",
@@ -43,6 +45,7 @@ class Material(Struct, frozen=True, kw_only=True):
     findings: Sequence[Line] = ()
     chain: Sequence[tuple[str, str]] = ()
     ledgers: Sequence[LedgerReport] = ()
+    hand_edits: Mapping[RepoPath, list[Advice]] = {}
 
 
 def _summary(changes: Sequence[Change], comparison: Comparison) -> str:
@@ -68,6 +71,13 @@ def _overwritten(changes: Sequence[Change]) -> Iterator[Line]:
         paths = [change.path for change in changes if change.foreign == foreign]
         if paths:
             yield [phrase, *listed(paths, _FILES_SHOWN)]
+
+
+def _advice(hand_edits: Mapping[RepoPath, list[Advice]]) -> list[Line]:
+    lines: list[Line] = []
+    for path, of_file in hand_edits.items():
+        lines += [[Code(f"{path}:{advice.line}"), ": ", *advice.words] for advice in of_file]
+    return lines[:_FILES_SHOWN]
 
 
 def _most_telling_first(changes: Sequence[Change], rows: Sequence[ChangeRow]) -> list[Change]:
@@ -106,6 +116,7 @@ def compose_review(material: Material) -> Review:
     # Access comes last, since its lines are the longest.
     warnings = [*material.warnings, *by_hazard.pop(Hazard.DATA_LOSS), *removal_lines(comparison)]
     warnings += _overwritten(changes)
+    warnings += _advice(material.hand_edits)
     warnings += image_warnings(images, before)
     warnings += [line for lines in by_hazard.values() for line in lines]
     if changes:
@@ -124,6 +135,7 @@ def compose_review(material: Material) -> Review:
         findings=scrubbed(material.findings),
         chain=[(scrub(source), scrub(sink)) for source, sink in material.chain],
         rows=rows,
+        hand_edits=material.hand_edits,
         ignored=comparison.ignored,
         all_ledgers=list(material.ledgers),
         line_diffs=LineDiffs(_most_telling_first(shown_changes, rows), comparison.masker),

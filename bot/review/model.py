@@ -1,6 +1,6 @@
 """One view of a change, for the terminal, the pull request, the comment and the job summary."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -8,10 +8,13 @@ from bot.diff.lines import LineDiff, line_diff
 from bot.diff.rows import ChangeRow
 from bot.gates.verdict import GateResult
 from bot.ledger.report import LedgerReport
+from bot.paths import RepoPath
 from bot.plan.model import Change
 from bot.review.images import ImageRow
 from bot.secrets.masker import Masker
 from bot.text import Code, Line
+from bot.trace.advice import Advice
+from bot.trees.tree import Tree
 
 
 class Causes(Struct, frozen=True):
@@ -20,9 +23,17 @@ class Causes(Struct, frozen=True):
     lines: list[Line] = []
     # The changed inputs that git filters, as they were. The old side of the change still holds their values.
     earlier_filtered_inputs: dict[str, bytes] = {}
+    # The inputs that changed, or None where that is unknown, and the commit that has them as they were.
+    changed: Sequence[RepoPath] | None = None
+    since: Tree | None = None
 
 
 NO_CAUSES = Causes()
+ONLY_PINS = Causes(changed=())
+
+
+def no_cause(row: ChangeRow) -> Line:
+    return []
 
 
 class LineDiffs:
@@ -60,6 +71,9 @@ class Review(Struct, frozen=True, kw_only=True):
     findings: list[Line]
     chain: list[tuple[str, str]]
     rows: list[ChangeRow]
+    # What caused a row. It can take renders to find out, so only a row that is shown is asked about.
+    cause_of: Callable[[ChangeRow], Line] = no_cause
+    hand_edits: Mapping[RepoPath, list[Advice]] = {}
     # How many changes `diff.ignore` left out.
     ignored: int
     all_ledgers: list[LedgerReport]

@@ -54,6 +54,13 @@ def _images(review: Review) -> Iterator[str]:
         yield from _indented(_table([[[cell] for cell in row] for row in review.standing]))
 
 
+def _with_cause(lines: list[str], cause: Line) -> list[str]:
+    if not cause:
+        return lines
+    first, *later = lines
+    return [first + style(f"  ({''.join(map(_plain, cause))})", dim=True), *later]
+
+
 def _field_lines(row: ChangeRow) -> list[str]:
     field = style(_plain(row.field), bold=True)
     changes = list(map(styled, row.change))
@@ -64,15 +71,16 @@ def _field_lines(row: ChangeRow) -> list[str]:
     return [field, *_indented(changes)]
 
 
-def _rows(rows: Sequence[ChangeRow]) -> Iterator[str]:
+def _rows(rows: Sequence[ChangeRow], review: Review) -> Iterator[str]:
     for place, together in groupby(rows, key=lambda row: row.where):
         lines = []
         for row in together:
             if row.is_addition or row.is_removal:
-                yield styled([*row.change[0], ": ", *place], "red" if row.is_removal else None)
+                heading = styled([*row.change[0], ": ", *place], "red" if row.is_removal else None)
+                yield from _with_cause([heading], review.cause_of(row))
                 yield from _indented(map(styled, row.change[1:]))
             else:
-                lines += _field_lines(row)
+                lines += _with_cause(_field_lines(row), review.cause_of(row))
         if lines:
             yield styled(place)
             yield from _indented(lines)
@@ -81,11 +89,11 @@ def _rows(rows: Sequence[ChangeRow]) -> Iterator[str]:
 def _changes(review: Review) -> Iterator[str]:
     yield from map(styled, review.findings)
     if is_small(review.rows):
-        yield from _rows(review.rows)
+        yield from _rows(review.rows, review)
     else:
         for fold in folds(review.rows, _MOST_ROWS):
             yield style(fold.heading, underline=True)
-            yield from _indented(_rows(fold.rows))
+            yield from _indented(_rows(fold.rows, review))
             for resource, count in fold.counts:
                 place = rewritten(where([resource]), review.masker.scrub)
                 yield styled(["  ", *place, f": {counted(count, 'change')}"])

@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 Pieces = list[Piece]
 
 
-def letters_of(text: str) -> str:
+def _letters_of(text: str) -> str:
     return _NOT_KEPT.sub("", text)
 
 
@@ -48,7 +48,7 @@ class _Alignment:
     def __init__(self, draft: list[Pieces]) -> None:
         self._draft = draft
         self._texts = [_text_of(pieces).strip() for pieces in draft]
-        self._letters = list(map(letters_of, self._texts))
+        self._letters = list(map(_letters_of, self._texts))
         self._next = 0
 
     @property
@@ -61,7 +61,7 @@ class _Alignment:
 
     def take(self, line: str) -> Pieces | None:
         """None where the draft has run out."""
-        letters = letters_of(line)
+        letters = _letters_of(line)
         start = self._next
         while start < len(self._draft) and not self._letters[start]:
             if self._texts[start] == line.strip():

@@ -21,8 +21,3 @@ def described(source: Source) -> Line:
     if source.unknown:
         return ["unknown"]
     return [f"{spelled(source.place)}  {source.path}"]
-
-
-def with_backticks(line: Line) -> str:
-    """For a message, which has no colours."""
-    return "".join(f"`{span}`" if isinstance(span, Code) else span for span in line)

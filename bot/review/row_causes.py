@@ -1,0 +1,148 @@
+"""The cause of each row of a review: a data file, a template, the config, an image, or a hand edit."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.diff.compare import Difference
+from bot.diff.comparison import Finding
+from bot.diff.rows import ChangeRow
+from bot.diff.wording import inline
+from bot.paths import RepoPath
+from bot.plan.lock import digest_of
+from bot.plan.model import Change
+from bot.plan.rendering import Rendering
+from bot.review.images import PinMove
+from bot.review.model import Causes
+from bot.review.suspects import Attribution, Input, Suspects
+from bot.text import Code, Line, joined
+
+if TYPE_CHECKING:
+    from bot.review.trials import Trials
+
+_MOST_NAMED = 3
+_HAND_EDIT = Input("hand edit")
+_UNKNOWN = Attribution([], is_certain=False)
+
+
+def _is_only_moved(difference: Difference, move: PinMove) -> bool:
+    """Whether a value went from the old pin to the new one, and nothing else happened to it."""
+    if move.old is None or not (isinstance(difference.old, str) and isinstance(difference.new, str)):
+        return False
+    old = move.old.reference
+    new = move.new.reference
+    if not old.digest or old.digest not in difference.old:
+        return False
+    return difference.old.replace(str(old), str(new)).replace(old.digest, new.digest or "") == difference.new
+
+
+def _mentions(difference: Difference, move: PinMove) -> bool:
+    reference = move.new.reference
+    return (reference.digest or "").partition(":")[2] in inline(difference.new) or difference.new == reference.tag
+
+
+def _named(inputs: Sequence[Input]) -> Line:
+    names: list[Line] = []
+    for one in inputs[:_MOST_NAMED]:
+        if one.kind == "hand edit":
+            names.append(["undoing a hand edit"])
+        else:
+            names.append(["image ", Code(one.name)] if one.kind == "image" else [Code(one.name)])
+    more = [f" and {len(inputs) - _MOST_NAMED:,} more"] if len(inputs) > _MOST_NAMED else []
+    return [*joined(names, ", "), *more]
+
+
+def _in_words(attributions: Sequence[Attribution]) -> Line:
+    certain = sorted({one for found in attributions if found.is_certain for one in found.inputs})
+    doubtful = [found for found in attributions if not found.is_certain]
+    suspects = sorted({one for found in doubtful for one in found.inputs})
+    if certain:
+        is_whole = all(found.inputs for found in doubtful) and set(suspects) <= set(certain)
+        return ["from ", *_named(certain), "" if is_whole else ", and in part unknown"]
+    return ["cause unknown, among ", *_named(suspects)] if suspects else ["cause unknown"]
+
+
+class RowCauses:
+    """Most causes need no work: only one input of the target changed, or the row is a copy's or a pin's."""
+
+    def __init__(
+        self, rendering: Rendering, changes: Sequence[Change], moves: Sequence[PinMove], causes: Causes
+    ) -> None:
+        self._rendering = rendering
+        self._changes: dict[str, Change] = {change.path: change for change in changes}
+        self._moves = moves
+        self._causes = causes
+        self._suspects = Suspects(rendering, causes.changed or (), moves)
+        self._of_row: dict[ChangeRow, Line] = {}
+
+    @cached_property
+    def _trials(self) -> "Trials":
+        # Imported late, since one changed input needs no trial.
+        from bot.review.trials import Trials
+
+        return Trials(self._rendering, self._causes.since)
+
+    def of(self, row: ChangeRow) -> Line:
+        if row not in self._of_row:
+            self._of_row[row] = _in_words([self._attribute(finding) for finding in row.findings])
+        return self._of_row[row]
+
+    def _attribute(self, finding: Finding) -> Attribution:
+        change = self._changes[finding.resource.file]
+        if change.kind == "carried":
+            return Attribution([Input("file", change.path)])
+        if change.foreign == "edited" and self._renders_as_before(change):
+            return Attribution([_HAND_EDIT])
+        what = finding.what
+        if isinstance(what, Difference) and (moved := [move for move in self._moves if _is_only_moved(what, move)]):
+            return Attribution([Input("image", move.name) for move in moved])
+        if change.kind == "repin":
+            return self._of_repinned(finding, change)
+        return self._of_output(finding, change)
+
+    def _renders_as_before(self, change: Change) -> bool:
+        return change.new is not None and digest_of(change.new) in self._rendering.old_lock.outputs.get(change.path, ())
+
+    def _of_repinned(self, finding: Finding, change: Change) -> Attribution:
+        """Against a commit, a hand-written file may also differ by what a person wrote."""
+        what = finding.what
+        pins = [PinMove(slot.image, slot.environment, None, pin) for slot, pin in self._rendering.lock.pins.items()]
+        for moves in (self._moves, pins):
+            if isinstance(what, Difference) and (named := [move for move in moves if _mentions(what, move)]):
+                images = sorted({Input("image", move.name) for move in named})
+                return Attribution(images, is_certain=len(images) == 1)
+        if change.path in (self._causes.changed or ()):
+            return Attribution([Input("file", change.path)])
+        return _UNKNOWN
+
+    def _of_output(self, finding: Finding, change: Change) -> Attribution:
+        target = change.target or ""
+        output = self._rendering.outputs.get(target, {}).get(change.path)
+        is_edited = change.foreign == "edited"
+        is_copy = output is not None and not self._is_rendered(change.path)
+        is_first = change.foreign in ("unlisted", "generated") or not self._rendering.old_lock.outputs
+        if output and (is_first or (is_copy and self._causes.changed is None)):
+            return Attribution([self._template_of(output.source)])
+        if self._causes.changed is None:
+            return _UNKNOWN
+        original = self._suspects.original_of(change.path, target) if is_copy or output is None else None
+        if original and not is_edited:
+            return Attribution([Input("file", original)])
+        inputs = self._suspects.of_target(target)
+        if len(inputs) <= 1 and not is_edited:
+            return Attribution(inputs, is_certain=bool(inputs))
+        found = self._trials.attribute(finding, change, inputs)
+        if is_edited and not found.inputs:
+            return Attribution([_HAND_EDIT])
+        return found
+
+    def _is_rendered(self, path: RepoPath) -> bool:
+        file = self._rendering.files[path]
+        return file is not None and file.is_rendered
+
+    def _template_of(self, source: str) -> Input:
+        """`source` may end in the line of a `file` tag. For a pack's own template it is the config."""
+        paths = self._rendering.inputs.paths
+        return Input(
+            "file", paths.get(source) or paths.get(source.rpartition(":")[0]) or self._rendering.project.config_path
+        )

@@ -1,0 +1,153 @@
+"""Telling several changed inputs apart: a target is rendered again with some of them as they were."""
+
+from collections.abc import Sequence
+
+from bot import log
+from bot.config.load import project_in
+from bot.config.scopes import instances
+from bot.diff.compare import Difference
+from bot.diff.comparison import Comparison, Event, Finding
+from bot.diff.wording import inline
+from bot.errors import BotError
+from bot.paths import RepoPath, child
+from bot.plan.evaluate import Evaluator
+from bot.plan.lock import Slot
+from bot.plan.model import Change
+from bot.plan.pins import PinChoices, WatchedImages
+from bot.plan.rendering import Rendering
+from bot.plan.scope import Access, build_instance
+from bot.review.suspects import Attribution, Input
+from bot.trees.overlay import Overlay
+from bot.trees.tree import File, Tree
+from bot.yaml.paths import Item, Path
+
+# Up to so many inputs are each taken back alone.
+_MOST_ALONE = 10
+# What one review may spend, in renders and in bytes.
+_MOST_RENDERS = 60
+_MOST_RENDERED = 30_000_000
+_MOST_COMPARED = 3_000_000
+
+
+def _groups(inputs: Sequence[Input]) -> list[frozenset[Input]]:
+    """The inputs to take back together. Of many, each group is those that have one binary digit in common."""
+    if len(inputs) <= _MOST_ALONE:
+        return [frozenset({one}) for one in inputs]
+    groups = []
+    for bit in range((len(inputs) - 1).bit_length()):
+        with_bit = frozenset(one for number, one in enumerate(inputs) if number >> bit & 1)
+        groups += [with_bit, frozenset(inputs) - with_bit]
+    return groups
+
+
+def _labels(path: Path) -> list[object]:
+    return [step.label if type(step) is Item else step for step in path]
+
+
+def _is_same_item(own: Difference, other: Difference) -> bool:
+    """An item of a list stands elsewhere where another input has added or removed one."""
+    is_same_list = own.kind == other.kind and _labels(own.path[:-1]) == _labels(other.path[:-1])
+    return is_same_list and (inline(own.old), inline(own.new)) == (inline(other.old), inline(other.new))
+
+
+def _overlap(own: Finding, other: Finding) -> bool:
+    if own.resource.identity != other.resource.identity:
+        return False
+    if isinstance(own.what, Event) or isinstance(other.what, Event):
+        return own.what == other.what
+    if own.what.path and type(own.what.path[-1]) is Item and own.what.kind == "removed":
+        return _is_same_item(own.what, other.what)
+    return all(step == theirs for step, theirs in zip(_labels(own.what.path), _labels(other.what.path), strict=False))
+
+
+class Trials:
+    def __init__(self, rendering: Rendering, since: Tree | None) -> None:
+        self._rendering = rendering
+        self._since = since
+        # None for a trial that fails, or that the limits leave out.
+        self._outputs: dict[tuple[str, frozenset[Input]], dict[RepoPath, bytes] | None] = {}
+        self._findings: dict[tuple[RepoPath, bytes | None], list[Finding] | None] = {}
+        self._rendered = 0
+        self._compared = 0
+
+    def _render(self, target: str, taken_back: frozenset[Input]) -> dict[RepoPath, bytes]:
+        rendering = self._rendering
+        files: dict[RepoPath, File | None] = {path: File(text) for path, text in rendering.inputs.edits.items()}
+        for one in taken_back:
+            if one.kind == "file" and self._since:
+                files[RepoPath(one.name)] = self._since.file(RepoPath(one.name))
+        now = rendering.project
+        project = project_in(Overlay(now.tree, files), now.config_path, now.root)
+        instance = next((instance for instance in instances(project.config) if instance.name == target), None)
+        if instance is None:
+            return {}
+        pins = dict(rendering.lock.pins)
+        for slot in (Slot(one.name, instance.scope) for one in taken_back if one.kind == "image"):
+            pins[slot] = rendering.old_lock.pins.get(slot, pins[slot])
+        inputs = project.inputs()
+        finder = Evaluator(project).pin_finder(instance.scope, inputs, PinChoices(chosen=pins))
+        built = build_instance(instance, finder, WatchedImages(finder, set()), Access(allow_pending=True))
+        folder = inputs.path_of(instance.target.output)
+        return {child(folder, name): output.content for name, output in built.outputs.items()}
+
+    def _can_afford(self, target: str, groups: Sequence[frozenset[Input]]) -> bool:
+        new = sum((target, group) not in self._outputs for group in groups)
+        if not new:
+            return True
+        size = new * sum(len(output.content) for output in self._rendering.outputs.get(target, {}).values())
+        if len(self._outputs) + new > _MOST_RENDERS or self._rendered + size > _MOST_RENDERED:
+            return False
+        self._rendered += size
+        return True
+
+    def _outputs_without(self, target: str, group: frozenset[Input]) -> dict[RepoPath, bytes] | None:
+        if (target, group) not in self._outputs:
+            log.debug(f"rendering {target} as it would be without the change to {sorted(one.name for one in group)}")
+            try:
+                self._outputs[target, group] = self._render(target, group)
+            except BotError:
+                # A template may need a key that came with it.
+                self._outputs[target, group] = None
+        return self._outputs[target, group]
+
+    def _findings_since(self, content: bytes | None, change: Change) -> list[Finding] | None:
+        if (change.path, content) not in self._findings:
+            self._compared += len(content or b"")
+            findings = None
+            if self._compared - len(content or b"") <= _MOST_COMPARED:
+                undone = Change(path=change.path, old=content, new=change.new, is_filtered=change.is_filtered)
+                findings = Comparison([undone], {}, self._rendering.project.config.diff).findings
+            self._findings[change.path, content] = findings
+        return self._findings[change.path, content]
+
+    def _undoes(self, group: frozenset[Input], finding: Finding, change: Change) -> bool | None:
+        """Whether taking back some inputs changes what was found. None where that cannot be told."""
+        outputs = self._outputs_without(change.target or "", group)
+        if outputs is None:
+            return None
+        content = outputs.get(change.path)
+        if content == change.new:
+            return False
+        if content == change.old:
+            return True
+        if isinstance(finding.what, Event) and finding.what.kind == "moved":
+            return content is None or outputs.get(RepoPath(finding.what.detail)) != self._present(finding.what.detail)
+        findings = self._findings_since(content, change)
+        return None if findings is None else any(_overlap(finding, other) for other in findings)
+
+    def _present(self, path: str) -> bytes | None:
+        file = self._rendering.files.get(RepoPath(path))
+        return file.content if file else None
+
+    def attribute(self, finding: Finding, change: Change, inputs: Sequence[Input]) -> Attribution:
+        """An input is cleared by a trial that leaves the finding alone, and proved by one where no other is left."""
+        groups = _groups(inputs)
+        if not self._can_afford(change.target or "", groups):
+            return Attribution(list(inputs), is_certain=False)
+        results = {group: self._undoes(group, finding, change) for group in groups}
+        left = set(inputs).difference(*(group for group, undoes in results.items() if undoes is False))
+        undoing = [group & left for group, undoes in results.items() if undoes]
+        proved = {one for group in undoing if len(group) == 1 for one in group}
+        if undoing and all(group & proved for group in undoing):
+            return Attribution(sorted(proved))
+        return Attribution(sorted(left), is_certain=len(left) == 1)

@@ -1,0 +1,164 @@
+"""Each row names its own cause."""
+
+import re
+
+import pytest
+
+from bot.cli.reviews import review_of
+from bot.review import trials
+from tests.support.tracing import config, evaluated
+from tests.support.world import pinned
+
+TEMPLATE = """\
+{% for name, team in teams.items() %}
+{% file name ~ ".yaml" %}
+kind: Deployment
+metadata: {name: {{ name }}}
+replicas: {{ team.replicas }}
+region: {{ region }}
+both: {{ region }}-{{ team.tier }}
+args: {{ args + team.args }}
+paused: false
+image: {{ images.web }}
+tag: {{ images.web.digest[-12:] }}
+{% endfile %}
+{% endfor %}
+"""
+CONFIG = config("[base.yaml, teams: teams/*.yaml]", "images:\n  web: {file: web-image}\n")
+BASE = "region: eu\nargs: [-a, -b]\n"
+TEAM = "replicas: 1\ntier: 1\nargs: [-c, -d]\n"
+FILES = {
+    "manifest-bot.yml": CONFIG,
+    "web-image": pinned(1),
+    "base.yaml": BASE,
+    "teams/a.yaml": TEAM,
+    "teams/b.yaml": TEAM,
+    "templates/all.j2": TEMPLATE,
+    "templates/copy.yaml": "copied: 1\n",
+}
+
+
+@pytest.fixture
+def fleet(repo):
+    repo.write(FILES).bot("render")
+    repo.commit()
+    return repo
+
+
+def causes(fleet, files):
+    """By a row's field, or else by its first words."""
+    fleet.write(files)
+    rendering = evaluated(fleet.path, {"manifest-bot.yml": fleet.read("manifest-bot.yml")})
+    review = review_of(rendering, rendering.plan(), [])
+    return {row.field or "".join(row.change[0]): "".join(review.cause_of(row)) for row in review.rows}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}, {"replicas": "from teams/a.yaml"}),
+        ({"web-image": pinned(2)}, {"image": "from image web", "tag": "from image web"}),
+        (
+            {
+                "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2"),
+                "templates/all.j2": TEMPLATE.replace("false", "true"),
+                "web-image": pinned(2),
+                "templates/copy.yaml": "copied: 2\n",
+            },
+            {
+                "replicas": "from teams/a.yaml",
+                "paused": "from templates/all.j2",
+                "image": "from image web",
+                "tag": "from image web",
+                "copied": "from templates/copy.yaml",
+            },
+        ),
+        (
+            {
+                "base.yaml": BASE.replace("eu", "us"),
+                "teams/a.yaml": TEAM.replace("tier: 1", "tier: 2"),
+                "teams/b.yaml": None,
+            },
+            {"region": "from base.yaml", "both": "from base.yaml, teams/a.yaml", "removed": "from teams/b.yaml"},
+        ),
+        (
+            {
+                "base.yaml": BASE.replace("-a, ", ""),
+                "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2"),
+                "teams/c.yaml": TEAM,
+            },
+            {"args[0]": "from base.yaml", "replicas": "from teams/a.yaml", "added": "from teams/c.yaml"},
+        ),
+        (
+            {
+                "base.yaml": BASE.replace("-a, ", "") + "new: 1\n",
+                "templates/all.j2": TEMPLATE.replace("paused", "n: {{ new }}\npaused"),
+            },
+            {"args[0]": "from base.yaml", "n": "from templates/all.j2"},
+        ),
+        (
+            {
+                "manifest-bot.yml": CONFIG.replace("    data", "    exclude: [copy.yaml]\n    data"),
+                "base.yaml": BASE.replace("-a, ", ""),
+            },
+            {"args[0]": "from base.yaml", "removed": "from manifest-bot.yml"},
+        ),
+        (
+            {
+                "base.yaml": BASE.replace("args: [-a, ", "flags: ["),
+                "templates/all.j2": TEMPLATE.replace("{ args", "{ flags"),
+            },
+            {"args[0]": "cause unknown, among base.yaml, templates/all.j2"},
+        ),
+    ],
+)
+def test_a_row_names_only_its_own_cause(fleet, files, expected):
+    assert causes(fleet, files) == expected
+
+
+def test_a_hand_edit_is_told_from_a_change_of_the_data(fleet):
+    edited = {"out/a.yaml": fleet.read("out/a.yaml").replace("false", "true")}
+    assert causes(fleet, edited) == {"paused": "from undoing a hand edit"}
+    assert causes(fleet, {"teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}) == {
+        "paused": "from undoing a hand edit",
+        "replicas": "from teams/a.yaml",
+    }
+
+
+def test_many_files_are_told_apart_in_few_renders(fleet):
+    fleet.write({f"teams/t{number}.yaml": TEAM for number in range(30)}).bot("render")
+    fleet.commit()
+    fleet.write({f"teams/t{n}.yaml": TEAM.replace("replicas: 1", f"replicas: {100 + n}") for n in range(30)})
+    result = fleet.bot("diff", "--verbose")
+    named = re.findall(r"replicas: 1 → (\d+)  \(from teams/t(\d+).yaml\)", result.stdout)
+    assert sorted((int(replicas), int(team)) for replicas, team in named) == [(100 + n, n) for n in range(30)]
+    assert result.stderr.count("as it would be without") == 10
+
+
+def test_one_changed_input_takes_no_further_render(fleet):
+    fleet.write({"base.yaml": BASE.replace("eu", "us")})
+    result = fleet.bot("diff", "--verbose", "--format", "markdown")
+    assert "<sub>from `base.yaml`</sub>" in result.stdout
+    assert "as it would be without" not in result.stderr
+
+
+def test_beyond_the_limit_a_cause_is_said_to_be_unknown(fleet, monkeypatch):
+    monkeypatch.setattr(trials, "_MOST_RENDERED", 100)
+    files = {"base.yaml": BASE + "unused: 1\n", "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}
+    assert causes(fleet, files) == {"replicas": "cause unknown, among base.yaml, teams/a.yaml"}
+
+
+def test_against_a_commit_rows_have_their_causes(fleet):
+    fleet.write({"base.yaml": BASE.replace("eu", "us"), "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")})
+    fleet.bot("render")
+    fleet.commit()
+    output = fleet.bot("diff", "--against", "HEAD~").stdout
+    assert "replicas: 1 → 2  (from teams/a.yaml)" in output
+    assert "region: eu → us  (from base.yaml)" in output
+
+
+def test_a_repinned_file_names_its_image(project):
+    project.write({"runner-image": pinned(2)})
+    rows = [line for line in project.bot("diff").stdout.splitlines() if "→" in line and "image: " in line]
+    assert len(rows) == 2
+    assert all(row.endswith("(from image runner)") for row in rows)
