@@ -17,8 +17,8 @@ from bot.plan.strays import find_strays
 from bot.trace.advice import Advice, with_backticks
 
 _MOST_NAMED = 10
-_EDITED = "this file is generated, and was edited by hand."
-_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
+_EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
+_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand. Change its template or data instead."
 
 
 def _report_files(project: Project, paths: list[RepoPath], message: str) -> None:
@@ -29,12 +29,10 @@ def _report_files(project: Project, paths: list[RepoPath], message: str) -> None
 
 def _report_edits(project: Project, paths: list[RepoPath], advice: Mapping[RepoPath, list[Advice]]) -> None:
     for path in paths[:_MOST_NAMED]:
-        if not advice.get(path):
-            _report_files(project, [path], f"{_EDITED} Change its template or data instead.")
+        _report_files(project, [path], _EDITED)
         for line, words in advice.get(path, ()):
-            message = f"{_EDITED} {with_backticks(words)}"
-            say(f"error: {project.name_of(path)}:{line}: {message}", err=True)
-            actions.annotate("error", message, path, line)
+            say(f"{project.name_of(path)}:{line}: {with_backticks(words)}", err=True)
+            actions.annotate("error", with_backticks(words), path, line)
 
 
 @click.command("check")

@@ -40,6 +40,14 @@ def _groups(inputs: Sequence[Input]) -> list[frozenset[Input]]:
     return groups
 
 
+def _as_they_were(path: RepoPath, since: Tree, now: Tree) -> dict[RepoPath, File | None]:
+    """A file, or all the files of a submodule."""
+    paths = {path}
+    if now.is_folder(path):
+        paths = {file for tree in (since, now) if tree.is_folder(path) for file in tree.files_below(path)}
+    return {file: since.file(file) for file in paths}
+
+
 def _labels(path: Path) -> list[object]:
     return [step.label if type(step) is Item else step for step in path]
 
@@ -75,7 +83,7 @@ class Trials:
         files: dict[RepoPath, File | None] = {path: File(text) for path, text in rendering.inputs.edits.items()}
         for one in taken_back:
             if one.kind == "file" and self._since:
-                files[RepoPath(one.name)] = self._since.file(RepoPath(one.name))
+                files |= _as_they_were(RepoPath(one.name), self._since, rendering.project.tree)
         now = rendering.project
         project = project_in(Overlay(now.tree, files), now.config_path, now.root)
         instance = next((instance for instance in instances(project.config) if instance.name == target), None)

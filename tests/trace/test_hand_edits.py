@@ -57,10 +57,7 @@ def edited(repo):
 
 
 def test_check_render_and_the_review_give_the_answer(edited):
-    assert (
-        f"out/web.yaml:3: this file is generated, and was edited by hand. {REPLICAS}"
-        in edited.bot("check", status=1).stderr
-    )
+    assert f"out/web.yaml:3: {REPLICAS}" in edited.bot("check", status=1).stderr
     assert f"out/web.yaml:3: {REPLICAS}" in edited.bot("render", status=2).stderr
     assert f"`out/web.yaml:3`: {REPLICAS}" in edited.bot("diff", "--format", "markdown").stdout
 
