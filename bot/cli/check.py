@@ -18,7 +18,7 @@ from bot.trace.advice import Advice, with_backticks
 
 _MOST_NAMED = 10
 _EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
-_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand. Change its template or data instead."
+_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
 
 
 def _report_files(project: Project, paths: list[RepoPath], message: str) -> None:
