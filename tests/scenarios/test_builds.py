@@ -213,12 +213,11 @@ def test_where_the_server_refuses_the_inbox_the_pull_request_keeps_the_build(on_
     assert len(on_github.issues()) == 1
 
 
-@pytest.mark.parametrize(
-    ("message", "says"), [("Not a list of builds", "damaged"), ('{"version": 99, "builds": []}', "newer")]
-)
-def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, message, says):
+@pytest.mark.parametrize(("version", "says"), [('"version', "damaged"), ('"version":99', "newer")])
+def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, version, says):
     on_github.start().build(image(2), expect="created")
     ref = inbox_of(on_github)
+    message = on_github.forge.bare.git("log", "--format=%B", ref).replace('"version":1', version)
     commit = on_github.maintainer.git("commit-tree", "-m", message, "HEAD^{tree}")
     on_github.maintainer.git("push", "--quiet", "--force", "origin", f"{commit}:{ref}")
 
