@@ -34,6 +34,9 @@ class Commands(click.Group):
         return cast(click.Command, import_module(f"bot.cli.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A run is short and builds large trees with no cycles: collecting would cost a quarter of its time.
+        gc.disable()
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BotError as error:
@@ -55,9 +58,6 @@ def _prepare_process() -> None:
     # A cancelled job gets SIGTERM. An exit lets scratch folders be removed and gates be stopped.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    # A run is short and builds large trees with no cycles: collecting would cost a quarter of its time.
-    gc.disable()
-    atexit.register(gc.freeze)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

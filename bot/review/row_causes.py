@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from bot.review.trials import Trials
 
 _MOST_NAMED = 3
+# So that a row of a whole fleet leaves work for the others.
+_MOST_COMPARISONS_FOR_A_ROW = 60
 _HAND_EDIT = Input("hand edit")
 _UNKNOWN = Attribution([], is_certain=False)
 
@@ -73,6 +75,7 @@ class RowCauses:
         self._moves = moves
         self._causes = causes
         self._suspects = Suspects(rendering, causes.changed or (), moves)
+        self._comparisons = 0
         self._of_row: dict[ChangeRow, Line] = {}
 
     @cached_property
@@ -84,8 +87,17 @@ class RowCauses:
 
     def of(self, row: ChangeRow) -> Line:
         if row not in self._of_row:
-            self._of_row[row] = _in_words([self._attribute(finding) for finding in row.findings])
+            self._of_row[row] = self._find(row)
         return self._of_row[row]
+
+    def _find(self, row: ChangeRow) -> Line:
+        attributions: list[Attribution] = []
+        last_allowed = self._comparisons + _MOST_COMPARISONS_FOR_A_ROW
+        for finding in row.findings:
+            if self._comparisons >= last_allowed:
+                return [*_in_words(attributions), f", going by {len(attributions):,} of {len(row.findings):,}"]
+            attributions.append(self._attribute(finding))
+        return _in_words(attributions)
 
     def _attribute(self, finding: Finding) -> Attribution:
         change = self._changes[finding.resource.file]
@@ -132,6 +144,7 @@ class RowCauses:
         if len(inputs) <= 1 and not is_edited:
             return Attribution(inputs, is_certain=bool(inputs))
         found = self._trials.attribute(finding, change, inputs)
+        self._comparisons = self._trials.comparisons
         if is_edited and not found.inputs:
             return Attribution([_HAND_EDIT])
         return found

@@ -1,10 +1,13 @@
 """Telling several changed inputs apart: a target is rendered again with some of them as they were."""
 
-from collections.abc import Sequence
+import pathlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from bot import log
 from bot.config.load import project_in
 from bot.config.scopes import instances
+from bot.config.templates import TemplateTarget
 from bot.diff.compare import Difference
 from bot.diff.comparison import Comparison, Event, Finding
 from bot.diff.wording import inline
@@ -38,6 +41,17 @@ def _groups(inputs: Sequence[Input]) -> list[frozenset[Input]]:
         with_bit = frozenset(one for number, one in enumerate(inputs) if number >> bit & 1)
         groups += [with_bit, frozenset(inputs) - with_bit]
     return groups
+
+
+class _TakenBack(Overlay):
+    """Plugins run in the folder as it is, since a copy of the repository for each trial would have no bound."""
+
+    def __init__(self, now: Tree, files: Mapping[RepoPath, File | None]) -> None:
+        super().__init__(now, files)
+        self._now = now
+
+    def on_disk(self) -> pathlib.Path:
+        return self._now.on_disk()
 
 
 def _as_they_were(path: RepoPath, since: Tree, now: Tree) -> dict[RepoPath, File | None]:
@@ -78,6 +92,19 @@ class Trials:
         self._rendered = 0
         self._compared = 0
 
+    @property
+    def comparisons(self) -> int:
+        """How many files have been compared field by field."""
+        return len(self._findings)
+
+    @cached_property
+    def _modules(self) -> set[Input]:
+        """What plugins import. Python reads those from the disk, so no trial can take them back."""
+        inputs = self._rendering.inputs
+        targets = self._rendering.project.config.targets.values()
+        plugins = {inputs.path_of(name) for one in targets if isinstance(one, TemplateTarget) for name in one.plugins}
+        return {Input("file", path) for path in inputs.files.keys() - plugins if plugins and path.endswith(".py")}
+
     def _render(self, target: str, taken_back: frozenset[Input]) -> dict[RepoPath, bytes]:
         rendering = self._rendering
         files: dict[RepoPath, File | None] = {path: File(text) for path, text in rendering.inputs.edits.items()}
@@ -85,7 +112,7 @@ class Trials:
             if one.kind == "file" and self._since:
                 files |= _as_they_were(RepoPath(one.name), self._since, rendering.project.tree)
         now = rendering.project
-        project = project_in(Overlay(now.tree, files), now.config_path, now.root)
+        project = project_in(_TakenBack(now.tree, files), now.config_path, now.root)
         instance = next((instance for instance in instances(project.config) if instance.name == target), None)
         if instance is None:
             return {}
@@ -130,6 +157,8 @@ class Trials:
 
     def _undoes(self, group: frozenset[Input], finding: Finding, change: Change) -> bool | None:
         """Whether taking back some inputs changes what was found. None where that cannot be told."""
+        if not group.isdisjoint(self._modules):
+            return None
         outputs = self._outputs_without(change.target or "", group)
         if outputs is None:
             return None

@@ -22,13 +22,25 @@ _RULES: dict[type, str] = {
     nodes.Or: "choice",
     nodes.Concat: "concatenation",
 }
-_ATTRIBUTE_COMES_FIRST = ("selectattr", "rejectattr", "groupby")
+# The filters that can read an attribute of each item, and which of their arguments names it.
+_ATTRIBUTE_ARGUMENTS = {
+    "selectattr": 1,
+    "rejectattr": 1,
+    "groupby": 1,
+    "sum": 1,
+    "join": 2,
+    "unique": 2,
+    "min": 2,
+    "max": 2,
+    "sort": 3,
+}
 
 
 def _filter_step(node: nodes.Filter) -> Step:
     keywords = [str(keyword.key) for keyword in node.kwargs]
-    if node.name in _ATTRIBUTE_COMES_FIRST and node.args:
-        return Step("filter", node.name, 1)
+    position = _ATTRIBUTE_ARGUMENTS.get(node.name)
+    if position and position <= len(node.args):
+        return Step("filter", node.name, position)
     if "attribute" in keywords:
         return Step("filter", node.name, 1 + len(node.args) + keywords.index("attribute"))
     return Step("filter", node.name)

@@ -66,6 +66,7 @@ class TracingEngine(Engine):
         self, target: TemplateTarget, sources: Sources, add_file: Callable[..., None], plugins: Plugins, data: Any
     ) -> Environment:
         environment = TracingEnvironment(sources, target.jinja, add_file, target.escape)
+        environment.wanted = self._wanted
         environment.filters |= plugins.filters
         environment.tests |= plugins.tests
         recorder = environment.recorder

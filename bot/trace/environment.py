@@ -1,6 +1,7 @@
 """The Jinja environment of a traced render. Each part that it yields has a `Site` for its template."""
 
-from collections.abc import Callable, Iterable
+import posixpath
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from jinja2 import BaseLoader
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from bot.config.templates import JinjaOptions
 from bot.render.environment import Environment
+from bot.render.layout_filters import string
 from bot.render.parts import Part, flatten
 from bot.trace.compiler import TracingGenerator
 from bot.trace.recorder import Recorder
@@ -44,6 +46,8 @@ class TracingEnvironment(Environment):
     def __init__(self, loader: BaseLoader, options: JinjaOptions, add_file: Callable[..., None], escape: bool) -> None:
         super().__init__(loader, options, self._add_file, escape)
         self.recorder = Recorder()
+        # The paths of the `file` tags whose parts are kept.
+        self.wanted: Collection[str] = ()
         self._plain_add_file = add_file
         self._plain_concat: Callable[..., str] = self.concat
         self.concat = self._concat  # type: ignore[method-assign, assignment]
@@ -59,6 +63,8 @@ class TracingEnvironment(Environment):
 
     def _tracing(self, plain_hole: Callable[..., Any]) -> Callable[..., Any]:
         def hole(traced: Traced, template: str, *place: int) -> list[Part]:
+            if not isinstance(traced.value, str):
+                traced = self.recorder.containers.whole(traced)
             site = self._site(template).under(traced.conditions)
             site.sources = traced.sources
             site.layout = traced.layout
@@ -86,6 +92,8 @@ class TracingEnvironment(Environment):
         return Traced(text, sources, NOWHERE, conditions, Layout(text, sources, conditions, parts=parts))
 
     def _add_file(self, path: Traced, pieces: Iterable[Any], template: str, line: int) -> None:
+        if posixpath.normpath(string(path.value)) not in self.wanted:
+            return
         whole = self.recorder.containers.whole(path)
         self._plain_add_file(path.value, _under(flatten(pieces), whole.influences), template, line)
 

@@ -111,8 +111,12 @@ def _field(layout: Layout, path: tuple[str, ...]) -> Traced:
 
 
 def _encoded_lines(layout: Layout, printed: Piece) -> list[Pieces]:
+    """There are none where the text cannot be read back."""
+    by_line = paths_by_line(layout.text, layout.suffix)
+    if not any(by_line):
+        return []
     lines = []
-    for text, paths in zip(layout.text.split("\n"), paths_by_line(layout.text, layout.suffix), strict=True):
+    for text, paths in zip(layout.text.split("\n"), by_line, strict=True):
         owners = {path[:end] for path in paths for end in range(len(path))}
         shown = merged(None, [_field(layout, path) for path in paths if path not in owners])
         surroundings = Surroundings(shown.conditions, printed.surroundings.callers)
@@ -123,7 +127,7 @@ def _encoded_lines(layout: Layout, printed: Piece) -> list[Pieces]:
 def _laid_out(layout: Layout, printed: Piece) -> list[Pieces] | None:
     """The lines of a text that knows its own, with what the rest of the expression added to each."""
     own_lines = _encoded_lines(layout, printed) if layout.suffix else draft_lines(layout.parts)
-    lines = aligned(own_lines, printed.text)
+    lines = aligned(own_lines, printed.text) if own_lines else None
     if lines is None:
         return None
     sources = printed.sources - layout.origins

@@ -14,6 +14,8 @@ from bot.yaml.nodes import Visit, compose, walk
 from bot.yaml.values import read_scalar
 
 Path = tuple[Any, ...]
+# libyaml would count a line at each of these, and an editor does not.
+_BREAKS_ONLY_TO_YAML = "[\x85\u2028\u2029]"
 
 
 class Written(NamedTuple):
@@ -28,7 +30,7 @@ def _documents(text: str) -> list[Any]:
     if text.lstrip().startswith(("{", "[")):
         text = re.sub(r"\\u[dD]", r"\\u0", text).replace("\t", " ")
     try:
-        return compose(text)
+        return compose(re.sub(_BREAKS_ONLY_TO_YAML, " ", text))
     except yaml.YAMLError:
         return []
 

@@ -131,7 +131,10 @@ class Recorder:
         return value
 
     def looped(self, depth: int, value: Any, shape: Shape = None) -> Iterator[Any]:
-        return self.items(self.traced(depth, value), shape)
+        iterable = self.traced(depth, value)
+        # For the loop's `else`. Each item starts from the surroundings outside the loop.
+        self.decide_by(iterable.influences)
+        return self.items(iterable, shape)
 
     def items(self, iterable: Traced, shape: Shape) -> Iterator[Any]:
         return (self._unpacked(item, shape) for item in self.containers.iterated(iterable))

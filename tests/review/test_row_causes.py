@@ -5,9 +5,9 @@ import re
 import pytest
 
 from bot.cli.reviews import review_of
-from bot.review import trials
+from bot.review import row_causes, trials
 from tests.support.tracing import config, evaluated
-from tests.support.world import pinned
+from tests.support.world import pinned, services
 
 TEMPLATE = """\
 {% for name, team in teams.items() %}
@@ -125,6 +125,19 @@ def test_a_hand_edit_is_told_from_a_change_of_the_data(fleet):
     }
 
 
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("p.py", "import m\nGLOBALS = {'made': m.N + 1}\n"), ("m.py", "N = 2\n")],
+)
+def test_a_plugin_or_its_module_is_told_from_the_data(fleet, file, text):
+    files = {"manifest-bot.yml": CONFIG.replace("    data", "    plugins: [p.py]\n    data"), "m.py": "N = 1\n"}
+    files |= {"p.py": "import m\nGLOBALS = {'made': m.N}\n", "templates/p.yaml.j2": "made: {{ made }}\n"}
+    fleet.write(files).bot("render")
+    fleet.commit()
+    changed = {file: text, "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}
+    assert causes(fleet, changed) == {"made": f"from {file}", "replicas": "from teams/a.yaml"}
+
+
 def test_many_files_are_told_apart_in_few_renders(fleet):
     fleet.write({f"teams/t{number}.yaml": TEAM for number in range(30)}).bot("render")
     fleet.commit()
@@ -148,6 +161,12 @@ def test_beyond_the_limit_a_cause_is_said_to_be_unknown(fleet, monkeypatch):
     assert causes(fleet, files) == {"replicas": "cause unknown, among base.yaml, teams/a.yaml"}
 
 
+def test_a_large_row_says_how_much_of_it_was_examined(fleet, monkeypatch):
+    monkeypatch.setattr(row_causes, "_MOST_COMPARISONS_FOR_A_ROW", 1)
+    files = {"base.yaml": BASE.replace("-a, ", ""), "templates/all.j2": TEMPLATE.replace("false", "true")}
+    assert causes(fleet, files)["args[0]"] == "from base.yaml, going by 1 of 2"
+
+
 def test_against_a_commit_rows_have_their_causes(fleet):
     fleet.write({"base.yaml": BASE.replace("eu", "us"), "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")})
     fleet.bot("render")
@@ -162,3 +181,18 @@ def test_a_repinned_file_names_its_image(project):
     rows = [line for line in project.bot("diff").stdout.splitlines() if "→" in line and "image: " in line]
     assert len(rows) == 2
     assert all(row.endswith("(from image runner)") for row in rows)
+
+
+def test_a_proposal_from_a_shallow_clone_names_each_rows_cause(on_gitea):
+    on_gitea.start()
+    template = on_gitea.maintainer.read("templates/services.j2").replace("spec:", "spec:\n  paused: true")
+    on_gitea.maintainer.commit({"templates/services.j2": template})
+    on_gitea.maintainer.commit(services(web=2, api=1) | {"runner-image": pinned(2)})
+    on_gitea.maintainer.git("push", "--quiet", "origin", "main")
+    on_gitea.propose(checkout=on_gitea.clone(), expect="created")
+    assert set(re.findall(r"<sub>(.*)</sub> \| \*\*`(.*?)`", on_gitea.pull["body"])) == {
+        ("from `data.yaml`", "spec.replicas"),
+        ("from `templates/services.j2`", "spec.paused"),
+        ("from image `runner`", "spec.image"),
+        ("from image `runner`", "image"),
+    }

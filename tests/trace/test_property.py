@@ -32,6 +32,7 @@ STANZAS = [
     "all: [{{ s.ports | join(', ') }}]",
     "whole:\n  {{ s | to_yaml | indent(2) }}",
     "json: |\n  {{ s.labels | to_nice_json | indent(2) }}",
+    "inline: {{ s.ports }}",
     "sum: {{ s | to_json | sha256 }}",
     "{% set url = 'http://' ~ s.name ~ ':' ~ s.ports | first %}\nurl: {{ url | b64encode }}",
     "peers: x{{ services | selectattr('public') | map(attribute='name') | join('+') }}",
