@@ -13,7 +13,8 @@ from bot.trace.containers import merged
 from bot.trace.places import paths_by_line
 from bot.trace.values import NOWHERE, Layout, Origins, Place, Site, Surroundings, Traced, union
 
-_NOT_KEPT = re.compile(r"\\+(?:x\w\w|u\w{4}|U\w{8}|.)?|[^A-Za-z0-9\\]+")
+# An escape, the header of a block scalar, and any other sign.
+_NOT_KEPT = re.compile(r"\\+(?:x\w\w|u\w{4}|U\w{8}|.)?|[|>][-+]?[1-9]|[^A-Za-z0-9\\]")
 
 
 class Piece(NamedTuple):
@@ -50,14 +51,21 @@ class _Alignment:
         self._texts = [_text_of(pieces).strip() for pieces in draft]
         self._letters = list(map(_letters_of, self._texts))
         self._next = 0
+        self._last_taken: Pieces = []
 
     @property
     def is_used_up(self) -> bool:
         return not any(self._letters[self._next :])
 
     def _take(self, start: int, end: int) -> Pieces:
+        if not self._next:
+            start = 0
+        # The lines that are passed over have no letters. Their values were joined to the line before.
+        for pieces in self._draft[self._next : start]:
+            self._last_taken += [piece for piece in pieces if piece.is_value]
         self._next = end
-        return [piece for pieces in self._draft[start:end] for piece in pieces]
+        self._last_taken = [piece for pieces in self._draft[start:end] for piece in pieces]
+        return self._last_taken
 
     def take(self, line: str) -> Pieces | None:
         """None where the draft has run out."""

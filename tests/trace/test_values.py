@@ -151,6 +151,7 @@ def test_the_template_line_is_the_one_that_holds_the_text(tmp_path, template, ex
     [
         ("a.yaml", "a: {{ text }}\nb: |\n  {{ text }}\n  z\nc: {{ n }}\n", [0, 1, 2, 3, 3, 3, 4, 5]),
         ("a.yaml", 'a: "x\n  {{ n }}\n  y"\nb: {{ map | to_yaml }}\n\nc: 1\n', [0, 1, 4, 5, 6]),
+        ("a.yaml", 'a: |2\n    x\n  {{ "\\r" | string }}\nb: 1\n', [0, 1, 4]),
         ("a.yaml", "#cloud-config\na: {{ n }}\n", [1, 0, 2]),
         (
             "a.json",
