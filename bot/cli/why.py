@@ -16,7 +16,8 @@ from bot.plan.rendering import Rendering
 from bot.plan.scope import Access
 from bot.text import counted
 from bot.trace.advice import with_backticks
-from bot.trace.explain import Answer, Explainer, Source, lines_in
+from bot.trace.drift import line_after, lines_in
+from bot.trace.explain import Answer, Explainer, Source
 from bot.trace.repinned import is_repinned
 from bot.trace.wording import described, spelled
 
@@ -64,16 +65,13 @@ def _rendered_number(project: Project, path: RepoPath, rendered: bytes, number: 
     old = new if on_disk is None else lines_in(on_disk)
     if not 1 <= number <= len(old):
         raise BotError(f"there is no line {number}: the file has {counted(len(old), 'line')}", name)
-    shift = 0
-    for gone, come in edits(old, new):
-        if number - 1 in gone and len(gone) != len(come):
-            hint = "`manifest-bot diff` shows what it would write instead."
-            raise BotError("`render` would not write this line", name, number, hint=hint)
-        if number - 1 in gone:
-            warn([["`render` would change this line. The answer is for the line that takes its place."]])
-        if gone.stop < number:
-            shift = come.stop - gone.stop
-    return number + shift
+    rendered_number = line_after(number - 1, edits(old, new))
+    if rendered_number is None:
+        hint = "`manifest-bot diff` shows what it would write instead."
+        raise BotError("`render` would not write this line", name, number, hint=hint)
+    if old[number - 1] != new[rendered_number - 1]:
+        warn([["`render` would change this line. The answer is for the line that takes its place."]])
+    return rendered_number
 
 
 def _source_rows(heading: str, sources: list[Source]) -> Iterator[tuple[str, str]]:
@@ -93,14 +91,18 @@ def _rows(answer: Answer) -> Iterator[tuple[str, str]]:
     yield from _source_rows("Depends on", answer.conditions)
 
 
+def _as_json(sources: list[Source]) -> object:
+    return msgspec.to_builtins([msgspec.structs.replace(source, key=None) for source in sources])
+
+
 def _result(answer: Answer) -> dict[str, object]:
     result: dict[str, object] = {
         "status": "traced" if answer.kind == "template" else answer.kind,
         "template": answer.template and answer.template._asdict(),
-        "values": msgspec.to_builtins(answer.values),
+        "values": _as_json(answer.values),
     }
     if answer.conditions:
-        result["conditions"] = msgspec.to_builtins(answer.conditions)
+        result["conditions"] = _as_json(answer.conditions)
     if answer.callers:
         result["called_from"] = [caller._asdict() for caller in answer.callers]
     return result

@@ -1,7 +1,7 @@
 """The answer for one line of a file that the bot writes."""
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from bot.plan.evaluate import Evaluator
 from bot.plan.pins import PinChoices, WatchedImages
 from bot.plan.rendering import Rendering
 from bot.plan.scope import Access, build_instance
+from bot.reference import Reference
 from bot.render.output import HEADER, Output, with_header
 from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.secrets.known import KnownSecrets
@@ -34,6 +35,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     file: str | None = None
     line: int | None = None
     path: str | None = None
+    # The end of the path, from its last key on. `--json` leaves it out.
+    key: str | None = None
     image: str | None = None
     matrix: str | None = None
     plugin: str | None = None
@@ -53,11 +56,6 @@ class Answer(NamedTuple):
     values: list[Source] = []  # noqa: RUF012
     conditions: list[Source] = []  # noqa: RUF012
     pieces: Pieces = []  # noqa: RUF012
-
-
-def lines_in(content: bytes) -> list[str]:
-    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _without_owners(origins: Iterable[Origin], others: Iterable[Origin] = ()) -> list[Origin]:
@@ -100,12 +98,11 @@ class Explainer:
         engine = TracingEngine(instance, rendering.inputs, wanted, has_images=bool(self._project.config.images))
         choices = PinChoices(chosen=rendering.lock.pins)
         finder = Evaluator(self._project).pin_finder(instance.scope, rendering.inputs, choices)
-        images = WatchedImages(finder, set())
+        images: Mapping[str, Reference] = WatchedImages(finder, set())
+        if not self._project.config.environments:
+            images = dict(images)
         try:
-            access = Access(allow_pending=True)
-            build_instance(
-                instance, finder, images if self._project.config.environments else dict(images), access, engine
-            )
+            build_instance(instance, finder, images, Access(allow_pending=True), engine)
         except BotError as error:
             # The plain render has passed, so the fault is the trace's own.
             log.debug_traceback(error)
@@ -188,4 +185,6 @@ class Explainer:
         for step in (*origin.prefix, *written.path):
             # A token can be a key too.
             steps.append(Item(str(step)) if type(step) is int else mask_text(label_of(step), KnownSecrets()))
-        return Source(posixpath.normpath(origin.name), written.line, format_path(tuple(steps)))
+        last_key = max((index for index, step in enumerate(steps) if type(step) is not Item), default=0)
+        path = tuple(steps)
+        return Source(posixpath.normpath(origin.name), written.line, format_path(path), format_path(path[last_key:]))

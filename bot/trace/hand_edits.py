@@ -16,7 +16,8 @@ from bot.plan.model import Change
 from bot.plan.rendering import Rendering
 from bot.text import Code, Line, joined
 from bot.trace.advice import Advice
-from bot.trace.explain import Answer, Explainer, Source, lines_in
+from bot.trace.drift import line_after, lines_in
+from bot.trace.explain import Answer, Explainer, Source
 from bot.trace.lines import Piece
 from bot.trace.wording import spelled
 from bot.trees.commit import CommitTree
@@ -62,22 +63,11 @@ def _last_rendered(change: Change, rendering: Rendering, earlier: Iterable[Tree]
     return None
 
 
-def _line_now(index: int, drift: Sequence[tuple[range, range]]) -> int | None:
-    """The number that a line of the last render has in the next. None where nothing takes its place."""
-    shift = 0
-    for gone, come in drift:
-        if index in gone and len(gone) != len(come):
-            return None
-        if gone.stop <= index:
-            shift = come.stop - gone.stop
-    return index + shift + 1
-
-
 def _edits_of(written: list[str], edited: list[str], rendered: list[str]) -> Iterator[_Edit]:
     drift = edits(written, rendered)
     for gone, come in edits(written, edited):
         for old, new in zip_longest(gone, come):
-            number = _line_now(max(gone.stop - 1, 0) if old is None else old, drift)
+            number = line_after(max(gone.stop - 1, 0) if old is None else old, drift)
             if number is None or number > len(rendered):
                 continue
             if new is None:
@@ -91,7 +81,9 @@ def _edited_values(pieces: Sequence[Piece], text: str) -> list[Piece]:
     shown = [piece for piece in pieces if piece.shows]
     # Placing a value may have changed the quotes and spaces around it.
     texts = [re.sub(_QUOTING, "", piece.text) for piece in shown]
-    edited = re.sub(_QUOTING, "", re.sub(_COMMENT, "", text) if "#" not in "".join(texts) else text)
+    if "#" not in "".join(texts):
+        text = re.sub(_COMMENT, "", text)
+    edited = re.sub(_QUOTING, "", text)
     if edited == "".join(texts):
         return []
     start = 0
@@ -111,8 +103,11 @@ def _edited_values(pieces: Sequence[Piece], text: str) -> list[Piece]:
 def _may_go_on(shown: Sequence[Piece], texts: Sequence[str], index: int, edited: str) -> bool:
     """Whether a value was made longer, as from 2 to 20."""
     rest = edited.removeprefix(texts[index])
-    is_last = index + 1 == len(shown)
-    return shown[index].is_value and (bool(rest) if is_last else not rest.startswith(texts[index + 1][:1]))
+    if not shown[index].is_value:
+        return False
+    if index + 1 == len(shown):
+        return bool(rest)
+    return not rest.startswith(texts[index + 1][:1])
 
 
 def _concerned(answer: Answer, edit: _Edit) -> list[Piece]:
@@ -130,8 +125,7 @@ def _change_of(source: Source) -> Line:
         return [f"the plugin {source.plugin}"]
     if source.pack:
         return [f"the target's settings or the data of the {source.pack} pack"]
-    name = source.matrix or (source.path or "").rpartition(".")[2]
-    return [Code(name), f" in {spelled(source.place)}"]
+    return [Code(source.matrix or source.key or ""), f" in {spelled(source.place)}"]
 
 
 def _advice(answer: Answer, edit: _Edit, explainer: Explainer) -> Line | None:

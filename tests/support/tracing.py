@@ -2,7 +2,8 @@
 
 from bot.config.load import project_in
 from bot.plan.evaluate import Evaluator
-from bot.trace.explain import Explainer, lines_in
+from bot.trace.drift import lines_in
+from bot.trace.explain import Explainer
 from bot.trees.working import WorkingTree
 from tests.support.sandbox import Sandbox
 

@@ -7,7 +7,14 @@ from tests.support.tracing import config, evaluated
 
 FILES = {
     "manifest-bot.yml": config("[data/services.yaml]"),
-    "data/services.yaml": "services:\n  - name: web\n    replicas: 2\n    labels:\n      team: shop\n      tier: a\n",
+    "data/services.yaml": """\
+services:
+  - name: web
+    replicas: 2
+    labels:
+      team: shop
+      app.io/tier: a
+""",
     "templates/services.j2": """\
 {% for s in services %}
 {% file s.name ~ ".yaml" %}
@@ -36,8 +43,8 @@ REPLICAS = "Change `replicas` in data/services.yaml:3"
         ("web.shop", "web.sales", [(4, "Change `team` in data/services.yaml:5")]),
         ("web.shop", "website.shop", [(4, "Change `name` in data/services.yaml:2")]),
         ("example.test", "example.org", [(4, "Change templates/services.j2:5")]),
-        ("tier: a", "tier: b", [(7, "Change `tier` in data/services.yaml:6")]),
-        ("tier: a\n", "tier: a\n  zone: eu\n", [(8, "Add it beside `tier` in data/services.yaml:6")]),
+        ("tier: a", "tier: b", [(7, "Change `app.io/tier` in data/services.yaml:6")]),
+        ("tier: a\n", "tier: a\n  zone: eu\n", [(8, "Add it beside `app.io/tier` in data/services.yaml:6")]),
         ("do not edit", "edit", [(1, "Restore the header, or give the target `header: false`")]),
     ],
 )

@@ -245,3 +245,17 @@ def test_what_a_plugin_made_is_the_plugins(tmp_path, expression, expected):
     files = {"manifest-bot.yml": config(more="    plugins: [p.py]\n"), "p.py": PLUGIN, "data.yaml": DATA}
     rendering = evaluated(tmp_path, files | {"templates/a.j2": f"it {{{{ {expression} }}}}"})
     assert paths(answer_for(rendering, "it ").values) == expected
+
+
+@pytest.mark.parametrize(
+    ("plugin", "kind"),
+    [
+        ("import uuid\nFILTERS = {'odd': lambda _: uuid.uuid4().hex}\n", "untraced"),
+        ("FILTERS = {'odd': lambda labels: labels.update(team='other') or ''}\n", "template"),
+    ],
+)
+def test_what_cannot_be_followed_is_said_to_be_unknown(tmp_path, plugin, kind):
+    files = {"manifest-bot.yml": config(more="    plugins: [p.py]\n"), "p.py": plugin, "data.yaml": DATA}
+    rendering = evaluated(tmp_path, files | {"templates/a.j2": "{{ labels | odd }}\nit {{ labels.team }}"})
+    found = answer_for(rendering, "it ")
+    assert (found.kind, [source.unknown for source in found.values]) == (kind, [True])
