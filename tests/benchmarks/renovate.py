@@ -1,6 +1,6 @@
 """Twelve new images to twelve pull requests on Gitea, beside Renovate.
 
-Renovate calls public services of its own accord, so all of this runs in a network namespace that has only loopback.
+Renovate may call public services of its own accord, so all of this runs in a network namespace that has only loopback.
 """
 
 import itertools
