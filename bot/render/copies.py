@@ -9,7 +9,7 @@ from bot.encoding import decode
 from bot.errors import BotError
 from bot.render.formats import declared_format, usual_format
 from bot.render.parts import Part
-from bot.render.placing import Placer
+from bot.render.placing import place
 
 # The tags of Helm, Jinja, ERB, ytt, Terraform and envsubst. GitHub's `${{ }}` is part of sound YAML.
 _OTHER_TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%|^ *#@|[$%]\{(?!\{)", re.MULTILINE)
@@ -35,7 +35,7 @@ def check_copy(content: bytes, path: str, source: str, rules: Mapping[str, Forma
     if declared is None and _is_for_another_reader(text, file_format):
         return
     try:
-        Placer().place([Part(text, source, 1)], path, file_format)
+        place([Part(text, source, 1)], path, file_format)
     except BotError as error:
         error.hint = "Correct it, or list it as `text` under `formats` to copy it unchecked."
         raise

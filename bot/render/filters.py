@@ -15,7 +15,7 @@ from bot.render import ansible
 from bot.render.cues import LineStart
 from bot.render.layout_filters import LAYOUT_FILTERS, piecewise, string
 from bot.render.parts import BLOCK_LIST, BLOCK_MAPPING, VALUE, Encoded, Fragment, Part, Printed, TomlText, parts_of
-from bot.render.placing import Placer
+from bot.render.placing import place
 from bot.yaml import dump
 from bot.yaml.dump import plain
 from bot.yaml.scalars import Unplaceable, inline_yaml
@@ -111,7 +111,7 @@ def _read(file_format: Format, text: Any) -> Any:
     name = f"text.{file_format}"
     try:
         # Data inside a macro's text stays data here too.
-        placed = Placer().place(text.parts, name, file_format) if type(text) is Fragment else string(text)
+        placed = place(text.parts, name, file_format) if type(text) is Fragment else string(text)
         return read_data(placed, name)
     except BotError as error:
         raise Unplaceable(f"the text given to this filter cannot be read: {error.cause}") from error

@@ -51,38 +51,37 @@ def _fill_other(parts: list[Part], skeleton: str, holes: list[Hole], name: str, 
     return fill_env(skeleton, holes)
 
 
-class Placer:
-    """Fills the holes of outputs."""
+def _fill_yaml(parts: list[Part], skeleton: str, holes: list[Hole], name: str) -> str:
+    texts = []
+    start = 0
+    first_hole = 0
+    # Documents repeat far more often than files do.
+    for document in split_documents(skeleton):
+        try:
+            layout = scan(document)
+            end_hole = first_hole + len(layout.hole_offsets)
+            texts.append(layout.fill(holes[first_hole:end_hole]))
+        except LayoutError as error:
+            raise _located(error, parts, skeleton, start, name) from error
+        start += len(document)
+        first_hole = end_hole
+    return "".join(texts)
 
-    def place(self, parts: list[Part], name: str, file_format: Format) -> str:
-        if has_cues(parts):
-            parts = with_cues_followed(parts, file_format)
-        if file_format == "text":
-            return plain_text(parts)
-        skeleton = skeleton_of(parts)
-        holes = [part for part in parts if type(part) is Hole]
-        if len(holes) != count_marks(skeleton):
-            culprit = next(part for part in parts if type(part) is not Hole and MARKS.search(part.text))
-            raise culprit.error(f"a control character cannot stand in {name}")
-        if not skeleton or skeleton.isspace():
-            return ""
-        if file_format == "yaml":
-            refuse_workflow_expressions(parts, skeleton)
-            return self._fill_yaml(parts, skeleton, holes, name)
-        return _fill_other(parts, skeleton, holes, name, file_format)
 
-    def _fill_yaml(self, parts: list[Part], skeleton: str, holes: list[Hole], name: str) -> str:
-        texts = []
-        start = 0
-        first_hole = 0
-        # Documents repeat far more often than files do.
-        for document in split_documents(skeleton):
-            try:
-                layout = scan(document)
-                end_hole = first_hole + len(layout.hole_offsets)
-                texts.append(layout.fill(holes[first_hole:end_hole]))
-            except LayoutError as error:
-                raise _located(error, parts, skeleton, start, name) from error
-            start += len(document)
-            first_hole = end_hole
-        return "".join(texts)
+def place(parts: list[Part], name: str, file_format: Format) -> str:
+    """The text of the output `name`, with its holes filled."""
+    if has_cues(parts):
+        parts = with_cues_followed(parts, file_format)
+    if file_format == "text":
+        return plain_text(parts)
+    skeleton = skeleton_of(parts)
+    holes = [part for part in parts if type(part) is Hole]
+    if len(holes) != count_marks(skeleton):
+        culprit = next(part for part in parts if type(part) is not Hole and MARKS.search(part.text))
+        raise culprit.error(f"a control character cannot stand in {name}")
+    if not skeleton or skeleton.isspace():
+        return ""
+    if file_format == "yaml":
+        refuse_workflow_expressions(parts, skeleton)
+        return _fill_yaml(parts, skeleton, holes, name)
+    return _fill_other(parts, skeleton, holes, name, file_format)

@@ -22,7 +22,7 @@ from bot.render.layout_filters import string
 from bot.render.mistakes import is_ciphertext, refuse_ciphertext
 from bot.render.output import Output, add_output, checked_path, with_header
 from bot.render.parts import Hole, Part, flatten
-from bot.render.placing import Placer
+from bot.render.placing import place
 from bot.render.plugins import Plugins
 from bot.render.sources import Source, Sources
 
@@ -42,8 +42,8 @@ class Engine:
         environment.globals |= plugins.globals | plugins.prepare(data)
         return environment
 
-    def place(self, placer: Placer, parts: list[Part], path: str, file_format: Format) -> str:
-        return placer.place(parts, path, file_format)
+    def place(self, parts: list[Part], path: str, file_format: Format) -> str:
+        return place(parts, path, file_format)
 
 
 PLAIN_ENGINE = Engine()
@@ -105,10 +105,10 @@ def _copy(source: Source, target: TemplateTarget) -> Output:
     return Output(content, source.path, source.is_executable())
 
 
-def _finished_text(draft: _Draft, target: TemplateTarget, placer: Placer, engine: Engine) -> str:
+def _finished_text(draft: _Draft, target: TemplateTarget, engine: Engine) -> str:
     start = next((part.text.lstrip() for part in draft.parts if part.text.strip()), "")
     file_format = declared_format(draft.path, target.formats) or usual_format(draft.path, start)
-    text = engine.place(placer, draft.parts, draft.path, file_format)
+    text = engine.place(draft.parts, draft.path, file_format)
     if is_ciphertext(text):
         refuse_ciphertext(draft.parts)
     if not text or text.isspace():
@@ -127,7 +127,6 @@ def render_templates(
     """Outputs by path under `output`. `skip` are files that a template folder may hold but that are not copied."""
     sources = Sources(inputs, target.templates, target.output, bundled)
     drafts = _Drafts()
-    placer = Placer()
     outputs: dict[str, Output] = {}
     plugins = Plugins(target.plugins, inputs)
     with explaining_failures(sources, plugins, data), plugins.running():
@@ -142,7 +141,7 @@ def render_templates(
             if source.path not in not_copied:
                 add_output(outputs, checked_path(source.name, source.path), _copy(source, target))
         for draft in progress(drafts.files, "Checking"):
-            text = _finished_text(draft, target, placer, engine)
+            text = _finished_text(draft, target, engine)
             # Frees the memory of each draft as its output takes its place.
             draft.parts = []
             if text:

@@ -10,7 +10,7 @@ from bot.data.layers import read_layers
 from bot.render.cues import has_cues
 from bot.render.environment import Environment
 from bot.render.parts import Part
-from bot.render.placing import Placer, with_cues_followed
+from bot.render.placing import place, with_cues_followed
 from bot.render.plugins import Plugins
 from bot.render.sources import Sources
 from bot.render.tree import Engine
@@ -81,9 +81,9 @@ class TracingEngine(Engine):
             environment.globals[name] = recorder.containers.member(prepared, name, value)
         return environment
 
-    def place(self, placer: Placer, parts: list[Part], path: str, file_format: Format) -> str:
+    def place(self, parts: list[Part], path: str, file_format: Format) -> str:
         if path in self._wanted and path not in self.outputs:
-            text = placer.place(parts, path, file_format)
+            text = place(parts, path, file_format)
             settled = with_cues_followed(parts, file_format) if has_cues(parts) else parts
             self.outputs[path] = TracedOutput(text, settled)
         return ""
