@@ -1,38 +1,14 @@
-from collections.abc import Mapping
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from bot import actions
-from bot.cli.console import finish, json_option, report_error, say
+from bot.cli.console import finish, json_option, show
 from bot.cli.project import chosen_scopes, config_option, environment_option, open_project
-from bot.cli.reviews import present, result_of, review_of
-from bot.config.project import Project
-from bot.gates.verdict import any_blocks
-from bot.paths import RepoPath
 from bot.plan.evaluate import Evaluator
+from bot.plan.model import file_lists
 from bot.plan.scope import Access
 from bot.plan.strays import find_strays
-from bot.trace.advice import Advice, with_backticks
-
-_MOST_NAMED = 10
-_EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
-_STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
-
-
-def _report_files(project: Project, paths: list[RepoPath], message: str) -> None:
-    for path in paths[:_MOST_NAMED]:
-        say(f"error: {project.name_of(path)}: {message}", err=True)
-        actions.annotate("error", message, path)
-
-
-def _report_edits(project: Project, paths: list[RepoPath], advice: Mapping[RepoPath, list[Advice]]) -> None:
-    for path in paths[:_MOST_NAMED]:
-        _report_files(project, [path], _EDITED)
-        for line, words in advice.get(path, ()):
-            say(f"{project.name_of(path)}:{line}: {with_backticks(words)}", err=True)
-            actions.annotate("error", with_backticks(words), path, line)
 
 
 @click.command("check")
@@ -47,18 +23,12 @@ def command(allow_stale: bool, gates: bool, environment: str | None, config_path
     rendering = Evaluator(project, Access(allow_pending=allow_stale)).evaluate(chosen_scopes(project, environment))
     plan = rendering.plan()
     strays = find_strays(rendering)
-    review = review_of(rendering, plan, strays)
-    if gates and project.config.gates:
-        from bot.proposal.check import gates_on_render
+    has_findings = plan.changes or strays or rendering.pending or rendering.warnings or project.config.ledgers
+    if has_findings or gates or actions.running():
+        # Imported late: the review's modules would add a quarter to the time of a small, clean check.
+        from bot.cli.check_report import report
 
-        review = replace(review, gates=gates_on_render(rendering))
-    present(review, summary=True)
-    edited = [change.path for change in plan.changes if change.foreign == "edited"]
-    _report_edits(project, edited, review.hand_edits)
-    _report_files(project, strays, _STRAY)
-    fails_as_stale = bool(plan.changes) and not allow_stale
-    if fails_as_stale:
-        report_error("the outputs are out of date. Run `manifest-bot render`.")
-    status = "stale" if plan.changes or rendering.pending or strays else "clean"
-    has_failed = fails_as_stale or bool(edited or strays) or any_blocks(review.gates)
-    finish(result_of(status, project, plan.changes, review), int(has_failed))
+        report(rendering, plan, strays, allow_stale=allow_stale, gates=gates)
+    else:
+        show("No changes.")
+        finish({"status": "clean", "files": file_lists([], project.folder)})
