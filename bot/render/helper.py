@@ -10,7 +10,7 @@ import select
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
 Item = TypeVar("Item")
@@ -33,16 +33,25 @@ def _send(results: Iterable[Any], pipe: BinaryIO) -> NoReturn:
         os._exit(0)
 
 
-class Arrivals:
+def _end(helper: int) -> None:
+    # Where the bot was started with SIGCHLD ignored, a helper that has ended is already gone.
+    with suppress(ProcessLookupError, ChildProcessError):
+        os.kill(helper, signal.SIGKILL)
+        os.waitpid(helper, 0)
+
+
+class _Arrivals:
     """Each pass over it gives the results that have arrived since the last."""
 
     def __init__(self, pipe: BinaryIO) -> None:
         self._pipe = pipe
-        self._poll = select.poll()
-        self._poll.register(pipe, select.POLLIN)
+
+    def _has_more(self) -> bool:
+        readable, _, _ = select.select([self._pipe], [], [], 0)
+        return bool(readable)
 
     def __iter__(self) -> Iterator[Any]:
-        while self._poll.poll(0):
+        while self._has_more():
             try:
                 yield pickle.load(self._pipe)
             except (EOFError, pickle.UnpicklingError):
@@ -67,11 +76,10 @@ def working_ahead(results: Iterable[Any]) -> Iterator[Iterable[Any]]:
             _send(results, writer)
         writer.close()
         try:
-            yield Arrivals(reader)
+            yield _Arrivals(reader)
         finally:
             if helper:
-                os.kill(helper, signal.SIGKILL)
-                os.waitpid(helper, 0)
+                _end(helper)
 
 
 def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

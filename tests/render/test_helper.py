@@ -1,6 +1,7 @@
 """A second core changes no output and no error."""
 
 import os
+import signal
 import threading
 import time
 from contextlib import contextmanager
@@ -67,6 +68,14 @@ def test_a_helper_that_fails_says_nothing(may_help, capfd):
         assert list(arrivals) == []
 
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_helper_works_where_child_processes_are_not_waited_for(may_help):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert list(map_with_help(abs, [-1, -2])) == [1, 2]
+    finally:
+        signal.signal(signal.SIGCHLD, before)
 
 
 def test_there_is_no_helper_beside_another_thread():
