@@ -20,14 +20,14 @@ def assert_proposed(world, number):
     assert pinned(number) in world.maintainer.read("out/web.yaml")
 
 
-def test_a_build_that_writes_the_bases_image_again_withdraws_the_proposed_one(world):
-    world.start().build(image(2), expect="created")
-    world.propose(expect="unchanged")
+def test_a_build_that_writes_the_bases_image_again_withdraws_the_proposed_one(on_github):
+    on_github.start().build(image(2), expect="created")
+    on_github.propose(expect="unchanged")
 
-    world.build(image(1), expect="superseded")
+    on_github.build(image(1), expect="superseded")
 
-    world.propose(expect="clean")
-    assert world.pulls() == []
+    on_github.propose(expect="clean")
+    assert on_github.pulls() == []
 
 
 def test_withdrawing_one_file_keeps_the_rest(on_github):
@@ -121,14 +121,14 @@ def test_a_build_outlives_a_base_that_does_not_render(on_github, broken):
     assert on_github.issues() == []
 
 
-def test_a_build_outlives_an_edited_branch(world):
-    opened(world).push({"fix.txt": "mine"}, BRANCH)
-    world.build(image(2), expect="edited")
-    assert world.merge()
+def test_a_build_outlives_an_edited_branch(on_github):
+    opened(on_github).push({"fix.txt": "mine"}, BRANCH)
+    on_github.build(image(2), expect="edited")
+    assert on_github.merge()
 
-    world.propose(expect="created")
+    on_github.propose(expect="created")
 
-    assert_proposed(world, 2)
+    assert_proposed(on_github, 2)
 
 
 @pytest.mark.parametrize(

@@ -9,18 +9,18 @@ def carrying(world):
     return world.propose(expect="created").json["files"]
 
 
-def test_they_stay_until_a_fresh_run(world):
-    files = carrying(world)
+def test_they_stay_until_a_fresh_run(on_github):
+    files = carrying(on_github)
     assert (files["added"], files["removed"]) == (["upstream/c.json"], ["upstream/a.json"])
-    world.switch(BRANCH).bot("check")
-    world.checkout = world.clone()
-    world.propose(expect="unchanged")
-    assert world.writes == []
-    world.push(services(web=5))
-    world.propose(expect="updated")
-    assert world.switch(BRANCH).read("runner-image") == pinned(2)
-    assert world.propose("--fresh", expect="updated").json["files"]["added"] == []
-    assert world.switch(BRANCH).read("runner-image") == pinned(1)
+    on_github.switch(BRANCH).bot("check")
+    on_github.checkout = on_github.clone()
+    on_github.propose(expect="unchanged")
+    assert on_github.writes == []
+    on_github.push(services(web=5))
+    on_github.propose(expect="updated")
+    assert on_github.switch(BRANCH).read("runner-image") == pinned(2)
+    assert on_github.propose("--fresh", expect="updated").json["files"]["added"] == []
+    assert on_github.switch(BRANCH).read("runner-image") == pinned(1)
 
 
 def test_the_base_wins_once_it_changes_them(on_github):

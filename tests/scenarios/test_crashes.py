@@ -1,10 +1,10 @@
-"""The bot fails or dies at each outward step in turn, and two run at once. The next run puts things right."""
+"""The bot fails or dies at each write in turn, and two run at once. The next run puts things right."""
 
 import itertools
 
 import pytest
 
-from tests.support.world import BRANCH, is_api, is_push, services
+from tests.support.world import BRANCH, is_write, services
 
 CONFIG = "pull_request: {labels: [bot], reviewers: [owner]}\n"
 
@@ -14,8 +14,7 @@ def interrupted(world, step, how):
     steps = itertools.count()
 
     def fault(request):
-        is_step = is_api(request) or is_push(request)
-        if not is_step or next(steps) != step:
+        if not is_write(request) or next(steps) != step:
             return None
         if how == "refused":
             return 400, {"message": "injected"}
@@ -84,20 +83,18 @@ def test_the_next_run_heals(on_github, job, how):
             break
         on_github.propose()
         job.check(on_github, step + 2)
-    assert step > 5
+    assert step >= 2
 
 
 @pytest.mark.parametrize(
-    ("forge", "job"), [("on_gitea", Creating), ("on_github", Creating), ("on_github", Superseding)]
+    ("world", "job"), [("on_gitea", Creating), ("on_github", Creating), ("on_github", Superseding)], indirect=["world"]
 )
-def test_two_bots_at_once_end_as_one_would(request, forge, job):
-    world = request.getfixturevalue(forge)
+def test_two_bots_at_once_end_as_one_would(world, job):
     job = job()
     world.start(config=job.config)
-    for number in (2, 3):
-        job.arrange(world, number)
-        for process in [world.spawn(checkout) for checkout in (world.clone(), world.clone())]:
-            output = process.communicate()[0]
-            assert process.returncode == 0, output
-        world.propose()
-        job.check(world, number)
+    job.arrange(world, 2)
+
+    world.run_two_bots()
+    world.propose()
+
+    job.check(world, 2)

@@ -43,11 +43,11 @@ def test_a_setting_that_forbids_pull_requests(on_github):
     assert_named_until_repaired(on_github, "Allow GitHub Actions to create", allow)
 
 
-def test_a_retargeted_pull_request(world):
-    opened(world).push({}, "release", start="main")
-    world.edit(base="release")
+def test_a_retargeted_pull_request(on_github):
+    opened(on_github).push({}, "release", start="main")
+    on_github.edit(base="release")
 
-    assert_named_until_repaired(world, "release", lambda: world.edit(base="main"))
+    assert_named_until_repaired(on_github, "release", lambda: on_github.edit(base="main"))
 
 
 def test_a_damaged_body(on_github):

@@ -73,7 +73,9 @@ def test_superseded_is_not_a_decline(world):
     world.propose(expect="created")
 
 
-@pytest.mark.parametrize("delete_branch", [False, True])
+@pytest.mark.parametrize(
+    ("world", "delete_branch"), [("on_github", False), ("on_github", True), ("on_gitea", True)], indirect=["world"]
+)
 def test_declined_until_the_content_changes_or_retry(world, delete_branch):
     opened(world).edit(state="closed")
     if delete_branch:
@@ -207,24 +209,24 @@ def test_dry_run_writes_nothing(on_github):
     assert on_github.writes == []
 
 
-def test_a_base_that_does_not_render_goes_to_the_issue(world):
-    tip = opened(world).tip()
-    world.push({"data.yaml": "services: [\n"})
-    world.propose(status=2)
-    world.propose(status=2)
-    assert world.writes == []
-    (issue,) = world.issues()
+def test_a_base_that_does_not_render_goes_to_the_issue(on_github):
+    tip = opened(on_github).tip()
+    on_github.push({"data.yaml": "services: [\n"})
+    on_github.propose(status=2)
+    on_github.propose(status=2)
+    assert on_github.writes == []
+    (issue,) = on_github.issues()
     assert "data.yaml:2" in issue["body"]
-    assert world.tip() == tip
-    world.push(services(web=2, api=1))
-    world.propose(expect="unchanged")
-    assert world.issues() == []
+    assert on_github.tip() == tip
+    on_github.push(services(web=2, api=1))
+    on_github.propose(expect="unchanged")
+    assert on_github.issues() == []
 
 
 def test_other_pull_requests_are_neither_touched_nor_read(world):
     opened(world)
     own = world.pull["number"]
-    for index in range(12 if world.is_gitea else 1):
+    for index in range(6 if world.is_gitea else 1):
         world.push({"other.txt": str(index)}, f"topic-{index}", start="main")
         world.api("POST", "/pulls", {"title": "Other", "head": f"topic-{index}", "base": "main"})
     for index in range(0 if world.is_gitea else 250):

@@ -30,14 +30,14 @@ def test_so_does_deleting_it_before_the_bot_has_seen_the_edit(on_github):
     on_github.propose(expect="created")
 
 
-def test_a_decline_ends_once_the_base_stops_needing_it(world):
-    opened(world).edit(state="closed")
-    world.propose(expect="declined")
-    world.push(services(web=1, api=1))
-    world.propose(expect="clean")
-    world.push(services(web=2, api=1))
+def test_a_decline_ends_once_the_base_stops_needing_it(on_github):
+    opened(on_github).edit(state="closed")
+    on_github.propose(expect="declined")
+    on_github.push(services(web=1, api=1))
+    on_github.propose(expect="clean")
+    on_github.push(services(web=2, api=1))
 
-    world.propose(expect="created")
+    on_github.propose(expect="created")
 
 
 def test_a_decline_does_not_outlive_a_later_merge(on_github):
@@ -144,7 +144,9 @@ def test_a_rebase_that_also_edits_the_lock_is_an_edit(on_github):
     on_github.propose(expect="edited")
 
 
-@pytest.mark.parametrize("base_moves_on", [False, True])
+@pytest.mark.parametrize(
+    ("world", "base_moves_on"), [("on_github", False), ("on_github", True), ("on_gitea", True)], indirect=["world"]
+)
 def test_a_branch_that_was_reset_to_the_base_is_still_the_bots(world, base_moves_on):
     opened(world).switch("main")
     world.push_head(BRANCH)
@@ -157,14 +159,14 @@ def test_a_branch_that_was_reset_to_the_base_is_still_the_bots(world, base_moves
     assert "replicas: 2\n" in world.read("out/web.yaml")
 
 
-def test_each_label_is_added_once(world):
-    opened(world, "pull_request: {labels: [bot]}")
-    world.api("DELETE", f"/issues/{world.pull['number']}/labels")
-    world.push(services(web=3))
+def test_each_label_is_added_once(on_github):
+    opened(on_github, "pull_request: {labels: [bot]}")
+    on_github.api("DELETE", f"/issues/{on_github.pull['number']}/labels")
+    on_github.push(services(web=3))
 
-    world.propose(expect="updated")
+    on_github.propose(expect="updated")
 
-    assert world.pull["labels"] == []
-    world.push({"manifest-bot.yml": CONFIG + "pull_request: {labels: [bot, later]}"})
-    world.propose()
-    assert [label["name"] for label in world.pull["labels"]] == ["later"]
+    assert on_github.pull["labels"] == []
+    on_github.push({"manifest-bot.yml": CONFIG + "pull_request: {labels: [bot, later]}"})
+    on_github.propose()
+    assert [label["name"] for label in on_github.pull["labels"]] == ["later"]

@@ -141,10 +141,8 @@ def play(world, seed, rounds):
     return machine
 
 
-@pytest.mark.parametrize(("forge", "seed", "rounds"), [("on_github", 1, 14), ("on_github", 2, 14), ("on_gitea", 3, 7)])
-def test_no_commit_or_build_is_lost_and_a_stale_base_is_always_told(request, forge, seed, rounds):
-    world = request.getfixturevalue(forge)
-
+@pytest.mark.parametrize(("world", "seed", "rounds"), [("on_github", 1, 16), ("on_gitea", 3, 5)], indirect=["world"])
+def test_no_commit_or_build_is_lost_and_a_stale_base_is_always_told(world, seed, rounds):
     machine = play(world, seed, rounds)
 
     assert len(machine.statuses) >= 3

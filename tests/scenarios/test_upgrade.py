@@ -108,18 +108,18 @@ def test_what_it_superseded_is_no_decline(on_github, with_the_release):
     on_github.propose(expect="created")
 
 
-def test_its_carried_image_stays(world, with_the_release):
+def test_its_carried_image_stays(on_github, with_the_release):
     with with_the_release():
-        world.start().build({"runner-image": pinned(2)}, expect="created")
+        on_github.start().build({"runner-image": pinned(2)}, expect="created")
 
-    world.propose(expect="unchanged")
-    world.push(services(web=2))
-    world.propose(expect="updated")
-    world.propose(checkout=world.clone(), expect="unchanged")
+    on_github.propose(expect="unchanged")
+    on_github.push(services(web=2))
+    on_github.propose(expect="updated")
+    on_github.propose(checkout=on_github.clone(), expect="unchanged")
 
-    assert world.read("runner-image") == pinned(2)
-    world.build({"runner-image": pinned(3)}, expect="updated")
-    assert world.read("runner-image") == pinned(3)
+    assert on_github.read("runner-image") == pinned(2)
+    on_github.build({"runner-image": pinned(3)}, expect="updated")
+    assert on_github.read("runner-image") == pinned(3)
 
 
 def test_its_carried_image_stays_beside_a_later_builds_other_file(on_github, with_the_release):

@@ -66,6 +66,12 @@ def is_api(request):
     return request.path.startswith("/api/")
 
 
+def is_write(request):
+    if request.path.endswith("/graphql"):
+        return b"mutation" in request.body
+    return request.method != "GET" and not request.path.endswith("git-upload-pack")
+
+
 def is_push(request):
     return request.path.endswith("git-receive-pack")
 
@@ -159,10 +165,16 @@ class World:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen([BOT, "propose"], cwd=checkout.path, env=checkout.variables(), **pipes)
 
+    def run_two_bots(self):
+        """Both at once, and both must succeed."""
+        for process in [self.spawn(checkout) for checkout in (self.clone(), self.clone())]:
+            output = process.communicate()[0]
+            assert process.returncode == 0, output
+
     @property
     def writes(self):
         """What the bot's last run changed at the forge."""
-        return [f"{request.method} {request.path}" for request in self.front.requests if _is_write(request)]
+        return [f"{request.method} {request.path}" for request in self.front.requests if is_write(request)]
 
     @property
     def api_requests(self):
@@ -282,9 +294,3 @@ def opened(world, config=""):
     world.start(config=config).push(services(web=2, api=1), message="Scale web")
     world.propose(expect="created")
     return world
-
-
-def _is_write(request):
-    if request.path.endswith("/graphql"):
-        return b"mutation" in request.body
-    return request.method != "GET" and not request.path.endswith("git-upload-pack")
