@@ -1,6 +1,6 @@
 """Two trees to the plan that turns one into the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
@@ -19,19 +19,23 @@ def make_plan(before: Tree, after: Tree, explain: Callable[[Change], Change] | N
             wanted[path] = file
         elif before.file(path) is not None:
             removed.append(path)
-    removed_in_any_case = {folded(path) for path in removed}
-    differing = set(before.differing(wanted))
-    # Where letter case is ignored, a file that is renamed by case alone seems to be there already.
-    renamed = {
-        path
-        for path in (wanted if removed else ())
-        if folded(path) in removed_in_any_case and leaf(path) not in before.entries(parent(path))
-    }
+    differing = before.differing(wanted)
+    renamed = _renamed_by_case(before, removed, wanted)
     changes = []
     for path in sorted({*removed, *differing, *renamed}):
-        change = _change(path, None if path in renamed else before.file(path), wanted.get(path))
+        old = None if path in renamed else before.file(path)
+        change = _change(path, old, wanted.get(path))
         changes.append(explain(change) if explain else change)
     return Plan(before, after, changes)
+
+
+def _renamed_by_case(before: Tree, removed: Collection[RepoPath], wanted: Collection[RepoPath]) -> set[RepoPath]:
+    """Where letter case is ignored, a file that is renamed by case alone seems to be there already."""
+    if not removed:
+        return set()
+    removed_in_any_case = set(map(folded, removed))
+    alike = [path for path in wanted if folded(path) in removed_in_any_case]
+    return {path for path in alike if leaf(path) not in before.entries(parent(path))}
 
 
 def _change(path: RepoPath, old: File | None, new: File | None) -> Change:

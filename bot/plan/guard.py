@@ -36,7 +36,8 @@ def _wrong_place(tree: Tree, path: RepoPath, sound_folders: set[RepoPath]) -> st
             break
         unchecked.append(folder)
     for place in [*reversed(unchecked), path]:
-        if what := _NOT_ENTERED.get(tree.kind(place) or ""):
+        what = _NOT_ENTERED.get(tree.kind(place) or "")
+        if what:
             return f"it is {what}" if place == path else f"{place} is {what}"
     sound_folders.update(unchecked)
     return None

@@ -107,7 +107,8 @@ class Territory:
 
     def why_no_output(self, path: RepoPath) -> str | None:
         """An output may not be an input of this run, nor of the next."""
-        if reason := self._why_not_ours(path):
+        reason = self._why_not_ours(path)
+        if reason:
             return reason
         if folded(path) in self._input_paths:
             return "it is one of this config's inputs"
