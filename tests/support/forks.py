@@ -11,6 +11,7 @@ import pkgutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections import defaultdict
 from contextlib import suppress
 from importlib import import_module
@@ -20,7 +21,7 @@ from pathlib import Path
 # Python reads these as it starts, so each set of values needs a process of its own to fork from.
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "COVERAGE_")
 # The bot imports these only when it needs them.
-LATE_IMPORTS = ("git", "github", "jsonschema", "requests", "tomlkit")
+LATE_IMPORTS = ("git", "github", "jsonschema", "requests", "tomlkit", "wcmatch.glob")
 STREAMS = ("stdin", "stdout", "stderr")
 
 _idle = defaultdict(list)
@@ -77,6 +78,7 @@ def _become(command, cwd, env, streams):
     os.environ.update(env)
     tempfile.tempdir = None
     sys.argv = command
+    sys.orig_argv = [sys.executable, *command]
 
 
 def _fork_for_each_request(connection):
@@ -94,7 +96,20 @@ def _fork_for_each_request(connection):
         connection.send(os.waitstatus_to_exitcode(status))
 
 
+def _run_and_exit():
+    """Ends as Python does, but without taking its modules apart, which costs more than a short run."""
+    try:
+        import_module("bot.cli.main").main()
+    except SystemExit as ending:
+        if not isinstance(ending.code, int) or threading.active_count() > 1:
+            raise
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ending.code)
+
+
 if __name__ == "__main__":
     _import_everything()
     _become(*_fork_for_each_request(Connection(int(sys.argv[1]))))
-    sys.exit(import_module("bot.cli.main").main())
+    _run_and_exit()

@@ -42,10 +42,13 @@ class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         request = Request(self.command, self.path, self.headers, self.read_body())
         self.server.requests.append(request)
-        status, body, *headers = self.server.answer(request)
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        status, body, *given = self.server.answer(request)
+        headers = dict(*given)
+        if not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+            headers.setdefault("Content-Type", "application/json; charset=utf-8")
         self.send_response(status)
-        for name, value in {**dict(*headers), "Content-Length": len(body)}.items():
+        for name, value in {**headers, "Content-Length": len(body)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
