@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
+IN_PARALLEL := --numprocesses auto --dist worksteal -ra
 
 .PHONY: demo test test-fast coverage lint benchmark lock
 
@@ -10,17 +11,17 @@ demo: .venv/ready
 
 test: .venv/ready
 	bash .ci/install-tools
-	"$(BIN)/pytest" --numprocesses auto -ra
+	"$(BIN)/pytest" $(IN_PARALLEL)
 
 test-fast: .venv/ready
-	"$(BIN)/pytest" --numprocesses auto -ra -m "not server"
+	"$(BIN)/pytest" $(IN_PARALLEL) -m "not server"
 
 coverage: export COVERAGE_RCFILE := $(CURDIR)/.ci/coverage.ini
 coverage: export COVERAGE_FILE := $(CURDIR)/.coverage_cache/data
 coverage: .venv/ready
 	bash .ci/install-tools
 	"$(BIN)/coverage" erase
-	"$(BIN)/coverage" run -m pytest --numprocesses auto -ra $(ONLY)
+	"$(BIN)/coverage" run -m pytest $(IN_PARALLEL) $(ONLY)
 	"$(BIN)/coverage" combine --quiet
 	"$(BIN)/coverage" report
 

@@ -36,6 +36,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SERVER_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "scenarios":
             item.add_marker("server")
+    # The quick tests come last, so that no worker waits for another's long scenario.
+    items.sort(key=lambda item: item.get_closest_marker("server") is None)
 
 
 @pytest.fixture(scope="session", autouse=True)

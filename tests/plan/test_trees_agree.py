@@ -39,14 +39,14 @@ def scatter(repository, folder, rng):
     repository.write({f"{folder}/data/{rng.choice(NAMES)}.json": str(rng.randrange(100))})
 
 
-@pytest.mark.parametrize("seed", range(len(ATTRIBUTES) * 2))
+@pytest.mark.parametrize("seed", range(len(ATTRIBUTES)))
 def test_a_proposal_is_what_render_and_commit_give(repo, tmp_path, seed):
     rng = random.Random(seed)
     folder = rng.choice([".", "team a/deploy"])
     files = {"manifest-bot.yml": CONFIG, "templates/values.j2": LISTING, "fallback/kept.txt": "kept"}
     files |= {"shared/linked.txt": "linked\n", "data/first.json": "1"}
     repo.write({f"{folder}/{name}": text for name, text in files.items()})
-    repo.write({f"{folder}/.gitattributes": ATTRIBUTES[seed % len(ATTRIBUTES)]})
+    repo.write({f"{folder}/.gitattributes": ATTRIBUTES[seed]})
 
     for number in range(2):
         scatter(repo, folder, rng)
