@@ -106,6 +106,19 @@ def test_a_killed_run_is_finished_by_the_next_even_after_more_changes(project):
     assert step > 6
 
 
+def test_a_new_folder_of_outputs_appears_whole_or_not_at_all(repo):
+    template = "{% for name in ['a', 'b', 'deep/c'] %}{% file name %}x{% endfile %}{% endfor %}"
+    repo.commit({"manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "t/x.j2": template})
+    counts = set()
+    for step in itertools.count():
+        repo.git("clean", "--quiet", "-dxf")
+        if repo.run(sys.executable, "-c", KILLED_AT, str(step)).returncode == 0:
+            break
+        counts.add(sum(name.startswith("out/") for name in repo.snapshot()))
+
+    assert counts == {0, 3}
+
+
 def branch_with(project, name, files):
     project.git("checkout", "--quiet", "-b", name, "main")
     project.write(files).bot("render")
