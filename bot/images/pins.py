@@ -7,16 +7,14 @@ from typing import Any
 from msgspec import Struct
 
 from bot.config.images import Image
-from bot.data.formats import suffix_of
 from bot.data.inputs import Inputs
-from bot.data.json_reader import read_json
 from bot.data.shapes import nearest
 from bot.errors import BotError
+from bot.images.maps import read_map
 from bot.images.origin import is_revision, is_source
 from bot.reference import CHART_PREFIX, Reference, parse_reference
 from bot.versions.tags import TagRule, tag_rule
 from bot.yaml.nodes import line_of
-from bot.yaml.reader import read_yaml
 
 PENDING_DIGEST = "sha256:" + "0" * 64
 _PINNED_FORM = "repository@sha256:<64 hex digits>"
@@ -67,6 +65,14 @@ def rule_of(image: Image) -> TagRule | None:
     return tag_rule(image.track, image.semver, image.tags)
 
 
+def is_within_rule(pin: Pin, image: Image) -> bool:
+    """Whether the image's source could give this pin under today's config."""
+    if pin.answers(image):
+        return True
+    rule = rule_of(image)
+    return pin.track == image.track and rule is not None and rule.allows(pin.reference.tag or "")
+
+
 def config_error(cause: str, path: list[str], inputs: Inputs, config_name: str | None, hint: str) -> BotError:
     """An error at a key of the config, for a fault that shows only once other files are read."""
     line = line_of(inputs.text(config_name), path) if config_name else None
@@ -109,15 +115,7 @@ class _BuildFiles:
             raise BotError(cause, file, line, hint=f"Write {_PINNED_FORM}.") from error
 
     def _read_map(self, file: str) -> dict[str, Any]:
-        text = self._inputs.text(file)
-        if suffix_of(file) == ".json":
-            documents = [read_json(text, file)]
-        else:
-            documents = [document for document in read_yaml(text, file, str) if document]
-        if len(documents) != 1 or not isinstance(documents[0], dict):
-            hint = "Write one JSON or YAML mapping, or remove the image's `key`."
-            raise BotError("not a map of names to images", file, 1, hint=hint)
-        return documents[0]
+        return read_map(self._inputs.text(file), file)
 
 
 def _pin_from_file(image: Image, written: Pin, known: Pin | None) -> Pin:

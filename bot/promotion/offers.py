@@ -5,7 +5,7 @@ import time
 from msgspec import Struct
 
 from bot.config.scopes import image_in, upstream_of
-from bot.images.pins import Pin
+from bot.images.pins import Pin, current_pins, is_within_rule
 from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Slot
 from bot.plan.pins import follows_source, merged_upstream
@@ -22,6 +22,8 @@ class Offer(Struct, frozen=True, kw_only=True):
     upstream: str | None = None
     # Whether the slot's own pin was taken back in an earlier environment.
     is_way_back: bool = False
+    # Whether the slot had this pin before its present one.
+    is_earlier_pin: bool = False
     # Why the look-up failed.
     failure: str | None = None
     # When the earlier environment's pin will have stood for `after`, and the pins before it that did.
@@ -58,14 +60,22 @@ class Offers:
         if has_upstream and locked is None:
             # Evaluating gives it a first pin, if it needs one.
             return Offer(failure=self._lookups.failures.get(slot))
-        if self.follows_source(slot):
-            offer = Offer(pin=self._lookups.pins.get(slot), failure=self._lookups.failures.get(slot))
-        else:
+        if not self.follows_source(slot):
             offer = self._promotion(slot, at_once)
+        elif even_if_taken_back and self._project.config.images[slot.image].file and slot in self._lock.taken_back:
+            offer = Offer(pin=self._pin_in_file(slot))
+        else:
+            offer = Offer(pin=self._lookups.pins.get(slot), failure=self._lookups.failures.get(slot))
         is_news = offer.pin is not None and (locked is None or offer.pin.pin != locked.pin)
         if offer.pin and is_news and not even_if_taken_back and self.is_refused(slot, offer.pin):
             return Offer()
         return offer
+
+    def _pin_in_file(self, slot: Slot) -> Pin:
+        """Evaluating would pass over this one if it was taken back."""
+        image = image_in(self._project.config.images[slot.image], slot.environment)
+        pins, _ = current_pins({slot.image: image}, self._project.inputs(), self._lock.pins_in(slot.environment))
+        return pins[slot.image]
 
     def _giver(self, slot: Slot) -> tuple[Slot, Pin] | None:
         """The nearest earlier environment that uses the image, and the pin that is merged there."""
@@ -103,7 +113,7 @@ class Offers:
         if given is None:
             return Offer()
         upstream, pin = given
-        if pin.pin == locked.pin or digest_of_pin(pin) in image.skip:
+        if pin.pin == locked.pin or digest_of_pin(pin) in image.skip or not is_within_rule(pin, image):
             return Offer()
         if self._history is None:
             return Offer(pin=pin, upstream=upstream.environment)
@@ -116,6 +126,9 @@ class Offers:
         if way_back and (way_back == pin or not is_ripe):
             return Offer(pin=way_back, upstream=upstream.environment, is_way_back=True)
         if is_ripe or self.is_refused(slot, pin):
-            return Offer(pin=pin, upstream=upstream.environment)
-        ripe = tuple(stay.pin for stay in stays[:-1] if stay.since + wait <= (stay.until or 0))
+            own_digests = {digest_of_pin(stay.pin) for stay in self._history.timeline(slot).stays}
+            is_earlier_pin = digest_of_pin(pin) in own_digests - {digest_of_pin(locked)}
+            return Offer(pin=pin, upstream=upstream.environment, is_earlier_pin=is_earlier_pin)
+        stood = [stay.pin for stay in stays[:-1] if stay.since + wait <= (stay.until or 0)]
+        ripe = tuple(earlier for earlier in stood if is_within_rule(earlier, image))
         return Offer(upstream=upstream.environment, due=present.since + wait, ripe=ripe)

@@ -42,6 +42,8 @@ class Draft:
     # Whether the lane's open pull request must stay as it is meanwhile.
     is_held_up: bool = False
     error: BotError | None = None
+    # Whether the open pull request goes in spite of the error, because its pin has since been refused.
+    must_close: bool = False
 
     @property
     def changes(self) -> list[TreeChange]:

@@ -24,8 +24,9 @@ from bot.promotion.timeline import timestamp
 from bot.promotion.update import evaluate_with
 from bot.proposal.carry import Carry
 from bot.proposal.draft import Draft, Evaluated
+from bot.proposal.judge import Files
 from bot.proposal.lanes import Lane
-from bot.proposal.pending import Files, Pending
+from bot.proposal.pending import Pending
 from bot.proposal.picking import EarlierPins, Picker
 from bot.text import Code, Line, listed
 from bot.trees.commit import CommitTree
@@ -66,7 +67,7 @@ class Drafter:
             try:
                 drafts.append(self._image_draft(lane, drafts[0]) if lane.name else self._data_draft(lane))
             except BotError as error:
-                drafts.append(Draft(lane, error=error))
+                drafts.append(Draft(lane, error=error, must_close=self.picker.proposes_a_refused_pin(lane)))
         return drafts
 
     def _evaluate(self, scope: Scope, offers: Mapping[str, Offer]) -> Rendering:
@@ -167,6 +168,9 @@ class Drafter:
         draft.staged = stage_plan(plan, self.base)
         draft.evaluated = Evaluated(rendering, plan, list(brought))
         self._taken.update(brought)
+        for path, commit in self.pending.unmerged.items():
+            if path in brought:
+                draft.warnings.append([Code(path), " was built from ", Code(commit[:8]), ", which is not on the base."])
         return draft.evaluated
 
 
@@ -181,4 +185,6 @@ def _draft_of(lane: Lane, offers: Mapping[str, Offer]) -> Draft:
         if offer.is_way_back:
             reason: Line = [": its pin was taken back in ", Code(offer.upstream or ""), "."]
             draft.warnings.append(["This is a downgrade of ", Code(image), *reason])
+        elif offer.is_earlier_pin:
+            draft.warnings.append(["This is a downgrade of ", Code(image), ": it had this pin before its present one."])
     return draft

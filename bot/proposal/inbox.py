@@ -44,6 +44,11 @@ class Build(Struct, frozen=True, omit_defaults=True):
         if not all(map(COMMIT_ID.fullmatch, ids)):
             raise ValueError("not the id of a git object")
 
+    @property
+    def only_drops(self) -> bool:
+        """Whether it is a `--fresh` with no files. That holds whichever commit is checked out."""
+        return self.is_fresh and not self.files
+
     def repeats(self, other: "Build") -> bool:
         return (self.commit, self.files, self.is_fresh) == (other.commit, other.files, other.is_fresh)
 
@@ -74,8 +79,8 @@ def with_build(builds: list[Build], build: Build) -> list[Build]:
     from_same_commit = [earlier for earlier in builds if earlier.commit == build.commit]
     is_repeat = bool(from_same_commit) and build.repeats(from_same_commit[-1])
     has_something_to_drop = bool(builds) and bool(builds[-1].files)
-    has_news = bool(build.files) or (build.is_fresh and has_something_to_drop)
-    return [*builds, build] if has_news and not is_repeat else builds
+    has_news = has_something_to_drop if build.only_drops else bool(build.files) and not is_repeat
+    return [*builds, build] if has_news else builds
 
 
 class Inbox:

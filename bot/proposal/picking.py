@@ -102,8 +102,8 @@ class Picker:
         earlier = self._earlier_pins(lane)
         if earlier is None or not earlier.is_open:
             return False
-        for slot in lane.slots:
-            pin = earlier.after.get(slot)
-            if pin and self.is_move(slot, pin) and self._offers.is_refused(slot, pin):
+        for slot, pin in earlier.after.items():
+            is_proposed = slot.image in self._config.images and pin != earlier.before.get(slot)
+            if is_proposed and self.is_move(slot, pin) and self._offers.is_refused(slot, pin):
                 return True
         return False

@@ -48,7 +48,7 @@ def _wanted(draft: Draft, project: Project, *, retry: bool, may_open: bool) -> W
     config = project.config
     return Wanted(
         content=content_hash(draft.changes, project.config_path) if draft.changes else None,
-        is_uncertain=bool(draft.failures or draft.waiting),
+        is_uncertain=bool(draft.failures or draft.waiting or draft.error),
         is_waiting=bool(draft.waiting),
         is_held_up=draft.is_held_up,
         labels=labels_for(config, draft.lane.scope),
@@ -111,7 +111,7 @@ class Round:
     def deliver(self) -> None:
         jobs = []
         for outcome in self.outcomes:
-            if outcome.error is None:
+            if outcome.error is None or outcome.draft.must_close:
                 with self._failing_alone(outcome):
                     jobs.append(self._plan_job(outcome))
         if self.options.dry_run:

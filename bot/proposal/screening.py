@@ -5,7 +5,7 @@ from bot.gates.run import run_once
 from bot.plan.commit import scratch_commit
 from bot.plan.compare import make_plan
 from bot.plan.guard import guard
-from bot.proposal.pending import Files
+from bot.proposal.judge import Files
 from bot.trees.commit import CommitTree
 from bot.trees.overlay import Overlay
 

@@ -1,0 +1,114 @@
+"""The inbox over many builds: it loses none, and brings none back."""
+
+import json
+
+import pytest
+
+from tests.support.fleet import lanes
+from tests.support.world import as_a_build, pinned
+
+NAMES = ("api", "web", "worker")
+TARGETS = "pull_request: {images: apart}\ntargets: {all: {templates: templates, output: out}}\n"
+TEMPLATES = {f"templates/{name}.yaml.j2": f"image: {{{{ images.{name} }}}}\n" for name in NAMES}
+
+
+def image(name, number):
+    return pinned(number).replace("runner", name)
+
+
+def own_files(**numbers):
+    return {f"images/{name}": image(name, number) for name, number in numbers.items()}
+
+
+def one_map(**numbers):
+    return {"images.json": json.dumps({name: image(name, numbers.get(name, 1)) for name in NAMES})}
+
+
+def started(repository, source, files):
+    images = "".join(f"  {name}: {{{source.format(name)}}}\n" for name in NAMES)
+    repository.write({"manifest-bot.yml": f"images:\n{images}{TARGETS}", **TEMPLATES, **files}).bot("render")
+    repository.commit()
+    return repository
+
+
+@pytest.fixture
+def separate(repo):
+    return started(repo, "file: images/{}", own_files(api=1, web=1, worker=1))
+
+
+@pytest.fixture
+def mapped(repo):
+    return started(repo, "file: images.json, key: {}", one_map())
+
+
+def build(repository, files=None, *options):
+    """The images that are proposed afterwards."""
+    result = as_a_build(repository, files or {}).bot("propose", "--local", "--json", *options)
+    repository.git("checkout", "--", ".")
+    repository.git("update-index", "--really-refresh")
+    return {name.removeprefix("None ") for name, status in lanes(result).items() if status != "clean"}
+
+
+def proposed(repository, name):
+    return repository.git("show", f"manifest-bot/regenerate.{name}:out/{name}.yaml")
+
+
+def test_a_build_of_one_key_leaves_the_other_keys_proposals(mapped):
+    build(mapped, one_map(web=2))
+
+    assert build(mapped, one_map(api=3)) == {"web", "api"}
+
+    assert image("web", 2) in proposed(mapped, "web")
+    assert image("api", 3) in proposed(mapped, "api")
+
+
+def test_nor_does_it_undo_a_key_that_was_merged_while_it_ran(mapped):
+    build(mapped, one_map(web=2))
+    mapped.git("branch", "merged", "manifest-bot/regenerate.web")
+    build(mapped, one_map(api=3))
+
+    mapped.git("merge", "merged")
+
+    assert build(mapped) == {"api"}
+    assert mapped.git("show", "manifest-bot/regenerate.api:images.json") == one_map(web=2, api=3)["images.json"]
+
+
+def test_a_build_that_breaks_the_map_costs_no_other_build(mapped):
+    build(mapped, one_map(web=2))
+    as_a_build(mapped, {"images.json": "{"}).bot("propose", "--local", status=2)
+    mapped.git("checkout", "--", ".")
+
+    assert build(mapped) == {"web"}
+
+
+def test_tidying_loses_no_build_and_brings_back_none(separate):
+    build(separate, own_files(api=2))
+    separate.git("branch", "first", "manifest-bot/regenerate.api")
+    separate.commit({"source": "newer"})
+    build(separate, own_files(api=3, web=2))
+    build(separate, own_files(web=1))
+    separate.git("merge", "--no-edit", "first")
+
+    for number in range(2, 42):
+        assert build(separate, own_files(worker=number)) == {"api", "worker"}
+
+    (inbox,) = separate.git("for-each-ref", "--format=%(refname)", "refs/manifest-bot/inbox").split()
+    assert len(json.loads(separate.git("log", "--format=%b", inbox))["builds"]) < 30
+
+
+def test_a_build_that_a_person_overtook_stays_out_when_they_go_back(separate):
+    build(separate, own_files(api=2))
+
+    for number in (5, 1):
+        separate.write(own_files(api=number)).bot("render")
+        separate.commit()
+        assert build(separate) == set()
+
+
+def test_fresh_drops_builds_each_time_even_from_an_outdated_checkout(on_github):
+    outdated = on_github.start().clone()
+    on_github.push({"README.md": "newer"})
+
+    for number in (2, 3):
+        on_github.build({"runner-image": pinned(number)}, on_github.clone(), expect="created")
+        on_github.propose("--fresh", checkout=outdated, expect="superseded")
