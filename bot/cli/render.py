@@ -45,7 +45,8 @@ def _render(
     else:
         from bot.promotion.update import update
 
-        rendering, failures = update(Evaluator(project, Access(may_fetch=True)), only, images)
+        rendering, failures, warnings = update(Evaluator(project, Access(may_fetch=True)), only, images)
+        warn(warnings)
     plan = rendering.plan()
     if not force:
         refuse_to_lose_work(plan, project, partial(_advice_on, rendering))

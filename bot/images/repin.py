@@ -80,13 +80,16 @@ def _unpinned_lines(unpinned: list["Unpinned"]) -> dict[str, list[Line]]:
     return lines
 
 
-def refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin]) -> dict[str, Line]:
+def refused_lines(
+    images: Mapping[str, Image], pins: Mapping[str, Pin], environment: str | None = None
+) -> dict[str, Line]:
     """What to say of each image whose pin has a digest that is in `skip`."""
     lines: dict[str, Line] = {}
+    where = f" in {environment}" if environment else ""
     for name, pin in pins.items():
         if pin.reference.digest in images[name].skip:
             fact = [Code(name), " is pinned to ", Code(short_digests(pin.pin)), ", which is in ", Code("skip")]
-            lines[name] = ["A refused image is live: ", *fact, ". Roll it back, or publish a newer one."]
+            lines[name] = [f"A refused image is live{where}: ", *fact, ". Roll it back, or publish a newer one."]
     return lines
 
 

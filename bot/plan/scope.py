@@ -151,7 +151,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
     _refuse_unpinned(finder, used, access)
     _check_packs(finder, built, outputs, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
-    repinned = repinned._replace(refused=refused_lines(config.images, pins))
+    repinned = repinned._replace(refused=refused_lines(config.images, pins, finder.scope))
     return ScopeRendering(
         scope=finder.scope,
         pins=pins,

@@ -24,6 +24,10 @@ class PinHistory:
         self.tip = tip
         self._timelines: dict[Slot, Timeline] = {}
 
+    @property
+    def is_shallow(self) -> bool:
+        return self._history.repository.is_shallow()
+
     @cached_property
     def merged(self) -> Lock:
         return read_lock(self.tip, self._project.lock_path)

@@ -7,6 +7,7 @@ from bot.config.scopes import Scope, scopes
 from bot.errors import UnresolvedError
 from bot.git.history import History
 from bot.git.repository import Repository
+from bot.images.pins import Pin
 from bot.images.resolve import images_named
 from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Slot
@@ -16,13 +17,22 @@ from bot.plan.scope import NoPinYet
 from bot.promotion.history import PinHistory
 from bot.promotion.lookups import Lookups, look_up
 from bot.promotion.offers import Offers
+from bot.promotion.timeline import short_name
+from bot.text import Code, Line
 from bot.trees.commit import CommitTree
+
+_SHALLOW = (
+    "This clone is shallow, so a pin whose merge was reverted may be back. Run ",
+    Code("git fetch --unshallow"),
+    ".",
+)
 
 
 class Updated(NamedTuple):
     rendering: Rendering
     # For each image whose look-up failed, the reason.
     failures: dict[str, str]
+    warnings: list[Line]
 
 
 def history_of_checkout(evaluator: Evaluator) -> PinHistory | None:
@@ -46,18 +56,29 @@ def evaluate_with(
 
 
 def update(evaluator: Evaluator, only: Collection[Scope] | None, named: Collection[str]) -> Updated:
-    """Naming an environment skips its `after`. Naming an image moves it even to a pin that was taken back."""
+    """Naming an environment skips its `after`. Naming the very slot moves it even to a pin that was taken back."""
     project = evaluator.project
     config = project.config
     images = images_named(named, config.images, project.config_name)
     wanted = scopes(config) if only is None else only
     lookups = look_up(project, evaluator.lock, wanted, images)
-    offers = Offers(evaluator, lookups, history_of_checkout(evaluator) if config.has_lanes else None)
-    offered = {
-        slot: offers.offer(slot, at_once=only is not None, even_if_taken_back=bool(named))
-        for slot in (Slot(image, scope) for scope in wanted for image in images)
-    }
+    history = history_of_checkout(evaluator) if config.has_lanes else None
+    offers = Offers(evaluator, lookups, history)
+    offered = {}
+    for slot in (Slot(image, scope) for scope in wanted for image in images):
+        is_named = bool(named) and (only is not None or slot.environment is None)
+        offered[slot] = offers.offer(slot, at_once=only is not None, even_if_taken_back=is_named)
     chosen = {slot: offer.pin for slot, offer in offered.items() if offer.pin}
     rendering = evaluate_with(evaluator, only, PinChoices(chosen, lookups.pins), lookups)
     in_use = {slot: offer for slot, offer in offered.items() if slot in rendering.lock.pins}
-    return Updated(rendering, {slot.image: offer.failure for slot, offer in in_use.items() if offer.failure})
+    failures = {slot.image: offer.failure for slot, offer in in_use.items() if offer.failure}
+    moved = {slot: pin for slot, pin in chosen.items() if slot in in_use and pin != evaluator.lock.pins.get(slot)}
+    warnings = [_taken_again(slot, pin) for slot, pin in moved.items() if offers.is_refused(slot, pin)]
+    if moved and history and history.is_shallow:
+        warnings.append(_SHALLOW)
+    return Updated(rendering, failures, warnings)
+
+
+def _taken_again(slot: Slot, pin: Pin) -> Line:
+    where = f" in {slot.environment}" if slot.environment else ""
+    return [Code(slot.image), f" is at {short_name(pin)}{where} again, which had been taken back."]

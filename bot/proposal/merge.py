@@ -47,6 +47,8 @@ class Merger:
         )
         if obstacle := obstacle_in_proposal(in_proposal):
             return obstacle
+        if declined := self.observer.decline_of_pins(publisher.draft):
+            return f"a person declined the same pins in pull request {declined}"
         forge = publisher.forge
         pull = forge.pull_request(number)
         if not pull.is_open or pull.base != self.observer.base_name:

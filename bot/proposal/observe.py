@@ -16,7 +16,7 @@ from bot.plan.lock import Slot, pins_in_text
 from bot.proposal.base import Base
 from bot.proposal.branch import Proposal, content_hash, id_of, proposal_at, rebased
 from bot.proposal.decide import gates_have_passed
-from bot.proposal.declines import may_be_decline
+from bot.proposal.declines import may_be_decline, standing_declines
 from bot.proposal.draft import Draft
 from bot.proposal.facts import ClosedPull, Facts, Holding
 from bot.proposal.grant import changed_inputs, is_granted
@@ -118,6 +118,19 @@ class Observer:
         if not is_open:
             closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
             commit = closed[0].head if closed and may_be_decline(closed[0]) else None
+        return self._pins_proposed_by(commit, is_open=is_open)
+
+    def decline_of_pins(self, draft: Draft) -> int | None:
+        """The pull request in which a person declined the very pins of a draft, whatever else has changed since."""
+        pins = draft.require_evaluated().rendering.lock.pins
+        closed = self._closed(draft.lane.branch, is_thorough=True, needs_head=False)
+        for pull in standing_declines(Facts(closed=closed)):
+            declined = self._pins_proposed_by(self._head_of(pull.number), is_open=False)
+            if declined and all(declined.after.get(slot) == pins.get(slot) for slot in draft.lane.slots):
+                return pull.number
+        return None
+
+    def _pins_proposed_by(self, commit: str | None, *, is_open: bool) -> EarlierPins | None:
         proposal = self._own_proposal(commit)
         change = proposal.change_at(self.project.lock_path) if proposal else None
         if change is None:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.fleet import (
     ENVIRONMENTS,
+    FROM_A_FILE,
     backdate,
     deployed,
     fleet,
@@ -15,17 +16,6 @@ from tests.support.fleet import (
     start,
 )
 from tests.support.world import pinned
-
-FROM_A_FILE = {
-    "manifest-bot.yml": """
-        environments: {dev: {}, prod: {from: dev}}
-        images: {web: {file: images/web, automerge: [dev]}}
-        targets:
-          cluster: {matrix: {environment: [dev, prod]}, templates: templates, output: "out/{environment}"}
-    """,
-    "images/web": pinned(1),
-    "templates/web.yaml.j2": "image: {{ images.web }}\n",
-}
 
 
 @pytest.fixture
@@ -172,3 +162,38 @@ def test_an_image_does_not_wait_for_another_image_in_the_same_file(cluster, regi
     assert lanes(result) == {"dev": "created", "dev web": "created"}
     proposed = cluster.git("show", "manifest-bot/regenerate--dev.front:clusters/dev/eu/all.yaml")
     assert ("web:1.1.0" in proposed, "api:1.0.0" in proposed) == (True, True)
+
+
+def test_updating_an_image_takes_a_pin_again_only_in_an_environment_that_is_named(cluster, registry):
+    release(cluster, registry, "1.1.0")
+    roll_back(cluster, "prod")
+    publish(registry, web="1.2.0")
+
+    cluster.bot("render", "--update", "web")
+    cluster.commit()
+    assert stages(cluster, "web") == ["1.2.0", "1.1.0", "1.0.0"]
+
+    result = cluster.bot("render", "--update", "web", "--environment", "prod")
+    cluster.commit()
+    assert stages(cluster, "web") == ["1.2.0", "1.1.0", "1.1.0"]
+    assert "1.1.0 in prod again, which had been taken back" in result.output
+
+
+def test_the_pin_in_a_file_can_be_taken_again(project):
+    project.write({"runner-image": pinned(2)}).bot("render")
+    project.commit()
+    project.bot("rollback", "runner")
+    project.commit()
+
+    project.bot("render", "--update", "runner")
+
+    assert pinned(2) in project.read("out/web.yaml")
+    project.bot("check")
+
+
+def test_an_update_in_a_shallow_clone_says_what_it_cannot_know(on_github, registry):
+    world = start(on_github, fleet(registry, {"web": ""}))
+    world.push({"README.md": "more history"})
+    publish(registry, web="1.1.0")
+
+    assert "This clone is shallow" in world.clone("--depth=1").bot("render", "--update").output

@@ -4,6 +4,8 @@ import hashlib
 import re
 import time
 
+from tests.support.world import pinned
+
 ENVIRONMENTS = ("dev", "staging", "prod")
 REGIONS = ("eu", "us")
 TWELVE = ("web", "api", "cart", "search", "mail", "auth", "billing", "feed", "media", "report", "queue", "admin")
@@ -43,6 +45,16 @@ TEMPLATE = """
     {% endfile %}
     {% endfor %}
 """
+FROM_A_FILE = {
+    "manifest-bot.yml": """
+        environments: {dev: {}, prod: {from: dev}}
+        images: {web: {file: images/web, automerge: [dev]}}
+        targets:
+          cluster: {matrix: {environment: [dev, prod]}, templates: templates, output: "out/{environment}"}
+    """,
+    "images/web": pinned(1),
+    "templates/web.yaml.j2": "image: {{ images.web }}\n",
+}
 
 
 def publish(registry, **versions):
