@@ -103,13 +103,15 @@ def _result(outcome: RunOutcome, told: list[LaneOutcome]) -> dict[str, object]:
 def report_run(outcome: RunOutcome, *, print_bodies: bool, dry_run: bool = False) -> tuple[dict[str, object], int]:
     """Returns the result and the exit status, which is the worst of all lanes."""
     told = [lane for lane in outcome.lanes if _status(lane) != "clean"]
-    if not outcome.project.config.has_lanes and outcome.first_lane not in told:
+    # After an error such as a build that was set aside, there is something that could not be proposed.
+    may_say_clean = not outcome.errors
+    if may_say_clean and not outcome.project.config.has_lanes and outcome.first_lane not in told:
         told.append(outcome.first_lane)
     for lane in told:
         # With many lanes, a review is printed only where this run has made something new.
         with_review = not outcome.project.config.has_lanes or lane.status in ("created", "updated", "merged")
         _tell(lane, with_review=with_review, print_body=print_bodies, dry_run=dry_run)
-    if not told:
+    if may_say_clean and not told:
         say(f"clean: {_MEANINGS['clean']}.")
     warn([warning] for warning in outcome.warnings)
     drafts = [lane.draft for lane in outcome.lanes]

@@ -25,8 +25,12 @@ class RepinReport(NamedTuple):
     unpinned: dict[str, list[Line]]
     # Images whose pin has a digest that is in `skip`.
     refused: dict[str, Line]
-    # Images that some listed file mentions in a form that the bot knows.
-    matched: set[str]
+    # The listed files that mention an image in a form that the bot knows.
+    files: dict[str, set[str]]
+
+    @property
+    def matched(self) -> set[str]:
+        return set(self.files)
 
     @property
     def lines(self) -> list[Line]:
@@ -54,13 +58,18 @@ def repin_file(name: str, inputs: Inputs, choose: Callable[[str], Reference | No
     return len(edits)
 
 
+def files_listed_by(pattern: str, inputs: Inputs) -> list[str]:
+    """Each by its real name."""
+    names = inputs.glob(pattern, in_submodules=False) if is_glob(pattern) else [pattern]
+    return [inputs.real_name(name) for name in names]
+
+
 def _patterns_by_file(images: list[Image], inputs: Inputs, generated: Callable[[str], bool]) -> dict[str, set[str]]:
     """Images often share a pattern, and each is searched for once."""
     patterns = dict.fromkeys(pattern for image in images for pattern in image.repin)
     patterns_by_file = defaultdict(set)
     for pattern in patterns:
-        names = inputs.glob(pattern, in_submodules=False) if is_glob(pattern) else [pattern]
-        for name in map(inputs.real_name, names):
+        for name in files_listed_by(pattern, inputs):
             if not generated(name):
                 patterns_by_file[name].add(pattern)
     return patterns_by_file
@@ -116,21 +125,22 @@ def repin_listed(
     With `must_match`, an image that none of its files mentions is an error.
     """
     if not pins:
-        return RepinReport({}, {}, set())
+        return RepinReport({}, {}, {})
     # Imported late: it takes 2 ms, and many configs have no `repin`.
     from bot.images.listed_file import ListedFile
 
     owners = Owners(images, pins, old_pins)
-    matched: set[str] = set()
+    files: dict[str, set[str]] = {}
     unpinned: list[Unpinned] = []
     for name, patterns in _patterns_by_file([images[name] for name in pins], inputs, generated).items():
         file = ListedFile(name, patterns, owners)
         file.repin(inputs)
-        matched |= file.matched
+        for image in sorted(file.matched):
+            files.setdefault(image, set()).add(name)
         unpinned += file.unpinned
-    report = RepinReport(_unpinned_lines(unpinned), refused_lines(images, pins), matched)
+    report = RepinReport(_unpinned_lines(unpinned), refused_lines(images, pins), files)
     for name, pin in pins.items():
-        if must_match and images[name].repin and name not in matched:
+        if must_match and images[name].repin and name not in files:
             cause, hint = _no_match(images[name], pin, report.unpinned.get(name, []))
             raise config_error(cause, ["images", name, "repin"], inputs, config_name, hint)
     return report

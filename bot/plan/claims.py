@@ -5,12 +5,13 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances
+from bot.config.scopes import Scope, instances, scopes
 from bot.errors import BotError
 from bot.paths import TOP, RepoPath, folders_above
+from bot.plan.handover import Handover
 from bot.plan.lock import Lock, digest_of
 from bot.plan.neighbours import Neighbour, find_neighbours, find_new_neighbours
-from bot.render.output import HEADER, Output, add_output
+from bot.render.output import HEADER, Output
 from bot.text import listed
 
 Files = Mapping[RepoPath, Output]
@@ -31,6 +32,8 @@ class Leftovers(NamedTuple):
     removed: dict[RepoPath, str | None]
     # Those that another config makes now. They only leave the lock.
     released: set[RepoPath]
+    # The environments for which others stay a while.
+    awaited: set[str]
 
 
 class Claims:
@@ -43,11 +46,13 @@ class Claims:
         self,
         project: Project,
         lock: Lock,
+        handover: Handover,
         files_of_scope: Callable[[Scope], Files | None],
         files_of_config: Callable[[Project], Collection[RepoPath] | None],
     ) -> None:
         self.project = project
         self.lock = lock
+        self._handover = handover
         self._files_of_scope = files_of_scope
         self._files_of_config = files_of_config
         self.owner = cache(self._find_owner)
@@ -84,13 +89,15 @@ class Claims:
         theirs = self._files_of_scope(recorded)
         return theirs is None or path in theirs
 
-    def check_other_scopes(self, files: Files, evaluated: Collection[Scope]) -> None:
-        """Two scopes that are evaluated apart would otherwise take turns to overwrite one file."""
+    def rivals(self, files: Files, evaluated: Collection[Scope]) -> list[Scope]:
+        """The other scopes that may make one of these files too."""
         elsewhere = [path for path in files if path in self.lock.outputs and self._recorded(path) not in evaluated]
-        for scope in {self.owner(path) for path in elsewhere} - set(evaluated):
-            for path, theirs in (self._files_of_scope(scope) or {}).items():
-                if path in files:
-                    add_output({path: files[path]}, path, theirs)
+        rivals = {self.owner(path) for path in elsewhere}
+        for folders in self._folders.values():
+            sharing = {folder.scope for folder in folders}
+            if not sharing.isdisjoint(evaluated):
+                rivals |= sharing
+        return [scope for scope in scopes(self.project.config) if scope in rivals and scope not in evaluated]
 
     def _recorded(self, path: RepoPath) -> Scope:
         return self.lock.environments.get(path)
@@ -120,7 +127,7 @@ class Claims:
         return neighbours
 
     def leftovers(self, files: Files, evaluated: Collection[Scope]) -> Leftovers:
-        leftovers = Leftovers({}, set())
+        leftovers = Leftovers({}, set(), set())
         for path in sorted(self.lock.outputs.keys() - files.keys()):
             if self.owner(path) not in evaluated:
                 continue
@@ -133,15 +140,38 @@ class Claims:
                 leftovers.released.add(path)
             # While something that may make the file does not render, the file stays.
             elif all(made is not None and path not in made for made in [*by_scopes, *by_configs]):
-                leftovers.removed[path] = around[0].target if around else None
-        self._check_removable([path for path, target in leftovers.removed.items() if target is None], files)
+                awaited = self._awaited_for(path, evaluated)
+                leftovers.awaited.update(awaited)
+                if not awaited:
+                    leftovers.removed[path] = around[0].target if around else None
+        outside_outputs = [path for path, target in leftovers.removed.items() if target is None]
+        self._check_removable(outside_outputs, files, evaluated)
         return leftovers
 
-    def _check_removable(self, outside_outputs: list[RepoPath], files: Files) -> None:
+    def _awaited_for(self, path: RepoPath, evaluated: Collection[Scope]) -> set[str]:
+        """The other environments to which the content of a leftover may be moving."""
+        others = [name for name in self.project.config.environments if name not in evaluated]
+        around = self._scopes_around(path)
+        owner = self.owner(path)
+        is_inherited = self._recorded(path) != owner
+        if owner is not None:
+            # An environment replaces what was in its folder in one step, unless it shares the folder.
+            sharing = [name for name in others if name in around]
+            return self._handover.yet_to_add(sharing) if is_inherited else set()
+        if is_inherited or not around:
+            return self._handover.yet_to_add(others)
+        return self._handover.yet_to_start(others)
+
+    def _check_removable(self, outside_outputs: list[RepoPath], files: Files, evaluated: Collection[Scope]) -> None:
         """After a target has moved or gone, the lock's word is not enough: the bytes must show that they are ours."""
         if not outside_outputs:
             return
         present_digests = {digest_of(file.content) for file in files.values()}
+        if None in evaluated:
+            # A file that has no header may have moved into an environment.
+            for name in self.project.config.environments.keys() - set(evaluated):
+                theirs = self._files_of_scope(name) or {}
+                present_digests |= {digest_of(file.content) for file in theirs.values()}
         doubtful = []
         for path in outside_outputs:
             content = self.project.tree.content(path)

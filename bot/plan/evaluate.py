@@ -1,6 +1,6 @@
 """A tree and pins to the files that they give. Nothing is written."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from bot.config.project import Project
 from bot.config.scopes import ENVIRONMENT_PLACEHOLDER, Scope, scopes
@@ -8,12 +8,14 @@ from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.paths import RepoPath, folded
-from bot.plan.claims import Claims
+from bot.plan.claims import Claims, Files
+from bot.plan.clashes import RepinLists, merge_outputs
+from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
 from bot.plan.scope import Access, ScopeRendering, render_scope
-from bot.render.output import Output, add_output
+from bot.render.output import Output
 
 _NO_CHOICES = PinChoices()
 _OFFLINE = Access()
@@ -26,7 +28,9 @@ class Evaluator:
         self.project = project
         self.access = access
         self.lock = read_lock(project.tree, project.lock_path)
-        self._claims = Claims(project, self.lock, self._files_of, _files_of_config)
+        self._handover = Handover(self.lock, self._probe)
+        self._claims = Claims(project, self.lock, self._handover, self._files_of, _files_of_config)
+        self._repin_lists = RepinLists(project)
         self._probes: dict[Scope, ScopeRendering | None] = {}
 
     def evaluate(self, only: Collection[Scope] | None = None, choices: PinChoices = _NO_CHOICES) -> Rendering:
@@ -37,19 +41,47 @@ class Evaluator:
         parts = [render_scope(self.pin_finder(scope, inputs, choices), self.access) for scope in evaluated]
         if only is None:
             _check_environment_repins(self.project, parts)
-        files = _merged(outputs for part in parts for outputs in part.outputs.values())
-        self._claims.check_other_scopes(files, evaluated)
-        removed, released = self._claims.leftovers(files, evaluated)
+        for part in parts:
+            self._repin_lists.refuse_shared_files(part)
+        by_target = {target: outputs for part in parts for target, outputs in part.outputs.items()}
+        files = merge_outputs(self.project.config, by_target)
+        _check_limits(files)
+        _check_distinct(files)
+        self._check_other_scopes(by_target, files, evaluated)
+        removed, released, awaited = self._claims.leftovers(files, evaluated)
+        awaited_by_pins = self._awaited_by_old_pins(evaluated)
         return Rendering(
             project=self.project,
             inputs=inputs,
             parts=parts,
             removed=removed,
             old_lock=self.lock,
-            lock=self._new_lock(parts, gone={*removed, *released}),
+            lock=self._new_lock(parts, gone={*removed, *released}, keep_old_pins=bool(awaited_by_pins)),
             neighbours=self._claims.neighbours(files),
             limited_to=only,
+            awaited=sorted(awaited | awaited_by_pins),
         )
+
+    def _check_other_scopes(self, ours: Mapping[str, Files], files: Files, evaluated: list[Scope]) -> None:
+        """Two scopes that are evaluated apart would otherwise take turns to overwrite one file."""
+        for scope in self._claims.rivals(files, evaluated):
+            rival = self._probe(scope)
+            if rival is None:
+                continue
+            # A clash within the other scope is its own trouble.
+            contested = {
+                target: {path: outputs[path] for path in outputs if path in files}
+                for target, outputs in rival.outputs.items()
+            }
+            merge_outputs(self.project.config, {**ours, **contested})
+
+    def _awaited_by_old_pins(self, evaluated: list[Scope]) -> set[str]:
+        """An environment that the config no longer has may have been renamed to one of these."""
+        config = self.project.config
+        gone = {slot.environment for slot in self.lock.pins} - set(scopes(config))
+        if not gone or None not in evaluated:
+            return set()
+        return self._handover.yet_to_start(name for name in config.environments if name not in evaluated)
 
     def pin_finder(self, scope: Scope, inputs: Inputs, choices: PinChoices = _NO_CHOICES) -> PinFinder:
         return PinFinder(self.project, scope, inputs, self.lock, choices, self.is_used)
@@ -73,12 +105,12 @@ class Evaluator:
         probe = self._probe(scope)
         return probe.files if probe else None
 
-    def _new_lock(self, parts: list[ScopeRendering], gone: Collection[RepoPath]) -> Lock:
+    def _new_lock(self, parts: list[ScopeRendering], gone: Collection[RepoPath], *, keep_old_pins: bool) -> Lock:
         old = self.lock
         evaluated = {part.scope for part in parts}
         kept_scopes = {slot.environment for slot in old.pins} - evaluated
         # The pins of an environment that the config no longer has go with what is outside every environment.
-        if None in evaluated:
+        if None in evaluated and not keep_old_pins:
             kept_scopes &= self.project.config.environments.keys()
         outside = next((part for part in parts if part.scope is None), None)
         lock = Lock(
@@ -130,18 +162,11 @@ def _files_of_config(project: Project) -> set[RepoPath] | None:
     return {path for files in by_scope for path in files or ()}
 
 
-def _merged(outputs: Iterable[Mapping[RepoPath, Output]]) -> dict[RepoPath, Output]:
-    merged: dict[RepoPath, Output] = {}
-    for files in outputs:
-        for path, output in files.items():
-            if merged.setdefault(path, output) is not output:
-                add_output({path: merged[path]}, path, output)
-    if len(merged) > MAX_OUTPUTS:
+def _check_limits(files: Mapping[RepoPath, Output]) -> None:
+    if len(files) > MAX_OUTPUTS:
         raise too_many_outputs()
-    if sum(len(output.content) for output in merged.values()) > MAX_OUTPUT_BYTES:
+    if sum(len(output.content) for output in files.values()) > MAX_OUTPUT_BYTES:
         raise too_much_output()
-    _check_distinct(merged)
-    return merged
 
 
 def _check_distinct(files: Mapping[RepoPath, Output]) -> None:

@@ -56,7 +56,7 @@ class Drafter:
         offers = Offers(self.evaluator, self.lookups, groundwork.history)
         built = [image for image, path in self.image_files.items() if path in pending.files]
         self.picker = Picker(self.evaluator, offers, groundwork.earlier_pins, built)
-        # The carried files that the drafts so far hold.
+        # The carried files that the drafts so far hold, or have set aside.
         self._taken: set[RepoPath] = set()
         self._unmoved: dict[Scope, Evaluated] = {}
 
@@ -69,6 +69,10 @@ class Drafter:
             except BotError as error:
                 drafts.append(Draft(lane, error=error, must_close=self.picker.proposes_a_refused_pin(lane)))
         return drafts
+
+    def count_as_taken(self, paths: Collection[RepoPath]) -> None:
+        """The lane outside environments is not to take these carried files for ones that no lane wants."""
+        self._taken.update(paths)
 
     def _evaluate(self, scope: Scope, offers: Mapping[str, Offer]) -> Rendering:
         offered = {Slot(image, scope): offer.pin for image, offer in offers.items() if offer.pin}
@@ -105,6 +109,8 @@ class Drafter:
         evaluated = self._stage(
             draft, rendering, rendering.files, self._carried_by_data_lane(rendering, lane.scope, offers)
         )
+        if rendering.awaited:
+            draft.waiting = f"old outputs and pins stay until the changes to {', '.join(rendering.awaited)} are merged"
         draft.strays = find_strays(rendering)
         draft.warnings += rendering.warnings
         if lane.scope is None:

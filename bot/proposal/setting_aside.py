@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot import log
 from bot.errors import BotError
+from bot.paths import RepoPath
 from bot.proposal.draft import Draft
 from bot.proposal.drafting import Drafter, Groundwork
 from bot.proposal.inbox import Build
@@ -30,6 +31,12 @@ class Drafted(NamedTuple):
 
 def _errors(drafts: list[Draft]) -> list[BotError]:
     return [draft.error for draft in drafts if draft.error]
+
+
+def _files_spoken_for(left_out: list[Build], drafts: list[Draft]) -> set[RepoPath]:
+    set_aside = {file.path for build in left_out for file in build.files}
+    carried = {path for draft in drafts if draft.evaluated for path in draft.evaluated.carried}
+    return set_aside | carried
 
 
 def _suspects(pending_without: Callable[[list[Build]], Pending]) -> Iterator[list[Build]]:
@@ -61,6 +68,7 @@ def draft_lanes(
                 if not _errors(others):
                     log.debug(f"set aside the builds of {', '.join(build.commit[:8] for build in suspects)}")
                     set_aside.append(SetAside(suspects, errors[0]))
+                    drafter.count_as_taken(_files_spoken_for(suspects, others))
                     drafts = others
                     break
         by_lane |= {draft.lane: draft for draft in drafts}

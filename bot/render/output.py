@@ -22,6 +22,9 @@ class Output(Struct, frozen=True, gc=False):
     source: str
     executable: bool = False
 
+    def is_like(self, other: "Output") -> bool:
+        return self.content == other.content and self.executable == other.executable
+
 
 def with_header(text: str) -> str:
     """YAML that says that it is generated."""
@@ -48,6 +51,6 @@ def checked_path(path: str, source: str) -> str:
 def add_output(outputs: dict[str, Output], path: str, output: Output) -> None:
     """Two writers may share a path only where they agree."""
     earlier = outputs.setdefault(path, output)
-    if earlier is not output and (earlier.content, earlier.executable) != (output.content, output.executable):
+    if not earlier.is_like(output):
         cause = f"{path} is written twice with different content, here and by {earlier.source}"
         raise BotError(cause, output.source, hint="Give each its own path.")
