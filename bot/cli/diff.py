@@ -3,9 +3,8 @@ from pathlib import Path
 import click
 
 from bot.cli.console import finish, json_option
-from bot.cli.project import chosen_scopes, config_option, environment_option, open_project
+from bot.cli.project import chosen_scopes, config_option, environment_option, named_commit, open_project
 from bot.cli.reviews import present, result_of, review_of
-from bot.errors import BotError
 from bot.plan.evaluate import Evaluator
 from bot.plan.model import Change
 from bot.plan.rendering import Rendering
@@ -16,14 +15,12 @@ from bot.review.model import Review
 
 def _against(rendering: Rendering, ref: str) -> tuple[Review, list[Change]]:
     from bot.git.history import History
-    from bot.git.repository import repository_at
+    from bot.git.repository import Repository
     from bot.review.against import review_against
 
-    repository = repository_at(rendering.project.root)
-    commit = repository.commit_of(ref)
-    if commit is None:
-        raise BotError(f"this repository has no `{ref}`", hint="Fetch it first.")
-    return review_against(rendering, History.offline(repository), commit)
+    project = rendering.project
+    commit = named_commit(project, ref)
+    return review_against(rendering, History.offline(Repository(project.root)), commit)
 
 
 @click.command("diff")

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from bot.cli.console import finish, json_option, say
+from bot.cli.console import finish, json_option
+from bot.cli.render import say_count
 from bot.paths import TOP
-from bot.plan.model import count_files, file_lists
+from bot.plan.model import file_lists
 from bot.plane.standalone import loop_settings, write_plane
 
 
@@ -43,5 +44,5 @@ def workspaces(
         raise click.UsageError("--loop-repo, --loop-commit and --loop-population go with --loop.")
     target["loop"] = loop_settings(loop_repo, loop_commit, loop_population) if loop else None
     changes = write_plane(run or Path(target["validation_set"]).stem, target, runner_image)
-    say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
+    say_count(changes)
     finish({"status": "rendered" if changes else "clean", "files": file_lists(changes, TOP)})

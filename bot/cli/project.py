@@ -55,6 +55,17 @@ def chosen_scopes(project: Project, environment: str | None) -> list[Scope] | No
     return [environment] if environment else None
 
 
+def named_commit(project: Project, ref: str) -> str:
+    """The commit that `--against` names."""
+    # Imported late: most commands that open a project run no git.
+    from bot.git.repository import repository_at
+
+    commit = repository_at(project.root).commit_of(ref)
+    if commit is None:
+        raise BotError(f"this repository has no `{ref}`", hint="Fetch it first.")
+    return commit
+
+
 @contextmanager
 def taking_turns(project: Project) -> Iterator[None]:
     """Two commands that write one config's files wait for each other."""

@@ -57,8 +57,12 @@ def _render(
     return plan.changes, failures
 
 
-def report_written(changes: Sequence[Change], project: Project) -> None:
+def say_count(changes: Sequence[Change]) -> None:
     say(f"Rendered: {count_files(changes)}." if changes else "Everything is up to date.")
+
+
+def report_written(changes: Sequence[Change], project: Project) -> None:
+    say_count(changes)
     for change in changes:
         if change.foreign in ("edited", "unlisted"):
             verb = "Removed" if change.new is None else "Replaced"

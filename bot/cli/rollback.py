@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from bot.cli.console import finish, json_option, say
-from bot.cli.project import chosen_scopes, config_option, environment_option, open_project, taking_turns
+from bot.cli.project import config_option, environment_option, open_project, taking_turns
 from bot.cli.render import report_written
+from bot.config.scopes import check_environment
 from bot.plan.model import file_lists
 from bot.plan.ownership import refuse_to_lose_work
 from bot.plan.write import write_rendered
@@ -20,7 +21,7 @@ from bot.promotion.timeline import short_name
 def command(image: str, environment: str | None, config_path: Path | None) -> None:
     """Go back to an image's previous pin, and render what that changes. The commit is yours to make."""
     project = open_project(config_path)
-    chosen_scopes(project, environment)
+    check_environment(project.config, environment)
     with taking_turns(project):
         slot, taken_back, restored, plan = roll_back(project, image, environment)
         refuse_to_lose_work(plan, project)

@@ -4,28 +4,16 @@ from typing import Any
 
 import click
 
-from bot.cli.console import finish, json_option, say
-from bot.cli.project import config_option, open_project
-from bot.config.project import Project
-from bot.errors import BotError
+from bot.cli.console import finish, json_option, say, say_table
+from bot.cli.project import config_option, named_commit, open_project
 from bot.gates.witness import Trial, witness, witness_against
-from bot.git.repository import repository_at
 from bot.plan.evaluate import Evaluator
 
 
-def _commit_of(ref: str, project: Project) -> str:
-    commit = repository_at(project.root).commit_of(ref)
-    if commit is None:
-        raise BotError(f"this repository has no `{ref}`", hint="Fetch it first.")
-    return commit
-
-
-def _say_table(trials: Sequence[Trial], gates: Collection[str]) -> None:
+def _say_trials(trials: Sequence[Trial], gates: Collection[str]) -> None:
     rows = [["Defect", *gates, "Where"]]
     rows += [[trial.defect.kind, *trial.catches.values(), trial.defect.place] for trial in trials]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+    say_table(rows)
     say("")
 
 
@@ -50,8 +38,11 @@ def command(against: str | None, config_path: Path | None) -> None:
     """Plant small defects in a scratch copy, and show which gate catches which."""
     project = open_project(config_path)
     rendering = Evaluator(project).evaluate()
-    trials, gaps = witness(rendering) if against is None else witness_against(rendering, _commit_of(against, project))
-    _say_table(trials, project.config.gates)
+    if against is None:
+        trials, gaps = witness(rendering)
+    else:
+        trials, gaps = witness_against(rendering, named_commit(project, against))
+    _say_trials(trials, project.config.gates)
     caught = {}
     for gate in project.config.gates:
         caught[gate] = sum(trial.catches[gate] == "caught" for trial in trials)

@@ -55,12 +55,14 @@ def _versions(old: str, new: str, rule: TagRule | None) -> tuple[Version | None,
     before = _parts(old)
     after = _parts(new)
     if before is None or after is None:
-        return before.version() if before else None, after.version() if after else None
+        old_version = before.version() if before else None
+        new_version = after.version() if after else None
+        return old_version, new_version
     is_same_variant = re.sub(r"\d+", "0", before.suffix) == re.sub(r"\d+", "0", after.suffix)
     if before.suffix and is_same_variant and before.numbers == after.numbers:
-        return Version.of(before.numbers + numbers_in(before.suffix)), Version.of(
-            after.numbers + numbers_in(after.suffix)
-        )
+        old_numbers = before.numbers + numbers_in(before.suffix)
+        new_numbers = after.numbers + numbers_in(after.suffix)
+        return Version.of(old_numbers), Version.of(new_numbers)
     # `1.2` moves with its patches, so it is no step down from `1.2.3`.
     length = min(len(before.numbers), len(after.numbers))
     return before.version(length), after.version(length)

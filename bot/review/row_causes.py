@@ -156,6 +156,6 @@ class RowCauses:
     def _template_of(self, source: str) -> Input:
         """`source` may end in the line of a `file` tag. For a pack's own template it is the config."""
         paths = self._rendering.inputs.paths
-        return Input(
-            "file", paths.get(source) or paths.get(source.rpartition(":")[0]) or self._rendering.project.config_path
-        )
+        without_line = source.rpartition(":")[0]
+        template = paths.get(source) or paths.get(without_line)
+        return Input("file", template or self._rendering.project.config_path)

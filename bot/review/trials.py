@@ -147,9 +147,9 @@ class Trials:
 
     def _findings_since(self, content: bytes | None, change: Change) -> list[Finding] | None:
         if (change.path, content) not in self._findings:
-            self._compared += len(content or b"")
             findings = None
-            if self._compared - len(content or b"") <= _MOST_COMPARED:
+            if self._compared <= _MOST_COMPARED:
+                self._compared += len(content or b"")
                 undone = Change(path=change.path, old=content, new=change.new, is_filtered=change.is_filtered)
                 findings = Comparison([undone], {}, self._rendering.project.config.diff).findings
             self._findings[change.path, content] = findings
