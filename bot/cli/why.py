@@ -17,7 +17,7 @@ from bot.plan.scope import Access
 from bot.text import counted
 from bot.trace.advice import with_backticks
 from bot.trace.drift import line_after, lines_in
-from bot.trace.explain import Answer, Explainer, Source
+from bot.trace.explain import Explainer, Explanation, Source
 from bot.trace.repinned import is_repinned
 from bot.trace.wording import described, spelled
 
@@ -81,7 +81,7 @@ def _source_rows(heading: str, sources: list[Source]) -> Iterator[tuple[str, str
         yield heading, f"and {len(sources) - _MOST_SOURCES:,} more, which `--json` lists"
 
 
-def _rows(answer: Answer) -> Iterator[tuple[str, str]]:
+def _rows(answer: Explanation) -> Iterator[tuple[str, str]]:
     if answer.template:
         heading, remark = _HEADINGS[answer.kind]
         yield heading, spelled(answer.template) + remark
@@ -95,7 +95,7 @@ def _as_json(sources: list[Source]) -> object:
     return msgspec.to_builtins([msgspec.structs.replace(source, key=None) for source in sources])
 
 
-def _result(answer: Answer) -> dict[str, object]:
+def _result(answer: Explanation) -> dict[str, object]:
     result: dict[str, object] = {
         "status": "traced" if answer.kind == "template" else answer.kind,
         "template": answer.template and answer.template._asdict(),

@@ -9,14 +9,14 @@ from bot.git.remote import Origin, origin_url, token_settings
 from bot.git.repository import Repository
 
 
-class Connection(NamedTuple):
+class ForgeConnection(NamedTuple):
     forge: Forge
     origin: Origin
     # Why the forge's API cannot be used. Git may work all the same, and that is enough to save a build.
     failure: ServiceError | None = None
 
 
-def connect(checkout: Repository) -> Connection:
+def connect(checkout: Repository) -> ForgeConnection:
     """Git gets the token only where `origin` is on the forge's own server."""
     url = origin_url(checkout)
     settings = read_settings(url)
@@ -34,4 +34,4 @@ def connect(checkout: Repository) -> Connection:
         # Git may not follow the redirect of a renamed repository, since it would take the token along.
         if present_url != url:
             git_settings.append((f"url.{present_url}.insteadOf", url))
-    return Connection(forge, Origin(checkout, git_settings), failure)
+    return ForgeConnection(forge, Origin(checkout, git_settings), failure)

@@ -13,7 +13,7 @@ from bot.reference import Reference
 from bot.versions.tags import TagRule
 
 
-class Offers(Protocol):
+class Listing(Protocol):
     """A repository in a registry."""
 
     def tags(self) -> Collection[str]: ...
@@ -44,11 +44,11 @@ def _new_pin(image: Image, tag: str, digest: str, locked: Pin | None) -> Pin:
     return pin
 
 
-def choose_pin(image: Image, offers: Offers, locked: Pin | None) -> Pin:
+def choose_pin(image: Image, listing: Listing, locked: Pin | None) -> Pin:
     """The best tag whose digest is not in `skip`. Raises `LookupFailed`."""
     rule = rule_of(image)
     floor = _floor(image, rule, locked) if rule else None
-    tags = rule.best_first(offers.tags()) if rule else [image.tracked_reference().tag or ""]
+    tags = rule.best_first(listing.tags()) if rule else [image.tracked_reference().tag or ""]
     if not tags:
         wanted = " and ".join(filter(None, (image.tags, image.semver)))
         raise LookupFailed(f"no release tag matches {wanted}")
@@ -56,7 +56,7 @@ def choose_pin(image: Image, offers: Offers, locked: Pin | None) -> Pin:
         if rule and floor and rule.rank(tag) < rule.rank(floor.reference.tag or ""):
             log.debug(f"registry: {floor.pin} stays, since only lower versions are on offer")
             return floor
-        digest = offers.digest(tag)
+        digest = listing.digest(tag)
         if digest not in image.skip:
             return _new_pin(image, tag, digest, locked)
     if floor:

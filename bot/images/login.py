@@ -15,7 +15,7 @@ _PARAMETER = re.compile(r'(\w+)=(?:"([^"]*)"|([^\s,]+))')
 _GHCR_CURE = ". In a workflow, log in with GITHUB_TOKEN and give the job `packages: read`"
 
 
-class _Grant(Struct):
+class _TokenAnswer(Struct):
     token: str | None = None
     access_token: str | None = None
 
@@ -94,7 +94,7 @@ class Login:
             raise self.refusal(host, answer.status)
         if not answer.is_ok:
             raise LookupFailed(f"the token service of {host} answered {answer.status}")
-        grant = answer.decode(_Grant, "a token")
+        grant = answer.decode(_TokenAnswer, "a token")
         token = grant.token or grant.access_token
         if not token:
             raise LookupFailed(f"the token service of {host} gave no token")

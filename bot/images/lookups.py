@@ -23,7 +23,7 @@ ORIGIN_PATIENCE_SECONDS = 5
 ORIGIN_TOTAL_SECONDS = 60
 
 
-class _RememberedOffers:
+class _RememberedListing:
     """A repository that is asked each question once, even one that fails."""
 
     def __init__(self, repository: RegistryRepository) -> None:
@@ -72,10 +72,10 @@ class _Registry:
         return Batch(tasks, self.connection.deadline)
 
     def _find_pins(self, path: str, names: list[str]) -> None:
-        offers = _RememberedOffers(self.repositories[path])
+        listing = _RememberedListing(self.repositories[path])
         for name in names:
             try:
-                self.answers[name] = choose_pin(self.images[name], offers, self.locked.get(name))
+                self.answers[name] = choose_pin(self.images[name], listing, self.locked.get(name))
             except LookupFailed as failure:
                 self.answers[name] = failure
             except ValueError:

@@ -11,7 +11,7 @@ _SOURCE = re.compile(r"https?://[A-Za-z0-9][A-Za-z0-9.-]*(?::[0-9]{1,5})?(?:/[\w
 _REVISION = re.compile(r"[A-Za-z0-9]+(?:[._+/-][A-Za-z0-9]+)*")
 
 
-class Origin(NamedTuple):
+class BuildOrigin(NamedTuple):
     """The web address of a repository, and a commit or tag in it."""
 
     source: str | None = None
@@ -44,7 +44,7 @@ def _revision(label: object) -> str | None:
     return revision if is_revision(revision) else None
 
 
-def origin_in(label_sets: Iterable[Mapping[str, object]]) -> Origin:
+def origin_in(label_sets: Iterable[Mapping[str, object]]) -> BuildOrigin:
     """The first sound source and revision. Sets after those are not asked for, since each costs a request."""
     source = None
     revision = None
@@ -53,4 +53,4 @@ def origin_in(label_sets: Iterable[Mapping[str, object]]) -> Origin:
         revision = revision or _revision(labels.get(_REVISION_KEY))
         if source and revision:
             break
-    return Origin(source, revision)
+    return BuildOrigin(source, revision)

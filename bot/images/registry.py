@@ -12,7 +12,7 @@ from bot.hosts import server_of
 from bot.images.connection import MAX_REDIRECTS, Answer, Connection, host_of
 from bot.images.failure import LookupFailed
 from bot.images.login import Login
-from bot.images.origin import Origin, origin_in
+from bot.images.origin import BuildOrigin, origin_in
 from bot.reference import SHA256, TAG
 
 # With any of these missing, a registry answers with one platform's digest instead of the index's.
@@ -166,7 +166,7 @@ class RegistryRepository:
         # A registry that takes only its own tokens for `last` would have sent a link, had there been more.
         return None if answer.status in (400, 404, 405) else answer
 
-    def origin(self, digest: str) -> Origin:
+    def origin(self, digest: str) -> BuildOrigin:
         return origin_in(self._label_sets(digest))
 
     def _label_sets(self, digest: str) -> Iterator[Mapping[str, Any]]:

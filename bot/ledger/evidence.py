@@ -19,7 +19,7 @@ from bot.ledger.state import LedgerVerdict
 _ID_DIGITS = 12
 
 
-class Source(NamedTuple):
+class EvidenceFile(NamedTuple):
     """A file, by the name that errors give it. It has no content where it does not exist."""
 
     name: str
@@ -30,9 +30,9 @@ class Evidence(Struct, frozen=True):
     """All that decides what adopting would do. It is read once, so that what is shown is what is adopted."""
 
     files: Ledger
-    ledger: Source
-    candidate: Source
-    verdict: Source
+    ledger: EvidenceFile
+    candidate: EvidenceFile
+    verdict: EvidenceFile
 
     @property
     def id(self) -> str:
@@ -48,7 +48,7 @@ class Evidence(Struct, frozen=True):
                 digests.append((configured_name, hashlib.sha256(with_lf(source.content)).hexdigest()))
         return hashlib.sha256(repr(digests).encode()).hexdigest()[:_ID_DIGITS]
 
-    def policy(self, source: Source) -> Any:
+    def policy(self, source: EvidenceFile) -> Any:
         """The ledger or the candidate, both in the ledger's format, since adopting copies the candidate's bytes."""
         if source.content is None:
             return {}
@@ -69,22 +69,22 @@ class Evidence(Struct, frozen=True):
         return verdict, raw.get("outcome") or {}
 
 
-def source_in(inputs: Inputs, name: str) -> Source:
-    return Source(name, inputs.read(name) if inputs.exists(name) else None)
+def source_in(inputs: Inputs, name: str) -> EvidenceFile:
+    return EvidenceFile(name, inputs.read(name) if inputs.exists(name) else None)
 
 
 def read_evidence(files: Ledger, inputs: Inputs) -> Evidence:
     verdict = source_in(inputs, files.verdict)
     if verdict.content is None:
         # With no verdict the other two do not matter, however large or unreadable they are.
-        return Evidence(files, Source(files.path, None), Source(files.candidate, None), verdict)
+        return Evidence(files, EvidenceFile(files.path, None), EvidenceFile(files.candidate, None), verdict)
     return Evidence(files, source_in(inputs, files.path), source_in(inputs, files.candidate), verdict)
 
 
-def _outside_source(folder: Path, name: str) -> Source:
+def _outside_source(folder: Path, name: str) -> EvidenceFile:
     shown_name = str(folder / name)
     try:
-        return Source(shown_name, source_in(Inputs.of_folder(folder.resolve()), name).content)
+        return EvidenceFile(shown_name, source_in(Inputs.of_folder(folder.resolve()), name).content)
     except BotError as error:
         raise BotError(error.cause, shown_name, hint="Put a plain copy of the file there.") from error
 

@@ -48,7 +48,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
         return Place(self.file or "", self.line)
 
 
-class Answer(NamedTuple):
+class Explanation(NamedTuple):
     # `bundled` is a pack's own template, and `untraced` one whose lines could not be followed.
     kind: Literal["template", "bundled", "untraced", "copy", "header", "repin"]
     template: Place | None = None
@@ -123,29 +123,29 @@ class Explainer:
             lines.insert(text.count("\n", 0, text.index(HEADER)), [])
         return lines
 
-    def explain(self, path: RepoPath, number: int) -> Answer:
+    def explain(self, path: RepoPath, number: int) -> Explanation:
         """`number` counts the lines of the file as `render` would write it."""
         rendering = self._rendering
         if path not in rendering.targets:
             images = images_on_line(rendering, path, number)
-            return Answer("repin", values=[self._source(Origin("image", name)) for name in images])
+            return Explanation("repin", values=[self._source(Origin("image", name)) for name in images])
         output = rendering.outputs[self._instance_of(path).name][path]
         file = output.source if output.source in rendering.inputs.paths else output.source.partition(":")[0]
         if not file.endswith(TEMPLATE_SUFFIXES) and file == output.source:
-            return Answer("copy", Place(file, number))
+            return Explanation("copy", Place(file, number))
         if path not in self._lines:
             self._lines[path] = self._traced_lines(path, output)
         lines = self._lines[path]
         if lines is not None and not lines[number - 1]:
-            return Answer("header", Place(file, None))
+            return Explanation("header", Place(file, None))
         writer = writer_of(lines[number - 1]) if lines else None
         if lines is None or writer is None:
-            return Answer("untraced", Place(file, None), values=[Source(unknown=True)])
+            return Explanation("untraced", Place(file, None), values=[Source(unknown=True)])
         pieces = lines[number - 1]
         origins = _without_owners(origin for piece in pieces for origin in piece.sources)
         values = [source for piece in pieces for source in self.sources(piece.sources.intersection(origins))]
         conditions = _without_owners(conditions_of(pieces).difference(origins), origins)
-        return Answer(
+        return Explanation(
             kind="template" if writer.place.file in rendering.inputs.paths else "bundled",
             template=writer.place,
             callers=writer.surroundings.callers,

@@ -17,7 +17,7 @@ from bot.plan.rendering import Rendering
 from bot.text import Code, Line, joined
 from bot.trace.advice import Advice
 from bot.trace.drift import line_after, lines_in
-from bot.trace.explain import Answer, Explainer, Source
+from bot.trace.explain import Explainer, Explanation, Source
 from bot.trace.lines import Piece
 from bot.trace.wording import spelled
 from bot.trees.commit import CommitTree
@@ -110,7 +110,7 @@ def _may_go_on(shown: Sequence[Piece], texts: Sequence[str], index: int, edited:
     return not rest.startswith(texts[index + 1][:1])
 
 
-def _concerned(answer: Answer, edit: _Edit) -> list[Piece]:
+def _concerned(answer: Explanation, edit: _Edit) -> list[Piece]:
     """The values that an edit is to. Only in an encoded value does the data decide which lines there are."""
     if edit.text is not None and not edit.is_addition:
         return _edited_values(answer.pieces, edit.text)
@@ -128,7 +128,7 @@ def _change_of(source: Source) -> Line:
     return [Code(source.matrix or source.key or ""), f" in {spelled(source.place)}"]
 
 
-def _advice(answer: Answer, edit: _Edit, explainer: Explainer) -> Line | None:
+def _advice(answer: Explanation, edit: _Edit, explainer: Explainer) -> Line | None:
     if answer.kind == "header" and not edit.is_addition:
         return ["Restore the header, or give the target ", Code("header: false")]
     sources = explainer.sources(origin for piece in _concerned(answer, edit) for origin in piece.sources)

@@ -12,7 +12,7 @@ from bot.images import connection, lookups
 from bot.images.connection import Connection
 from bot.images.deadline import Deadline
 from bot.images.login import Login
-from bot.images.origin import Origin, origin_in
+from bot.images.origin import BuildOrigin, origin_in
 from bot.images.pins import Pin
 from bot.images.resolve import resolve
 from tests.support.images import configured, tracking, update
@@ -249,7 +249,7 @@ def test_a_failure_to_learn_the_origin_fails_no_look_up(registry, monkeypatch, f
     ],
 )
 def test_labels_are_tidied_or_dropped(source, revision, expected):
-    assert origin_in([origin_labels(source, revision)]) == Origin(*expected)
+    assert origin_in([origin_labels(source, revision)]) == BuildOrigin(*expected)
 
 
 @pytest.mark.parametrize("field", ["source", "revision"])

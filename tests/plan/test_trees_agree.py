@@ -32,7 +32,7 @@ def scatter(repository, folder, rng):
         path.unlink(missing_ok=True)
         kind = rng.choice(["file", "file", "executable", "link", "gone"])
         if kind == "link":
-            path.symlink_to("../" * (name.count("/") + 1) + "shared/linked.txt")
+            path.symlink_to("../" * (name.count("/") + 1) + "common/linked.txt")
         elif kind != "gone":
             path.write_bytes(rng.choice(CONTENTS))
             path.chmod(0o755 if kind == "executable" else 0o644)
@@ -44,7 +44,7 @@ def test_a_proposal_is_what_render_and_commit_give(repo, tmp_path, seed):
     rng = random.Random(seed)
     folder = rng.choice([".", "team a/deploy"])
     files = {"manifest-bot.yml": CONFIG, "templates/values.j2": LISTING, "fallback/kept.txt": "kept"}
-    files |= {"shared/linked.txt": "linked\n", "data/first.json": "1"}
+    files |= {"common/linked.txt": "linked\n", "data/first.json": "1"}
     repo.write({f"{folder}/{name}": text for name, text in files.items()})
     repo.write({f"{folder}/.gitattributes": ATTRIBUTES[seed]})
 
