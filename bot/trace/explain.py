@@ -1,6 +1,7 @@
 """The answer for one line of a file that the bot writes."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -27,6 +28,8 @@ from bot.trace.repinned import images_on_line
 from bot.trace.values import Origin, Place
 from bot.yaml.nodes import line_of
 from bot.yaml.paths import Item, format_path, label_of
+
+_LINE_OF_FILE_TAG = re.compile(r":\d+$")
 
 
 class Source(Struct, frozen=True, omit_defaults=True):
@@ -130,7 +133,9 @@ class Explainer:
             images = images_on_line(rendering, path, number)
             return Explanation("repin", values=[self._source(Origin("image", name)) for name in images])
         output = rendering.outputs[self._instance_of(path).name][path]
-        file = output.source if output.source in rendering.inputs.paths else output.source.partition(":")[0]
+        file = output.source
+        if file not in rendering.inputs.paths:
+            file = _LINE_OF_FILE_TAG.sub("", file)
         if not file.endswith(TEMPLATE_SUFFIXES) and file == output.source:
             return Explanation("copy", Place(file, number))
         if path not in self._lines:

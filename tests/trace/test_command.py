@@ -65,6 +65,14 @@ def test_it_answers_for_the_header_a_copy_and_the_matrix(fleet, place, status, t
     }
 
 
+def test_it_names_a_template_with_a_colon_in_its_name(repo):
+    config = "targets: {fleet: {templates: templates, output: out}}"
+    template = '{% file "web.yaml" %}\nreplicas: 2\n{% endfile %}\n'
+    repo.write({"manifest-bot.yml": config, "templates/system:web.j2": template})
+    answer = repo.bot("why", "out/web.yaml:1", "--json").json
+    assert answer["template"]["file"] == "templates/system:web.j2"
+
+
 def test_it_names_the_image_in_an_output_and_in_a_repinned_file(project):
     project.write({"runner-image": pinned(2)}).bot("render")
     assert project.bot("why", "jobs/nightly.yaml:1", "--json").json["values"] == [{"image": "runner"}]
