@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from types import BuiltinMethodType, CodeType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
-from jinja2 import BaseLoader, StrictUndefined
+from jinja2 import BaseLoader, StrictUndefined, Template
+from jinja2.environment import TemplateModule
 from jinja2.lexer import Lexer
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
@@ -29,7 +30,7 @@ from bot.render.layout_filters import joiner, safe
 from bot.render.lexer import TemplateLexer
 from bot.render.line_breaks import with_breaks_settled
 from bot.render.parts import Fragment, Literal, Part, Printed, flatten, skeleton_of
-from bot.yaml.scalars import inline_yaml
+from bot.yaml.scalars import Unplaceable, inline_yaml
 from bot.yaml.values import Tagged
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
@@ -92,10 +93,25 @@ class _Undefined(StrictUndefined):
         return f"{message}, but `{keys[close[0]]}`" if close else message
 
 
+class _Imported(TemplateModule):
+    """What `import` gives. Jinja would print its body as text, but ours is made of parts."""
+
+    def __str__(self) -> NoReturn:
+        raise Unplaceable("an imported template cannot be printed", "Call one of its macros, or use `{% include %}`.")
+
+    __html__ = __str__
+
+
+class _Template(Template):
+    def make_module(self, vars: Any = None, shared: bool = False, locals: Any = None) -> TemplateModule:
+        return _Imported(self, self.new_context(vars, shared, locals))
+
+
 class Environment(SandboxedEnvironment):
     """Its templates yield parts. Without `escape`, every part is text, as stock Jinja prints it."""
 
     code_generator_class = PartsGenerator
+    template_class = _Template
     intercepted_binops = frozenset("-*")
 
     def __init__(self, loader: BaseLoader, options: JinjaOptions, add_file: Callable[..., None], escape: bool) -> None:

@@ -128,6 +128,14 @@ def test_refusals_name_the_line(tmp_path, template, words):
     assert all(word in str(raised.value) for word in words), raised.value
 
 
+@pytest.mark.parametrize("escape", [True, False])
+@pytest.mark.parametrize("expression", ["m", "m | string", "m ~ 'x'", "m | e"])
+def test_printing_an_import_is_refused(tmp_path, expression, escape):
+    template = "{% import '_p.j2' as m %}\n{{ " + expression + " }}"
+    with pytest.raises(BotError, match=r"out\.yaml\.j2:2: an imported template cannot be printed"):
+        render(tmp_path, template, files={"templates/_p.j2": "a: 1"}, escape=escape)
+
+
 def test_an_error_in_a_partial_names_the_partial(tmp_path):
     with pytest.raises(BotError, match=r"templates/_p\.j2:2"):
         render(tmp_path, "a: 1\n{% include '_p.j2' %}", files={"templates/_p.j2": "b: 1\na: 2"})
