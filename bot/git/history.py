@@ -14,6 +14,8 @@ from bot.paths import RepoPath
 T = TypeVar("T")
 MOST_COMMITS = 200
 MOST_VERSIONS = 1000
+# The options undo the user's settings that would change what is printed.
+_LOG = ("log", "--encoding=UTF-8", "--no-show-signature", "--no-follow")
 
 
 class Commit(NamedTuple):
@@ -85,7 +87,7 @@ class History:
     def _last_change_so_far(self, tip: str, path: RepoPath) -> list[str] | None:
         """A list of the commit, or an empty one where there is none. None where the history ends too soon to tell."""
         repository = self.repository
-        commit_and_parents = repository.run("log", "-1", "--format=%H %P", tip, "--", *literal([path])).split()
+        commit_and_parents = repository.run(*_LOG, "-1", "--format=%H %P", tip, "--", *literal([path])).split()
         found = commit_and_parents[:1]
         if len(commit_and_parents) > 1 or not repository.is_shallow():
             return found
@@ -107,8 +109,9 @@ class History:
             self.refs.deepen(fully=True)
         options = ("--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames")
         span = f"{since}..{tip}" if since else tip
-        plain = ("--no-show-signature", "--no-follow", "--format=%H %ct")
-        lines = self.repository.run("log", f"-{MOST_VERSIONS}", *options, *plain, span, "--", *literal([path]))
+        lines = self.repository.run(
+            *_LOG, f"-{MOST_VERSIONS}", *options, "--format=%H %ct", span, "--", *literal([path])
+        )
         versions = []
         commit = time = ""
         for line in filter(None, lines.split("\n")):
@@ -142,10 +145,8 @@ def changed_between(repository: Repository, since: str, tip: str) -> list[RepoPa
 
 def commits_touching(repository: Repository, since: str, tip: str, paths: Sequence[RepoPath]) -> list[Commit]:
     """Newest first. A commit at a shallow edge has no parent to differ from, and is left out."""
-    options = ("--min-parents=1", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%H %s")
-    log = repository.run(
-        "log", f"-{MOST_COMMITS}", "--encoding=UTF-8", *options, f"{since}..{tip}", "--", *literal(paths)
-    )
+    options = ("--min-parents=1", "--no-renames", "--name-only", "-z", "--format=%x01%H %s")
+    log = repository.run(*_LOG, f"-{MOST_COMMITS}", *options, f"{since}..{tip}", "--", *literal(paths))
     commits: list[Commit] = []
     for field in nul_split(log):
         if field.startswith("\1"):

@@ -18,6 +18,7 @@ from bot.redact import redact
 from bot.text import clipped
 
 _QUIET_AND_PLAIN = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_OBJECT_HEADER = re.compile(r"([0-9a-f]{40,64}) (\w+) (\d+)\n")
 _HINTS = {
     "dubious ownership": "The checkout belongs to another user, as in a container job. Run the command that git names.",
 }
@@ -48,6 +49,16 @@ class GitFolders(NamedTuple):
     # What all working trees of the repository share.
     common: Path
     objects: Path
+
+
+class _ObjectReader(Git):
+    """GitPython itself takes only the 40 digits of SHA-1 for an object's id."""
+
+    def _parse_object_header(self, header_line: str) -> tuple[str, str, int]:
+        found = _OBJECT_HEADER.fullmatch(os.fsdecode(header_line))
+        if found is None:
+            raise ValueError(f"git cat-file answered {header_line!r}")
+        return found[1], found[2], int(found[3])
 
 
 class Repository:
@@ -112,7 +123,7 @@ class Repository:
     @cached_property
     def _object_reader(self) -> Git:
         """GitPython keeps one `cat-file` running for all reads."""
-        reader = Git(self.path)
+        reader = _ObjectReader(self.path)
         reader.update_environment(**self.env)
         return reader
 
@@ -126,7 +137,7 @@ class Repository:
                 self._object_reader.clear_cache()
                 self.run("rev-parse", "--git-dir")
             return None
-        return os.fsdecode(object_id), size
+        return object_id, size
 
     def read_object(self, name: str) -> bytes:
         try:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.world import BRANCH, CONFIG, services
+from tests.support.sandbox import Sandbox
+from tests.support.world import BRANCH, CONFIG, PROJECT, pinned, services
 
 
 @pytest.fixture
@@ -36,6 +37,31 @@ def test_the_same_proposal_again_is_unchanged(stale, between):
     assert stale.git("rev-parse", BRANCH) == tip
     stale.commit(services(web=3))
     assert stale.bot("propose", "--local", "--json").json["status"] == "updated"
+
+
+def test_a_repository_with_sha256_ids_keeps_its_proposal_and_its_build(tmp_path):
+    repo = Sandbox(tmp_path / "repo")
+    repo.git("init", "--quiet", "--object-format=sha256")
+    repo.write(PROJECT).bot("render")
+    repo.commit()
+    repo.write({"runner-image": pinned(2)}).bot("propose", "--local")
+    repo.git("checkout", "--quiet", "--", ".")
+
+    assert repo.bot("propose", "--local", "--json").json["status"] == "unchanged"
+
+    repo.commit(services(web=2, api=1))
+    assert repo.bot("propose", "--local", "--json").json["status"] == "updated"
+    assert f"replicas: 2\n  image: {pinned(2)}" in repo.git("show", f"{BRANCH}:out/web.yaml")
+
+
+def test_the_encoding_of_the_users_log_does_not_matter(project):
+    project.git("config", "i18n.logOutputEncoding", "UTF-16")
+    project.write({"runner-image": pinned(2)}).bot("render")
+    project.commit()
+
+    project.bot("rollback", "runner")
+
+    assert pinned(1) in project.read("out/web.yaml")
 
 
 def test_a_branch_that_is_checked_out_or_edited_is_not_moved(stale, tmp_path):

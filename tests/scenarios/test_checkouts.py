@@ -47,7 +47,7 @@ def with_unusual_settings(world):
         "log.showSignature": "true",
         "push.default": "nothing",
         "status.showUntrackedFiles": "no",
-        "i18n.logOutputEncoding": "ISO-8859-1",
+        "i18n.logOutputEncoding": "UTF-16",
     }
     for name, value in settings.items():
         clone.git("config", name, value)
