@@ -9,6 +9,7 @@ from bot.encoding import decode
 from bot.errors import BotError
 from bot.limits import MAX_INPUT_BYTES
 from bot.paths import TOP, RepoPath, child, name_from
+from bot.trees.pointers import is_pointer, not_downloaded
 from bot.trees.tree import File, LeavesTheTree, Tree
 from bot.trees.working import WorkingTree, holds_packages
 
@@ -109,6 +110,8 @@ class Inputs:
         # The tree may have held only an LFS pointer.
         if len(file.content) > MAX_INPUT_BYTES:
             raise _too_large(name)
+        if is_pointer(file.content) and self.tree.is_under_lfs(path):
+            raise not_downloaded(path)
         log.debug(f"read {path}, {len(file.content):,} bytes")
         self.files[path] = file
         return file

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from bot.config.schema import Gate
 from bot.gates.logs import LogMasker
 from bot.gates.process import gate_environment, run_command
 from bot.gates.verdict import GateResult, GateRun, judge
+from bot.git.history import changed_between
 from bot.git.repository import GitError
 from bot.git.scratch import differs_from, has_global_credentials
 from bot.paths import RepoPath
@@ -44,10 +45,12 @@ def run_once(gate: Gate, project: Project, commit: CommitTree, needed: Collectio
 
 
 def run_gates(
-    rendering: Rendering, commit: CommitTree, base: CommitTree | None, names: Iterable[str]
+    rendering: Rendering, commit: CommitTree, base: CommitTree | None, names: Collection[str]
 ) -> dict[str, GateResult]:
     project = rendering.project
     needed = {*rendering.lock.outputs, *rendering.inputs.files}
+    if names and base and commit.may_use_lfs:
+        needed.update(changed_between(commit.repository, base.commit, commit.commit))
     masker = LogMasker(rendering)
     results = {}
     for name in names:

@@ -18,6 +18,9 @@ LFS_SETTINGS = (
     ("filter.lfs.process", "git-lfs filter-process"),
     ("filter.lfs.required", "true"),
 )
+# A user's settings could otherwise make git-lfs answer with the pointer, and report success.
+_NO_SKIPPING_SETTINGS = (("lfs.fetchinclude", ""), ("lfs.fetchexclude", ""), ("lfs.skipdownloaderrors", "false"))
+_NO_SKIPPING_VARIABLES = {"GIT_LFS_SKIP_SMUDGE": "0", "GIT_LFS_SKIP_DOWNLOAD_ERRORS": "0"}
 
 
 class Conversion(NamedTuple):
@@ -29,6 +32,10 @@ class Conversion(NamedTuple):
     checks_out_crlf: bool = False
     # `ident` or `working-tree-encoding`.
     is_recoded: bool = False
+
+    @property
+    def is_lfs(self) -> bool:
+        return self.filter == LFS
 
     @property
     def rewrites_content(self) -> bool:
@@ -79,7 +86,7 @@ class Converter:
             return self.repository
         if not shutil.which("git-lfs"):
             raise PathError("this file is under Git LFS, which is not installed", path, hint="Install git-lfs.")
-        return self.repository.with_config(LFS_SETTINGS).with_env({"GIT_LFS_SKIP_SMUDGE": "0"})
+        return self.repository.with_config(LFS_SETTINGS + _NO_SKIPPING_SETTINGS).with_env(_NO_SKIPPING_VARIABLES)
 
     def checked_out(self, path: RepoPath, blob: str) -> bytes:
         """A blob as a checkout would write it at this path."""

@@ -85,8 +85,11 @@ def _written_paths(carry: Carry, checkout: WorkingTree, repository: Repository) 
     return carry.with_whole_evidence(changed | rewritten), present
 
 
-def collect(carry: Carry, repository: Repository) -> Brought:
-    """What the working tree of `repository` brings. `carry` may come from the config of another commit."""
+def collect(carry: Carry, repository: Repository, committed: CommitTree) -> Brought:
+    """What the working tree of `repository` brings. `carry` may come from the config of another commit.
+
+    `committed` is its HEAD, in a repository that has the credentials to download from Git LFS.
+    """
     if carry.is_empty:
         return Brought({})
     project = carry.project
@@ -95,7 +98,6 @@ def collect(carry: Carry, repository: Repository) -> Brought:
     ignored = checkout.ignored(present)
     refusal: BotError | None = next((ignored_error(path, rule) for path, rule in sorted(ignored.items())), None)
     files = {}
-    committed = CommitTree(repository, repository.head())
     territory = Territory(project, find_neighbours(project) if written else [])
     for path in sorted(written - ignored.keys()):
         try:

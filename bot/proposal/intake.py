@@ -48,7 +48,9 @@ class Intake:
             self._last_failure = error
 
     def _collect(self, carry: Carry, base: CommitTree | None) -> tuple[Build, list[Staged]] | None:
-        brought = collect(carry, self._checkout)
+        repository = self.inbox.refs.repository
+        built_from = CommitTree(repository, self._checkout.head())
+        brought = collect(carry, self._checkout, built_from)
         if brought.refusal:
             self._refusals[str(brought.refusal)] = brought.refusal
         if not (brought.files or self._is_fresh):
@@ -58,8 +60,6 @@ class Intake:
             # This run still drafts with them. If the gates pass on the whole proposal, the pull request keeps them.
             log.debug("a gate with `before_push` objects to the build's files, so they are not saved")
             self.inbox.is_read_only = True
-        repository = self.inbox.refs.repository
-        built_from = CommitTree(repository, self._checkout.head())
         staged = [built_from.stage(path, file) for path, file in sorted(brought.files.items())]
         committed = repository.read_commit(built_from.commit).time
         return Build(built_from.commit, committed, [file.change for file in staged], self._is_fresh), staged

@@ -22,4 +22,4 @@ def is_objected_to(files: Files, project: Project, base: CommitTree) -> bool:
     with_files = scratch_commit(plan, base)
     early = [gate for gate in project.config.gates.values() if gate.before_push]
     failing = (gate for gate in early if not run_once(gate, project, with_files, files).passed)
-    return any(run_once(gate, project, base).passed for gate in failing)
+    return any(run_once(gate, project, base, files).passed for gate in failing)

@@ -14,6 +14,7 @@ import yaml
 from bot.data.inputs import Inputs
 from bot.data.records import Record
 from bot.errors import BotError
+from bot.render.plugin_reads import PluginReads
 from bot.yaml.values import Blank, SpelledFloat, SpelledInt, Switch
 
 
@@ -48,6 +49,7 @@ class Plugins:
         self._folders = {inputs.on_disk(name).parent: posixpath.dirname(inputs.real_name(name)) for name in names}
         self._preparers: list[tuple[str, Callable[[dict[str, Any]], Any]]] = []
         self._modules_before: set[str] = set()
+        self.reads = PluginReads(inputs.tree)
         self.filters: dict[str, Any] = {}
         self.tests: dict[str, Any] = {}
         self.globals: dict[str, Any] = {}
@@ -129,7 +131,7 @@ class Plugins:
         # Last, so that a file of the project cannot take the place of a module that the bot needs.
         sys.path += map(str, self._folders)
         try:
-            with chdir(self._inputs.on_disk()), redirect_stdout(sys.stderr):
+            with chdir(self._inputs.on_disk()), redirect_stdout(sys.stderr), self.reads.watching():
                 for name in self._names:
                     self._load(name)
                 yield

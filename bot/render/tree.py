@@ -145,7 +145,9 @@ def render_templates(
             # Frees the memory of each draft as its output takes its place.
             draft.parts = []
             if text:
-                add_output(outputs, draft.path, Output(text.encode(), draft.source, draft.executable))
+                content = text.encode()
+                plugins.reads.refuse_pointer_in(content, draft.source)
+                add_output(outputs, draft.path, Output(content, draft.source, draft.executable))
     return outputs
 
 

@@ -8,19 +8,19 @@ from pathlib import Path
 
 from bot.git import objects
 from bot.git.commits import Staged, TreeChange
-from bot.git.conversion import LFS, Conversion, Converter
+from bot.git.conversion import Conversion, Converter
 from bot.git.ignoring import ignore_rules
 from bot.git.objects import ABSENT_MODE, EXECUTABLE_MODE, FILE_MODE, FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, Entry
 from bot.git.repository import Repository
 from bot.git.scratch import check_out, note_as_unchanged, paths_under_lfs, with_files_of
 from bot.paths import TOP, RepoPath, is_outside, is_within, leaf, name_from, parent
 from bot.scratch import scratch_folder
+from bot.trees.pointers import POINTER_START
 from bot.trees.tree import File, Kind, Tree, absent_submodule
 from bot.trees.working import WorkingTree
 
 _KINDS: dict[str, Kind] = {FOLDER_MODE: "folder", LINK_MODE: "link", SUBMODULE_MODE: "submodule"}
 _RULE_FILES = (".gitattributes", ".gitignore", ".lfsconfig")
-_LFS_POINTER = b"version https://git-lfs"
 
 
 class CommitTree(Tree):
@@ -170,6 +170,19 @@ class CommitTree(Tree):
         places = {path: self._innermost(path) for path in paths}
         return {path for path, (owner, inner_path) in places.items() if owner._conversion(inner_path).hides_content}
 
+    def is_under_lfs(self, path: RepoPath) -> bool:
+        owner, inner_path = self._innermost(path)
+        return owner._conversion(inner_path).is_lfs
+
+    @cached_property
+    def may_use_lfs(self) -> bool:
+        """Whether any attribute names Git LFS. Submodules are not asked."""
+        rules = [self.stored_bytes(path) for path in self._rule_files if leaf(path) == ".gitattributes"]
+        uncommitted = self.repository.folders.common / "info/attributes"
+        if uncommitted.exists():
+            rules.append(uncommitted.read_bytes())
+        return any(b"filter=lfs" in text for text in rules)
+
     def differing(self, files: Mapping[RepoPath, File]) -> list[RepoPath]:
         return [path for path, file in files.items() if not self._holds(path, file)]
 
@@ -200,7 +213,7 @@ class CommitTree(Tree):
         blob = self._converter.store(path, file.content)
         change = TreeChange(path, old.mode, _mode_of(file), old.id, blob)
         # Git LFS stores an empty file, and a file that is a pointer already, as they are.
-        is_pointer = conversion.filter == LFS and blob != objects.blob_id(file.content, self._hash_name)
+        is_pointer = conversion.is_lfs and blob != objects.blob_id(file.content, self._hash_name)
         return Staged(change, lfs_object=hashlib.sha256(file.content).hexdigest() if is_pointer else None)
 
     def check_out(self, folder: Path, needed: Collection[RepoPath] = ()) -> None:
@@ -214,8 +227,10 @@ class CommitTree(Tree):
             if (repository.path / ".git").exists() and repository.has_commit(commit):
                 inside = [RepoPath(name_from(path, file)) for file in needed if is_within(file, path)]
                 CommitTree(repository, commit).check_out(folder / path, inside)
-        under_lfs = paths_under_lfs(self.repository, folder) if self._has_attributes else []
-        wanted = [path for path in under_lfs if path in needed or self._is_downloaded(path)]
+        under_lfs = paths_under_lfs(self.repository, folder) if self.may_use_lfs else []
+        # A symlink has attributes too, and a write to it would reach another file.
+        pointers = [path for path in under_lfs if self.kind(path) == "file"]
+        wanted = [path for path in pointers if path in needed or self._is_downloaded(path)]
         for path in wanted:
             (folder / path).write_bytes(self.content(path) or b"")
         if wanted:
@@ -223,7 +238,7 @@ class CommitTree(Tree):
 
     def _is_downloaded(self, path: RepoPath) -> bool:
         checkout = WorkingTree(self.repository.path)
-        return checkout.kind(path) == "file" and not checkout.starts_with(path, _LFS_POINTER)
+        return checkout.kind(path) == "file" and not checkout.starts_with(path, POINTER_START)
 
     @cached_property
     def _checkout(self) -> Path:

@@ -81,6 +81,9 @@ class Overlay(Tree):
     def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
         return self.below.filtered(paths)
 
+    def is_under_lfs(self, path: RepoPath) -> bool:
+        return self.below.is_under_lfs(path)
+
     @cached_property
     def _copy(self) -> Path:
         folder = scratch_folder()

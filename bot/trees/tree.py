@@ -69,6 +69,10 @@ class Tree(ABC):
         """The paths that git stores through a filter other than LFS, which may encrypt them."""
 
     @abstractmethod
+    def is_under_lfs(self, path: RepoPath) -> bool:
+        """Whether a Git LFS pointer at this path stands for other content."""
+
+    @abstractmethod
     def on_disk(self) -> Path:
         """A folder with these files, for a plugin. Where there is none yet, one is made."""
 

@@ -179,5 +179,10 @@ class WorkingTree(Tree):
             return set()
         return {path for path in paths if self._conversion_of(path).hides_content}
 
+    def is_under_lfs(self, path: RepoPath) -> bool:
+        owner, inner_path = self._innermost(path)
+        # An archive of a repository has its pointers, and no git to ask.
+        return not owner.is_in_git or owner._conversion_of(inner_path).is_lfs
+
     def on_disk(self) -> Path:
         return self.root

@@ -62,6 +62,35 @@ def test_data_is_downloaded_and_a_carried_file_is_uploaded(world):
     assert world.maintainer.git("show", "HEAD:up/report.bin").startswith(POINTER)
 
 
+def test_a_build_replaces_a_carried_file_that_its_checkout_did_not_download(world):
+    world.start({".gitattributes": f"up/* {IN_LFS}", "up/report": "old"}, "carry: [up/*]")
+
+    world.build({"up/report": "new"}, expect="created")
+
+    assert world.read("up/report") == "new"
+
+
+def test_a_gate_gets_the_content_of_a_file_that_an_earlier_build_brought(world):
+    config = "carry: [up/*]\ngates: {reads: {run: grep -q built up/report}}"
+    world.start({".gitattributes": f"up/* {IN_LFS}"}, config)
+    world.build({"up/report": "built"}, expect="created")
+    world.push(services(web=2, api=1))
+
+    result = world.propose(checkout=world.clone(), expect="updated")
+
+    assert result.json["gates"] == {"reads": "passed"}
+
+
+def test_a_file_that_an_early_gate_objects_to_is_not_uploaded(world):
+    config = "carry: [up/*]\ngates: {reads: {run: grep -q sound up/report, before_push: true}}"
+    world.start({".gitattributes": f"up/* {IN_LFS}", "up/report": "sound"}, config)
+
+    world.build({"up/report": "leaked"}, expect="blocked", status=1)
+
+    assert [write for write in world.writes if write.startswith("PUT")] == []
+    assert "refs/manifest-bot/inbox" not in world.maintainer.git("ls-remote", "origin")
+
+
 def test_an_unrelated_file_is_not_downloaded_even_for_a_gate(world):
     world.start(UNRELATED, "gates: {fine: {run: 'true'}}").push(services(web=2))
 

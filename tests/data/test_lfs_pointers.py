@@ -1,0 +1,100 @@
+"""A checkout that has Git LFS pointers in place of content."""
+
+import shutil
+
+import pytest
+
+from tests.support.sandbox import Sandbox
+from tests.support.world import BRANCH
+
+pytestmark = pytest.mark.usefixtures("lfs")
+
+IN_LFS = "filter=lfs diff=lfs merge=lfs -text"
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'1' * 64}\nsize 4\n"
+TABLE = {
+    "manifest-bot.yml": "targets: {t: {templates: t, output: out, data: [{rows: rows.csv}]}}",
+    "rows.csv": "name\na\nb\nc\n",
+    "t/count.yaml.j2": "n: {{ rows | length }}\n",
+    "t/cert.pem": "real\n",
+    "t/_partial.txt": "hello",
+    "t/greeting.txt.j2": "{% include '_partial.txt' %}\n",
+}
+PLUGIN_READS = {
+    "open": "return Path('big/value').read_text()",
+    "swallowed": "with suppress(Exception): return Path('big/value').read_text()",
+    "argument": "return check_output(['head', '-c', '4', 'value'], cwd='big', text=True)",
+    "shell": "return check_output('head -c 4 big/value', shell=True, text=True)",
+}
+
+
+def with_plugin(statement):
+    plugin = f"""
+        from contextlib import suppress
+        from pathlib import Path
+        from subprocess import check_output
+        def value():
+            {statement}
+            return "fallback"
+        GLOBALS = {{"value": value}}
+    """
+    return {
+        ".gitattributes": f"big/* {IN_LFS}",
+        "manifest-bot.yml": "targets: {t: {templates: t, output: out, plugins: [plugin.py]}}",
+        "plugin.py": plugin,
+        "big/value": "real",
+        "t/a.yaml.j2": "v: {{ value() }}\n",
+    }
+
+
+def clone_with_pointers(repo):
+    clone = Sandbox(repo.path.with_name("clone"))
+    repo.run("git", "clone", "--quiet", ".", clone.path, env={"GIT_LFS_SKIP_SMUDGE": "1"}, check=True)
+    return clone
+
+
+@pytest.mark.parametrize("path", ["rows.csv", "t/cert.pem", "t/_partial.txt", "t/greeting.txt.j2"])
+def test_an_input_that_is_a_pointer_is_refused(repo, path):
+    repo.write({**TABLE, ".gitattributes": f"{path} {IN_LFS}"}).bot("render")
+    repo.commit()
+
+    clone_with_pointers(repo).refuses("render", says=[path, "git lfs pull"])
+
+
+def test_so_it_is_in_an_archive_of_the_repository(repo):
+    shutil.rmtree(repo.path / ".git")
+
+    repo.write({**TABLE, "rows.csv": POINTER}).refuses("render", says=["rows.csv", "git lfs pull"])
+
+
+def test_a_pointer_that_is_not_under_lfs_is_content(repo):
+    repo.write({**TABLE, "t/sample.txt": POINTER}).bot("render")
+
+    assert repo.read("out/sample.txt") == POINTER
+
+
+@pytest.mark.parametrize("statement", PLUGIN_READS.values(), ids=PLUGIN_READS)
+def test_a_plugin_gets_the_content_or_a_refusal(repo, statement):
+    repo.commit(with_plugin(statement))
+    clone = clone_with_pointers(repo)
+    before = clone.snapshot()
+
+    clone.refuses("render", says=["big/value", "git lfs pull"])
+    clone.bot("propose", "--local")
+
+    assert clone.git("show", f"{BRANCH}:out/a.yaml").endswith("v: real")
+    assert clone.snapshot() == before
+
+
+def test_a_pointer_that_a_plugins_program_passes_on_is_refused(repo):
+    repo.commit(with_plugin("return check_output('cat big/*', shell=True, text=True)"))
+
+    clone_with_pointers(repo).refuses("propose", "--local", says=["t/a.yaml.j2", "Git LFS pointer"])
+
+
+def test_an_input_is_downloaded_even_if_the_settings_exclude_it(repo):
+    repo.commit({**TABLE, ".gitattributes": f"*.csv {IN_LFS}", ".lfsconfig": "[lfs]\nfetchexclude = *\n"})
+    clone = clone_with_pointers(repo)
+
+    clone.bot("propose", "--local")
+
+    assert clone.git("show", f"{BRANCH}:out/count.yaml").endswith("n: 3")
