@@ -81,3 +81,8 @@ def redact(text: str, *, urls: bool = True) -> str:
             for form in (basic_credentials(token), base64.b64encode(token.encode()).decode(), quote(token), token):
                 text = text.replace(form, MASK)
     return with_masks(text, list(shaped_secrets(text))) if urls else text
+
+
+def without_login(address: str) -> str:
+    """A web address with no user, password or token."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", address)

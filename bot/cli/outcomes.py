@@ -12,6 +12,7 @@ from bot.ledger.report import ledger_states
 from bot.plan.model import file_lists
 from bot.proposal.decide import Status
 from bot.proposal.draft import Draft
+from bot.proposal.grant import is_granted
 from bot.proposal.outcome import LaneOutcome, RunOutcome
 from bot.review.terminal import gate_lines
 
@@ -54,6 +55,8 @@ def _tell(lane: LaneOutcome, *, with_review: bool, print_body: bool, dry_run: bo
         say(f"{_status(lane)}: {draft.lane.branch} (a dry run: nothing was written)")
         for action in lane.actions:
             say(f"  would {action}")
+        if draft.changes and is_granted(draft) and lane.status in ("created", "updated", "unchanged"):
+            say("  would merge it, if every condition of the grant holds")
     else:
         because = f" ({lane.reason.removesuffix('.')})" if lane.reason else ""
         say(f"{_status(lane)}: {_MEANINGS[_status(lane)].format(branch=draft.lane.branch)}{because}.")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from bot.redact import without_login
+
 _SOURCE_KEY = "org.opencontainers.image.source"
 _REVISION_KEY = "org.opencontainers.image.revision"
 _MAX_LENGTH = 200
@@ -31,7 +33,7 @@ def _source(label: object) -> str | None:
         return None
     address = re.sub(r"^git@([^:/]+):", r"https://\1/", label.strip())
     # A build may have cloned with a token in the address.
-    address = re.sub(r"^(https?://)[^/]*@", r"\1", address)
+    address = without_login(address)
     address = re.split("[?#]", address)[0].rstrip("/").removesuffix(".git")
     return address if is_source(address) else None
 

@@ -18,11 +18,15 @@ class Resolution(Struct, frozen=True):
     failures: dict[str, str]
 
 
+def require_image(name: str, images: Mapping[str, Image], config_name: str) -> None:
+    if name not in images:
+        raise BotError(f"no image is named `{name}`", config_name, hint=nearest(name, list(images)))
+
+
 def images_named(names: Collection[str], images: Mapping[str, Image], config_name: str) -> Mapping[str, Image]:
     """The images that a command line names, or all of them where it names none."""
     for name in names:
-        if name not in images:
-            raise BotError(f"no image is named `{name}`", config_name, hint=nearest(name, list(images)))
+        require_image(name, images, config_name)
     return {name: images[name] for name in names} or images
 
 

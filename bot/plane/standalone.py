@@ -1,7 +1,6 @@
 """`plane workspaces`: the pack with no config and no lock. It replaces only generated files, and prunes nothing."""
 
 import os
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,13 +19,13 @@ from bot.plan.model import Change
 from bot.plan.write import write_plan
 from bot.plane.header import header_for, is_generated
 from bot.plane.pack import build, check
+from bot.redact import without_login
 from bot.render.output import HEADER, Output
 from bot.trees.overlay import Overlay
 from bot.trees.tree import File
 from bot.trees.working import WorkingTree
 
 _IMAGE = "runner"
-_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 
 
 def loop_settings(repo: str | None, commit: str | None, populations: Sequence[str]) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def loop_settings(repo: str | None, commit: str | None, populations: Sequence[st
         try:
             here = Repository(Path.cwd())
             # A checkout's address may hold a token, which must not end up in a manifest.
-            repo = repo or _CREDENTIALS.sub(r"\1", here.origin_url())
+            repo = repo or without_login(here.origin_url())
             commit = commit or here.head()
         except BotError as error:
             hint = "Pass --loop-repo and --loop-commit."

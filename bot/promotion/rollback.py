@@ -5,10 +5,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.data.shapes import nearest
 from bot.errors import BotError
 from bot.git.repository import repository_at
 from bot.images.pins import Pin
+from bot.images.resolve import require_image
 from bot.plan.evaluate import Evaluator
 from bot.plan.guard import GuardedPlan
 from bot.plan.lock import Lock, Slot
@@ -29,9 +29,7 @@ class Rollback(NamedTuple):
 
 
 def _slot(project: Project, lock: Lock, image: str, environment: str | None) -> Slot:
-    if image not in project.config.images:
-        hint = nearest(image, list(project.config.images))
-        raise BotError(f"no image is named `{image}`", project.config_name, hint=hint)
+    require_image(image, project.config.images, project.config_name)
     if Slot(image, environment) in lock.pins:
         return Slot(image, environment)
     environments = [slot.environment for slot in lock.pins if slot.image == image and slot.environment]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bot.config.project import Project
 from bot.gates.run import run_once
+from bot.plan.lock import listed_outputs
 from bot.proposal.concerns import Concern
 from bot.proposal.outcome import LaneOutcome
 from bot.text import Code, Line
@@ -21,11 +22,13 @@ def failing_on_base(
         for name, result in outcome.gates.items()
         if result.verdict == "inherited" and not result.blocks
     }
-    return {
-        name: base.commit
-        for name in sorted(excused | listed.keys())
-        if name in gates and (listed.get(name) == base.commit or not run_once(gates[name], project, base).passed)
-    }
+
+    def still_fails(name: str) -> bool:
+        if listed.get(name) == base.commit:
+            return True
+        return not run_once(gates[name], project, base, listed_outputs(base, project.lock_path)).passed
+
+    return {name: base.commit for name in sorted(excused | listed.keys()) if name in gates and still_fails(name)}
 
 
 def inherited_concerns(failing: Mapping[str, str]) -> list[Concern]:

@@ -5,6 +5,7 @@ from bot.gates.run import run_once
 from bot.plan.commit import scratch_commit
 from bot.plan.compare import make_plan
 from bot.plan.guard import guard
+from bot.plan.lock import listed_outputs
 from bot.proposal.judge import Files
 from bot.trees.commit import CommitTree
 from bot.trees.overlay import Overlay
@@ -21,5 +22,6 @@ def is_objected_to(files: Files, project: Project, base: CommitTree) -> bool:
         return False
     with_files = scratch_commit(plan, base)
     early = [gate for gate in project.config.gates.values() if gate.before_push]
-    failing = (gate for gate in early if not run_once(gate, project, with_files, files).passed)
-    return any(run_once(gate, project, base, files).passed for gate in failing)
+    needed = {*files, *listed_outputs(base, project.lock_path)}
+    failing = (gate for gate in early if not run_once(gate, project, with_files, needed).passed)
+    return any(run_once(gate, project, base, needed).passed for gate in failing)

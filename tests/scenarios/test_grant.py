@@ -185,8 +185,8 @@ def test_a_request_for_changes_stops_it_on_gitea_too(on_gitea, registry):
     assert lanes(on_gitea.propose())["dev web"] == "merged"
 
 
-def test_a_dry_run_merges_nothing(ready):
-    assert_a_run_merges_nothing(ready, "--dry-run")
+def test_a_dry_run_merges_nothing_and_says_that_a_real_one_may(ready):
+    assert "would merge it" in assert_a_run_merges_nothing(ready, "--dry-run").output
 
 
 @pytest.mark.parametrize(
