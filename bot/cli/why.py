@@ -17,7 +17,7 @@ from bot.plan.scope import Access
 from bot.text import counted
 from bot.trace.advice import with_backticks
 from bot.trace.drift import line_after, lines_in
-from bot.trace.explain import Explainer, Explanation, Source
+from bot.trace.explain import Explainer, Explanation, ValueSource
 from bot.trace.repinned import is_repinned
 from bot.trace.wording import described, spelled
 
@@ -74,7 +74,7 @@ def _rendered_number(project: Project, path: RepoPath, rendered: bytes, number: 
     return rendered_number
 
 
-def _source_rows(heading: str, sources: list[Source]) -> Iterator[tuple[str, str]]:
+def _source_rows(heading: str, sources: list[ValueSource]) -> Iterator[tuple[str, str]]:
     for source in sources[:_MOST_SOURCES]:
         yield heading, with_backticks(described(source))
     if len(sources) > _MOST_SOURCES:
@@ -91,7 +91,7 @@ def _rows(answer: Explanation) -> Iterator[tuple[str, str]]:
     yield from _source_rows("Depends on", answer.conditions)
 
 
-def _as_json(sources: list[Source]) -> object:
+def _as_json(sources: list[ValueSource]) -> object:
     return msgspec.to_builtins([msgspec.structs.replace(source, key=None) for source in sources])
 
 

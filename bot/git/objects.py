@@ -18,7 +18,7 @@ ABSENT_MODE = "000000"
 _SHA1_DIGITS = 40
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """One line of a git tree."""
 
     mode: str
@@ -39,11 +39,11 @@ def blob_id(content: bytes, hash_name: str) -> str:
     return hashlib.new(hash_name, b"blob %d\0" % len(content) + content).hexdigest()
 
 
-def read_tree(repository: Repository, tree: str) -> dict[str, Entry]:
+def read_tree(repository: Repository, tree: str) -> dict[str, TreeEntry]:
     """The entries of one tree object, by name."""
     entry = re.compile(rb"0?(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
     found = entry.findall(repository.read_object(tree))
-    return {os.fsdecode(name): Entry(mode.decode(), raw_id.hex()) for mode, name, raw_id in found}
+    return {os.fsdecode(name): TreeEntry(mode.decode(), raw_id.hex()) for mode, name, raw_id in found}
 
 
 def list_paths(repository: Repository, commit: str) -> bytes:

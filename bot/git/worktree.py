@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from bot.git.objects import SUBMODULE_MODE, Entry
+from bot.git.objects import SUBMODULE_MODE, TreeEntry
 from bot.git.repository import Repository, literal, nul_split, quoted
 from bot.paths import RepoPath
 
@@ -23,17 +23,17 @@ def _pathspecs(paths: Collection[RepoPath]) -> list[str]:
     return ["--", *literal(paths)] if len(paths) <= _MOST_PATHSPECS else []
 
 
-def index_entries(repository: Repository, paths: Collection[RepoPath]) -> dict[RepoPath, list[Entry]]:
+def index_entries(repository: Repository, paths: Collection[RepoPath]) -> dict[RepoPath, list[TreeEntry]]:
     """What the index holds for each of these paths. One that is in conflict has several entries."""
     wanted = set(paths)
-    entries: dict[RepoPath, list[Entry]] = {}
+    entries: dict[RepoPath, list[TreeEntry]] = {}
     if not wanted:
         return entries
     for line in nul_split(repository.run("ls-files", "--stage", "-z", *_pathspecs(wanted))):
         about, _, path = line.partition("\t")
         mode, blob, _stage = about.split()
         if path in wanted:
-            entries.setdefault(RepoPath(path), []).append(Entry(mode, blob))
+            entries.setdefault(RepoPath(path), []).append(TreeEntry(mode, blob))
     return entries
 
 

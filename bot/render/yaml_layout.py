@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from bot.render.parts import Hole
-from bot.render.yaml_slots import Slot
+from bot.render.yaml_slots import YamlSlot
 from bot.yaml.scalars import Unplaceable, inline_yaml
 from bot.yaml.values import Spelled, yaml_number
 
@@ -34,7 +34,7 @@ def duplicate_key(key: str, offset: int, earlier: int) -> LayoutError:
 
 
 # A mapping that has keys from data: the offset of each fixed key, and the slots of the others.
-OpenMapping = tuple[dict[str, int], list[Slot]]
+OpenMapping = tuple[dict[str, int], list[YamlSlot]]
 
 
 class Layout(Struct):
@@ -42,7 +42,7 @@ class Layout(Struct):
 
     # The skeleton with a `%s` for each slot.
     template: str
-    slots: list[Slot]
+    slots: list[YamlSlot]
     hole_offsets: list[int]
     open_mappings: list[OpenMapping]
 

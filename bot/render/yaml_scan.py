@@ -16,7 +16,17 @@ from yaml import events
 from bot.limits import MAX_DEPTH
 from bot.render.parts import BLOCK_MAPPING, MARKS, count_marks
 from bot.render.yaml_layout import Layout, LayoutError, OpenMapping, duplicate_key, key_identity
-from bot.render.yaml_slots import STRUCTURE_HINT, Alone, Block, Comment, Joined, Leading, Nested, Slot, single_quoted
+from bot.render.yaml_slots import (
+    STRUCTURE_HINT,
+    Alone,
+    Block,
+    CommentSlot,
+    Joined,
+    Leading,
+    Nested,
+    YamlSlot,
+    single_quoted,
+)
 from bot.yaml.reader import syntax_error
 from bot.yaml.scalars import double_quoted, flow_string, yaml_key, yaml_string
 from bot.yaml.values import read_scalar
@@ -42,7 +52,7 @@ class _Collection(Struct):
     is_flow: bool
     children: int = 0
     fixed_keys: dict[str, int] = {}
-    key_slots: list[Slot] = []
+    key_slots: list[YamlSlot] = []
     # The holes that are `to_yaml` of some of its entries.
     nested: list[int] = []
 
@@ -92,7 +102,7 @@ class _Scanner:
             self.hole_offsets = [match.start() for match in MARKS.finditer(skeleton)]
         self.ends = [end - 1 for _, end in self.spans]
         self.pieces: list[str] = []
-        self.slots: list[Slot] = []
+        self.slots: list[YamlSlot] = []
         self.open_mappings: list[OpenMapping] = []
         self.position = 0
         self.next_hole = 0
@@ -186,7 +196,7 @@ class _Scanner:
     def starts_line(self, position: int) -> bool:
         return not self.text[position - self.column(position) : position].strip()
 
-    def slot(self, event: Any, parent: _Collection, is_key: bool, is_document: bool) -> Slot:
+    def slot(self, event: Any, parent: _Collection, is_key: bool, is_document: bool) -> YamlSlot:
         """Add the slot of a scalar that holds a hole."""
         start = event.start_mark.index
         end = event.end_mark.index
@@ -195,7 +205,7 @@ class _Scanner:
         first = bisect_left(self.ends, start)
         last = bisect_left(self.ends, end, first)
         starts_line = is_document or self.starts_line(start)
-        slot: Slot
+        slot: YamlSlot
         if not event.style and event.value in (_KEY, _ITEM) and not parent.is_flow:
             start, end = self.spans[first]
             if event.value == _KEY and not is_key:
@@ -267,14 +277,14 @@ class _Scanner:
             blank_lines="\n" * match["blank"].count("\n"),
         )
 
-    def add(self, start: int, end: int, slot: Slot | None) -> None:
+    def add(self, start: int, end: int, slot: YamlSlot | None) -> None:
         """Take the text up to a slot. A hole that no scalar holds is in a comment."""
         while self.next_hole < len(self.spans) and self.ends[self.next_hole] < start:
-            self._append(*self.spans[self.next_hole], Comment(self.next_hole))
+            self._append(*self.spans[self.next_hole], CommentSlot(self.next_hole))
             self.next_hole += 1
         self._append(start, end, slot)
 
-    def _append(self, start: int, end: int, slot: Slot | None) -> None:
+    def _append(self, start: int, end: int, slot: YamlSlot | None) -> None:
         self.pieces.append(self.text[self.position : start].replace("%", "%%"))
         self.position = end
         if slot:

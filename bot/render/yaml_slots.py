@@ -30,7 +30,7 @@ def single_quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'" if is_one_line(text) else double_quoted(text)
 
 
-class Slot(Struct, gc=False):
+class YamlSlot(Struct, gc=False):
     """A stretch of the skeleton that is written anew for each output. Its holes begin at `first`."""
 
     first: int
@@ -43,14 +43,14 @@ class Slot(Struct, gc=False):
         raise NotImplementedError
 
 
-class Comment(Slot):
+class CommentSlot(YamlSlot):
     """A value inside a comment."""
 
     def write(self, holes: list[Hole]) -> str:
         return as_comment(holes[self.first].value)
 
 
-class Alone(Slot):
+class Alone(YamlSlot):
     """A value that is the whole scalar, and so keeps its type."""
 
     in_flow: bool
@@ -85,7 +85,7 @@ class Alone(Slot):
         return write(value, in_flow=self.in_flow)
 
 
-class Joined(Slot):
+class Joined(YamlSlot):
     """A string of template text and values. `template` has a `%s` for each, up to the hole `end`."""
 
     end: int
@@ -117,7 +117,7 @@ class Leading(Joined):
         return self.quote(text)
 
 
-class Block(Slot):
+class Block(YamlSlot):
     """A `|` or `>` scalar, from its header to its last line."""
 
     end: int
@@ -164,7 +164,7 @@ class Block(Slot):
         return f"{header}{self.comment}\n{lines}{blank_lines}"
 
 
-class Nested(Slot):
+class Nested(YamlSlot):
     """`to_yaml` of a mapping or list at the start of a line. Its lines align with its first, whatever the filters."""
 
     column: int

@@ -8,7 +8,7 @@ from jinja2 import nodes
 from jinja2.compiler import Frame
 
 from bot.render.compiler import PartsGenerator
-from bot.trace.operations import CHANGING_METHODS, Step
+from bot.trace.operations import CHANGING_METHODS, TraceStep
 from bot.trace.recorder import Shape
 
 _RECORDER = "environment.recorder"
@@ -36,42 +36,42 @@ _ATTRIBUTE_ARGUMENTS = {
 }
 
 
-def _filter_step(node: nodes.Filter) -> Step:
+def _filter_step(node: nodes.Filter) -> TraceStep:
     keywords = [str(keyword.key) for keyword in node.kwargs]
     position = _ATTRIBUTE_ARGUMENTS.get(node.name)
     if position and position <= len(node.args):
-        return Step("filter", node.name, position)
+        return TraceStep("filter", node.name, position)
     if "attribute" in keywords:
-        return Step("filter", node.name, 1 + len(node.args) + keywords.index("attribute"))
-    return Step("filter", node.name)
+        return TraceStep("filter", node.name, 1 + len(node.args) + keywords.index("attribute"))
+    return TraceStep("filter", node.name)
 
 
-def _call_step(node: nodes.Call) -> Step:
+def _call_step(node: nodes.Call) -> TraceStep:
     keywords = () if node.dyn_args or node.dyn_kwargs else tuple(str(keyword.key) for keyword in node.kwargs)
     if isinstance(node.node, nodes.Getattr):
-        return Step("method", node.node.attr, keywords=keywords)
-    return Step("call", keywords=keywords)
+        return TraceStep("method", node.node.attr, keywords=keywords)
+    return TraceStep("call", keywords=keywords)
 
 
-def _step_of(node: nodes.Expr) -> Step:
+def _step_of(node: nodes.Expr) -> TraceStep:
     match node:
         case nodes.Getattr():
-            return Step("member", node.attr)
+            return TraceStep("member", node.attr)
         case nodes.Getitem(arg=nodes.Slice() as bounds):
-            return Step("part", keywords=tuple(name for name in bounds.fields if getattr(bounds, name)))
+            return TraceStep("part", keywords=tuple(name for name in bounds.fields if getattr(bounds, name)))
         case nodes.Getitem():
-            return Step("member")
+            return TraceStep("member")
         case nodes.Filter():
             return _filter_step(node)
         case nodes.Test():
-            return Step("test", node.name)
+            return TraceStep("test", node.name)
         case nodes.Call():
             return _call_step(node)
         case nodes.Compare() if [operand.op for operand in node.ops] in (["in"], ["notin"]):
-            return Step("membership")
+            return TraceStep("membership")
         case nodes.Not():
-            return Step("test", "not")
-    return Step(_RULES.get(type(node), "operation"))
+            return TraceStep("test", "not")
+    return TraceStep(_RULES.get(type(node), "operation"))
 
 
 def _gives_a_value(node: nodes.Node) -> bool:

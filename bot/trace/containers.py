@@ -12,12 +12,12 @@ from jinja2 import Undefined
 
 from bot.reference import Reference
 from bot.render.parts import Fragment
-from bot.trace.values import NOWHERE, UNKNOWN, Origin, Origins, Traced, sites_of, union
+from bot.trace.values import NOWHERE, UNKNOWN, Origins, Traced, ValueOrigin, sites_of, union
 from bot.yaml.paths import label_of
 from bot.yaml.values import Tagged
 
 # The origin of `images` as a whole.
-ALL_IMAGES = frozenset({Origin("image")})
+ALL_IMAGES = frozenset({ValueOrigin("image")})
 
 
 def is_container(value: Any) -> bool:
@@ -68,7 +68,7 @@ class Containers:
         if isinstance(value, Undefined):
             found = Traced(value)
         elif owner.origins == ALL_IMAGES and type(value) is Reference and isinstance(owner.value, Mapping):
-            found = Traced(value, frozenset({Origin("image", key)}))
+            found = Traced(value, frozenset({ValueOrigin("image", key)}))
         elif known is None:
             found = Traced(value, owner.origins)
         else:

@@ -16,7 +16,7 @@ from bot.render.sources import Sources
 from bot.render.tree import Engine
 from bot.trace.containers import ALL_IMAGES
 from bot.trace.environment import TracingEnvironment
-from bot.trace.values import Origin, Origins, Traced
+from bot.trace.values import Origins, Traced, ValueOrigin
 from bot.trace.variables import Variables
 
 
@@ -30,7 +30,7 @@ def _definers(plugins: Plugins, table: str) -> dict[str, Origins]:
     """The plugin that each name of `FILTERS`, `TESTS` or `GLOBALS` is from."""
     found: dict[str, Origins] = {}
     for plugin, definitions in plugins.definitions.items():
-        found |= dict.fromkeys(definitions.get(table, ()), frozenset({Origin("plugin", plugin)}))
+        found |= dict.fromkeys(definitions.get(table, ()), frozenset({ValueOrigin("plugin", plugin)}))
     return found
 
 
@@ -52,10 +52,10 @@ class TracingEngine(Engine):
     def _note_data(self, variables: Variables, data: dict[str, Any]) -> None:
         target = self._instance.target
         if not isinstance(target, TemplateTarget):
-            variables.note_data(data, [], dict.fromkeys(data, frozenset({Origin("pack", target.pack)})))
+            variables.note_data(data, [], dict.fromkeys(data, frozenset({ValueOrigin("pack", target.pack)})))
             return
         others = {
-            name: frozenset({Origin("matrix", name, (_target_name(self._instance),))})
+            name: frozenset({ValueOrigin("matrix", name, (_target_name(self._instance),))})
             for name in self._instance.variables
         }
         if self._has_images:

@@ -15,7 +15,7 @@ from bot.render.layout_filters import string
 from bot.render.parts import Part, flatten
 from bot.trace.compiler import TracingGenerator
 from bot.trace.recorder import Recorder
-from bot.trace.values import NOWHERE, Layout, Origins, Site, Traced, as_traced, sites_of, union
+from bot.trace.values import NOWHERE, Origins, Site, Traced, TracedLayout, as_traced, sites_of, union
 
 _SCOPES = ("_loop_vars", "_block_vars", "caller")
 
@@ -89,7 +89,7 @@ class TracingEnvironment(Environment):
             return Traced(text)
         sources = union(site.sources for site in sites_of(parts))
         conditions = union(site.surroundings.conditions | site.leading for site in sites_of(parts))
-        return Traced(text, sources, NOWHERE, conditions, Layout(text, sources, conditions, parts=parts))
+        return Traced(text, sources, NOWHERE, conditions, TracedLayout(text, sources, conditions, parts=parts))
 
     def _add_file(self, path: Traced, pieces: Iterable[Any], template: str, line: int) -> None:
         if posixpath.normpath(string(path.value)) not in self.wanted:

@@ -25,14 +25,14 @@ from bot.trace.engine import TracedOutput, TracingEngine
 from bot.trace.lines import Pieces, aligned, conditions_of, draft_lines, writer_of
 from bot.trace.places import DataFile
 from bot.trace.repinned import images_on_line
-from bot.trace.values import Origin, Place
+from bot.trace.values import Place, ValueOrigin
 from bot.yaml.nodes import line_of
 from bot.yaml.paths import Item, format_path, label_of
 
 _LINE_OF_FILE_TAG = re.compile(r":\d+$")
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class ValueSource(Struct, frozen=True, omit_defaults=True):
     """Where a value comes from, as `--json` prints it. It never holds the value."""
 
     file: str | None = None
@@ -56,21 +56,21 @@ class Explanation(NamedTuple):
     kind: Literal["template", "bundled", "untraced", "copy", "header", "repin"]
     template: Place | None = None
     callers: tuple[Place, ...] = ()
-    values: list[Source] = []  # noqa: RUF012
-    conditions: list[Source] = []  # noqa: RUF012
+    values: list[ValueSource] = []  # noqa: RUF012
+    conditions: list[ValueSource] = []  # noqa: RUF012
     pieces: Pieces = []  # noqa: RUF012
 
 
-def _without_owners(origins: Iterable[Origin], others: Iterable[Origin] = ()) -> list[Origin]:
+def _without_owners(origins: Iterable[ValueOrigin], others: Iterable[ValueOrigin] = ()) -> list[ValueOrigin]:
     """A mapping or a list need not be named beside something that it holds."""
     origins = list(dict.fromkeys(origins))
-    owners = {Origin("image")}
+    owners = {ValueOrigin("image")}
     for origin in (*origins, *others):
         owners.update(origin._replace(path=origin.path[:end]) for end in range(len(origin.path)))
     return [origin for origin in origins if origin not in owners]
 
 
-def _order(source: Source) -> tuple[str, int, str]:
+def _order(source: ValueSource) -> tuple[str, int, str]:
     return source.file or "", source.line or 0, repr(source)
 
 
@@ -131,7 +131,7 @@ class Explainer:
         rendering = self._rendering
         if path not in rendering.targets:
             images = images_on_line(rendering, path, number)
-            return Explanation("repin", values=[self._source(Origin("image", name)) for name in images])
+            return Explanation("repin", values=[self._source(ValueOrigin("image", name)) for name in images])
         output = rendering.outputs[self._instance_of(path).name][path]
         file = output.source
         if file not in rendering.inputs.paths:
@@ -145,7 +145,7 @@ class Explainer:
             return Explanation("header", Place(file, None))
         writer = writer_of(lines[number - 1]) if lines else None
         if lines is None or writer is None:
-            return Explanation("untraced", Place(file, None), values=[Source(unknown=True)])
+            return Explanation("untraced", Place(file, None), values=[ValueSource(unknown=True)])
         pieces = lines[number - 1]
         origins = _without_owners(origin for piece in pieces for origin in piece.sources)
         values = [source for piece in pieces for source in self.sources(piece.sources.intersection(origins))]
@@ -159,30 +159,30 @@ class Explainer:
             pieces=pieces,
         )
 
-    def sources(self, origins: Iterable[Origin]) -> list[Source]:
+    def sources(self, origins: Iterable[ValueOrigin]) -> list[ValueSource]:
         return sorted(set(map(self._source, _without_owners(origins))), key=_order)
 
     def _config_line(self, *path: str) -> int | None:
         return line_of(self._rendering.inputs.text(self._project.config_name), path)
 
-    def _source(self, origin: Origin) -> Source:
+    def _source(self, origin: ValueOrigin) -> ValueSource:
         config_name = self._project.config_name
         match origin.kind:
             case "data":
                 return self._data_source(origin)
             case "image":
-                return Source(image=origin.name)
+                return ValueSource(image=origin.name)
             case "matrix":
-                return Source(
+                return ValueSource(
                     config_name, self._config_line("targets", *origin.prefix, "matrix", origin.name), matrix=origin.name
                 )
             case "plugin":
-                return Source(plugin=origin.name)
+                return ValueSource(plugin=origin.name)
             case "pack":
-                return Source(pack=origin.name)
-        return Source(unknown=True)
+                return ValueSource(pack=origin.name)
+        return ValueSource(unknown=True)
 
-    def _data_source(self, origin: Origin) -> Source:
+    def _data_source(self, origin: ValueOrigin) -> ValueSource:
         if origin.name not in self._data_files:
             self._data_files[origin.name] = DataFile(origin.name, self._rendering.inputs.text(origin.name))
         written = self._data_files[origin.name].find(origin.path)
@@ -192,4 +192,5 @@ class Explainer:
             steps.append(Item(str(step)) if type(step) is int else mask_text(label_of(step), KnownSecrets()))
         last_key = max((index for index, step in enumerate(steps) if type(step) is not Item), default=0)
         path = tuple(steps)
-        return Source(posixpath.normpath(origin.name), written.line, format_path(path), format_path(path[last_key:]))
+        file = posixpath.normpath(origin.name)
+        return ValueSource(file, written.line, format_path(path), format_path(path[last_key:]))

@@ -17,7 +17,7 @@ from bot.plan.rendering import Rendering
 from bot.text import Code, Line, joined
 from bot.trace.advice import Advice
 from bot.trace.drift import line_after, lines_in
-from bot.trace.explain import Explainer, Explanation, Source
+from bot.trace.explain import Explainer, Explanation, ValueSource
 from bot.trace.lines import Piece
 from bot.trace.wording import spelled
 from bot.trees.commit import CommitTree
@@ -118,7 +118,7 @@ def _concerned(answer: Explanation, edit: _Edit) -> list[Piece]:
     return shown if all(piece.is_value for piece in shown) else []
 
 
-def _change_of(source: Source) -> Line:
+def _change_of(source: ValueSource) -> Line:
     if source.image:
         return ["the pin of image ", Code(source.image)]
     if source.plugin:

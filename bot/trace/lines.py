@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bot.render.parts import Fragment, Hole, Part
 from bot.trace.containers import merged
 from bot.trace.places import paths_by_line
-from bot.trace.values import NOWHERE, Layout, Origins, Place, Site, Surroundings, Traced, union
+from bot.trace.values import NOWHERE, Origins, Place, Site, Surroundings, Traced, TracedLayout, union
 
 # An escape, the header of a block scalar, and any other sign.
 _NOT_KEPT = re.compile(r"\\+(?:x\w\w|u\w{4}|U\w{8}|.)?|[|>][-+]?[1-9]|[^A-Za-z0-9\\]")
@@ -111,14 +111,14 @@ def aligned(draft: list[Pieces], text: str) -> list[Pieces] | None:
     return found if alignment.is_used_up else None
 
 
-def _field(layout: Layout, path: tuple[str, ...]) -> Traced:
+def _field(layout: TracedLayout, path: tuple[str, ...]) -> Traced:
     """What has no record of its own, such as the inside of a tagged value, is as what holds it."""
     while path not in layout.fields:
         path = path[:-1]
     return layout.fields[path]
 
 
-def _encoded_lines(layout: Layout, printed: Piece) -> list[Pieces]:
+def _encoded_lines(layout: TracedLayout, printed: Piece) -> list[Pieces]:
     """There are none where the text cannot be read back."""
     by_line = paths_by_line(layout.text, layout.suffix)
     if not any(by_line):
@@ -132,7 +132,7 @@ def _encoded_lines(layout: Layout, printed: Piece) -> list[Pieces]:
     return lines
 
 
-def _laid_out(layout: Layout, printed: Piece) -> list[Pieces] | None:
+def _laid_out(layout: TracedLayout, printed: Piece) -> list[Pieces] | None:
     """The lines of a text that knows its own, with what the rest of the expression added to each."""
     own_lines = _encoded_lines(layout, printed) if layout.suffix else draft_lines(layout.parts)
     lines = aligned(own_lines, printed.text) if own_lines else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.render.parts import Fragment
 from bot.trace.containers import Containers, entries_of, is_container, merged, own_origins
-from bot.trace.values import NOWHERE, Layout, Origins, Traced, union
+from bot.trace.values import NOWHERE, Origins, Traced, TracedLayout, union
 
 _ENCODERS = {
     **dict.fromkeys(("to_yaml", "to_nice_yaml"), ".yaml"),
@@ -29,7 +29,7 @@ CHANGING_METHODS = frozenset(
 )
 
 
-class Step(NamedTuple):
+class TraceStep(NamedTuple):
     """What the compiler knows of one expression."""
 
     # The method of `Operations` that traces it.
@@ -65,14 +65,14 @@ class Operations:
         self.plugin_filters: dict[str, Origins] = {}
         self.plugin_tests: dict[str, Origins] = {}
 
-    def member(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def member(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         owner, *subscript = operands
         if not subscript:
             return self._containers.member(owner, step.name, value)
         key = self._containers.whole(subscript[0])
         return self._containers.member(owner, key.value, value).under(key.sources, key.conditions)
 
-    def part(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def part(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         """A slice."""
         if not is_container(value):
             return self.operation(step, value, operands)
@@ -82,26 +82,26 @@ class Operations:
         self._containers.note_items(value, [_chosen(item, bounds) for item in items])
         return merged(value, operands)
 
-    def sequence(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def sequence(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         self._containers.note_items(value, operands)
         return Traced(value)
 
-    def mapping(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def mapping(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         keys = {key.value: key for key in operands[::2]}
         members = {key.value: member for key, member in zip(operands[::2], operands[1::2], strict=True)}
         self._containers.note(value, members, keys)
         return Traced(value)
 
-    def choice(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def choice(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         """An inline `if`, `and` or `or`: the result is the last operand that ran."""
         if operands[-1].value is not value:
             return merged(value, operands)
         return _chosen(operands[-1], operands[:-1])
 
-    def concatenation(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def concatenation(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         return self.operation(step, value, self._containers.members(operands[0]))
 
-    def membership(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def membership(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         needle, haystack = operands
         if not isinstance(haystack.value, Mapping):
             return self.operation(step, value, operands)
@@ -109,19 +109,19 @@ class Operations:
             return merged(value, [needle, self._containers.key(haystack, needle.value)])
         return merged(value, operands)
 
-    def test(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def test(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         if step.name in self.plugin_tests:
             return self._of_plugin(self.plugin_tests[step.name], value, operands)
         if step.name in _SHALLOW or step.name == "string":
             return merged(value, operands)
         return self.operation(step, value, operands)
 
-    def call(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def call(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         if operands and any(origin.kind == "plugin" for origin in operands[0].origins):
             return self._containers.made_of(value, operands)
         return self.operation(step, value, self._with_keywords_as_a_mapping(step, operands))
 
-    def _with_keywords_as_a_mapping(self, step: Step, operands: list[Traced]) -> list[Traced]:
+    def _with_keywords_as_a_mapping(self, step: TraceStep, operands: list[Traced]) -> list[Traced]:
         """So that `dict(a=b)` and `update(a=b)` find each value by its key."""
         if not step.keywords:
             return operands
@@ -131,7 +131,7 @@ class Operations:
         self._containers.note(mapping, members)
         return [*operands[:first], Traced(mapping)]
 
-    def method(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def method(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         owner, *arguments = operands
         if isinstance(owner.value, Mapping):
             if step.name == "get" and arguments and arguments[0].value in owner.value:
@@ -162,7 +162,7 @@ class Operations:
             self._containers.note(pair, {first: self._containers.key(owner, key), second: member}, labels)
             yield Traced(pair, member.origins)
 
-    def _change(self, step: Step, value: Any, owner: Traced, arguments: list[Traced]) -> Traced:
+    def _change(self, step: TraceStep, value: Any, owner: Traced, arguments: list[Traced]) -> Traced:
         """A method that changed its container."""
         containers = self._containers
         container = owner.value
@@ -184,12 +184,12 @@ class Operations:
         if step.name == "setdefault":
             return self.member(step, value, [owner, arguments[0]])
         if step.name == "pop" and isinstance(earlier, dict):
-            return self.method(Step("method", "get"), value, [merged(earlier, [owner]), *arguments])
+            return self.method(TraceStep("method", "get"), value, [merged(earlier, [owner]), *arguments])
         if step.name == "pop":
             return containers.member(Traced(earlier), arguments[0].value if arguments else -1, value)
         return Traced(value)
 
-    def filter(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def filter(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         name = step.name
         subject = operands[0]
         if name in self.plugin_filters:
@@ -225,7 +225,7 @@ class Operations:
         for path, field in self._containers.fields(operands[0]):
             fields[path] = merged(None, [fields[path], field]) if path in fields else field
         encoded = merged(text, list(fields.values()))
-        layout = Layout(str.__str__(text), encoded.sources, encoded.conditions, suffix, fields)
+        layout = TracedLayout(str.__str__(text), encoded.sources, encoded.conditions, suffix, fields)
         return Traced(text, encoded.sources | own_origins(operands[1:]), NOWHERE, encoded.conditions, layout)
 
     def _attribute(self, item: Traced, path: Any) -> Traced:
@@ -239,7 +239,7 @@ class Operations:
             item = self._containers.member(item, key, value)
         return item
 
-    def _attributes(self, step: Step, operands: list[Traced]) -> list[Traced]:
+    def _attributes(self, step: TraceStep, operands: list[Traced]) -> list[Traced]:
         """What a filter reads of each item."""
         items = self._containers.items(operands[0])
         if step.attribute is None:
@@ -247,7 +247,7 @@ class Operations:
         paths = str(operands[step.attribute].value).split(",")
         return [_as_one([self._attribute(item, path) for path in paths]) for item in items]
 
-    def _one_item(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def _one_item(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         items = self._containers.items(operands[0])
         if step.name in ("first", "last"):
             return _one_of(value, items[::-1] if step.name == "last" else items, Traced(None))
@@ -262,14 +262,14 @@ class Operations:
         self._containers.note_items(value, traces(items))
         return Traced(value, own_origins(operands), NOWHERE, operands[0].conditions)
 
-    def _mapped(self, step: Step, results: list[Any], operands: list[Traced]) -> Iterator[Traced]:
+    def _mapped(self, step: TraceStep, results: list[Any], operands: list[Traced]) -> Iterator[Traced]:
         for result, read in zip(results, self._attributes(step, operands), strict=False):
             if step.attribute is None:
                 # A generator cannot be replaced where it stands in another, so its items are as their source.
                 if isinstance(result, Iterator):
                     yield self._containers.made_of(result, [read, *operands[2:]])
                 else:
-                    yield self.filter(Step("filter", operands[1].value), result, [read, *operands[2:]])
+                    yield self.filter(TraceStep("filter", operands[1].value), result, [read, *operands[2:]])
             elif read.value is result:
                 yield read
             else:
@@ -280,7 +280,7 @@ class Operations:
             self._containers.note_items(row, items)
             yield Traced(row)
 
-    def _selected(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def _selected(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         """Some of the items, or all in another order. Each is there because of what the filter read of it."""
         containers = self._containers
         items = containers.items(operands[0])
@@ -300,7 +300,7 @@ class Operations:
             return selected
         return replace(selected, origins=selected.origins | union(read) | arguments)
 
-    def operation(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def operation(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         """Any other operation. Its result is made of all its operands."""
         containers = self._containers
         if not operands:

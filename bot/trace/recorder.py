@@ -10,7 +10,7 @@ from typing import Any
 from jinja2.utils import Namespace, missing
 
 from bot.trace.containers import Containers, entries_of, is_container
-from bot.trace.operations import CHANGING_METHODS, Operations, Step
+from bot.trace.operations import CHANGING_METHODS, Operations, TraceStep
 from bot.trace.values import NOWHERE, Origins, Place, Surroundings, Traced, as_traced
 
 # How a target unpacks its value: None for a name, and otherwise the shape of each of its names.
@@ -47,7 +47,7 @@ class Recorder:
 
     def leave(self, depth: int, value: Any, *description: Any) -> Any:
         """The end of an expression. It gives the plain value."""
-        step = Step(*description)
+        step = TraceStep(*description)
         operands = self._operands(depth)
         if step.rule == "method" and step.name in CHANGING_METHODS:
             operands[1:] = map(self._kept, operands[1:])
@@ -63,7 +63,7 @@ class Recorder:
         self._stack[-1].append(traced)
         return traced.value
 
-    def _by_rule(self, step: Step, value: Any, operands: list[Traced]) -> Traced:
+    def _by_rule(self, step: TraceStep, value: Any, operands: list[Traced]) -> Traced:
         if step.rule == "variable":
             return Traced(value)
         traced: Traced = getattr(self.operations, step.rule)(step, value, operands)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from bot.render.parts import Part
 
 
-class Origin(NamedTuple):
+class ValueOrigin(NamedTuple):
     """A place that a value can come from."""
 
     kind: Literal["data", "image", "matrix", "plugin", "pack", "unknown"]
@@ -20,9 +20,9 @@ class Origin(NamedTuple):
     path: tuple[Any, ...] = ()
 
 
-Origins = frozenset[Origin]
+Origins = frozenset[ValueOrigin]
 NOWHERE: Origins = frozenset()
-UNKNOWN: Origins = frozenset({Origin("unknown")})
+UNKNOWN: Origins = frozenset({ValueOrigin("unknown")})
 
 
 def union(sets: Iterable[Origins]) -> Origins:
@@ -39,7 +39,7 @@ class Traced(Struct, frozen=True, eq=False):
     choices: Origins = NOWHERE
     # What decided that it is there at all, such as the test of an `if`. Its members inherit these too.
     conditions: Origins = NOWHERE
-    layout: "Layout | None" = None
+    layout: "TracedLayout | None" = None
 
     @property
     def sources(self) -> Origins:
@@ -59,7 +59,7 @@ def as_traced(value: Any) -> Traced:
     return value if type(value) is Traced else Traced(value)
 
 
-class Layout(Struct, frozen=True):
+class TracedLayout(Struct, frozen=True):
     """What is known of each line of a text that an expression gave."""
 
     text: str
@@ -92,7 +92,7 @@ class Site(str):
 
     surroundings: Surroundings
     sources: Origins = NOWHERE
-    layout: Layout | None = None
+    layout: TracedLayout | None = None
     # The tests of an `if` that stands just before the part, on its first line.
     leading: Origins = NOWHERE
 

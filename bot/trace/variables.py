@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bot.data.layers import Layer
 from bot.trace.containers import Containers, entries_of, is_container
-from bot.trace.values import Origin, Origins, Traced
+from bot.trace.values import Origins, Traced, ValueOrigin
 
 
 class _Offer(NamedTuple):
@@ -23,7 +23,7 @@ class _Offer(NamedTuple):
         # The mapping of all the files of a glob stands in none of them.
         if len(self.path) < len(prefix):
             return frozenset()
-        return frozenset({Origin("data", self.layer.file, prefix, self.path[len(prefix) :])})
+        return frozenset({ValueOrigin("data", self.layer.file, prefix, self.path[len(prefix) :])})
 
 
 def _first_offer(layer: Layer) -> _Offer:
@@ -83,7 +83,7 @@ class Variables:
 
     def note_prepared(self, plugin: str, data: Any) -> None:
         """All that is not as it was before a plugin's `prepare` is that plugin's."""
-        made = frozenset({Origin("plugin", plugin)})
+        made = frozenset({ValueOrigin("plugin", plugin)})
         seen = set()
         waiting = [data]
         while waiting:

@@ -1,7 +1,7 @@
 """Places and sources in words."""
 
 from bot.text import Code, Line
-from bot.trace.explain import Source
+from bot.trace.explain import ValueSource
 from bot.trace.values import Place
 
 
@@ -9,7 +9,7 @@ def spelled(place: Place) -> str:
     return f"{place.file}:{place.line}" if place.line else place.file
 
 
-def described(source: Source) -> Line:
+def described(source: ValueSource) -> Line:
     if source.image:
         return ["image ", Code(source.image)]
     if source.matrix:

@@ -10,7 +10,7 @@ from bot.git import objects
 from bot.git.commits import Staged, TreeChange
 from bot.git.conversion import Conversion, Converter
 from bot.git.ignoring import ignore_rules
-from bot.git.objects import ABSENT_MODE, EXECUTABLE_MODE, FILE_MODE, FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, Entry
+from bot.git.objects import ABSENT_MODE, EXECUTABLE_MODE, FILE_MODE, FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
 from bot.git.repository import Repository
 from bot.git.scratch import check_out, note_as_unchanged, paths_under_lfs, with_files_of
 from bot.paths import TOP, RepoPath, is_outside, is_within, leaf, name_from, parent
@@ -30,25 +30,25 @@ class CommitTree(Tree):
         self.repository = repository
         self.commit = commit
         self._hash_name = objects.object_format(commit)
-        self._folders: dict[RepoPath, dict[str, Entry]] = {}
+        self._folders: dict[RepoPath, dict[str, TreeEntry]] = {}
         self._submodules: dict[RepoPath, CommitTree] = {}
         self._files: dict[RepoPath, File] = {}
         # For each folder in a submodule, that submodule's path.
         self._submodule_of: dict[RepoPath, RepoPath] = {}
 
-    def entry(self, path: RepoPath) -> Entry | None:
+    def entry(self, path: RepoPath) -> TreeEntry | None:
         if path == TOP:
-            return Entry(FOLDER_MODE, self.repository.read_commit(self.commit).tree)
+            return TreeEntry(FOLDER_MODE, self.repository.read_commit(self.commit).tree)
         if is_outside(path):
             return None
         return self._folder(parent(path)).get(leaf(path))
 
-    def _folder(self, folder: RepoPath) -> dict[str, Entry]:
+    def _folder(self, folder: RepoPath) -> dict[str, TreeEntry]:
         if folder not in self._folders:
             self._folders[folder] = self._read_folder(folder)
         return self._folders[folder]
 
-    def _read_folder(self, folder: RepoPath) -> dict[str, Entry]:
+    def _read_folder(self, folder: RepoPath) -> dict[str, TreeEntry]:
         entry = self.entry(folder)
         if entry is None or entry.mode not in (FOLDER_MODE, SUBMODULE_MODE):
             return {}
@@ -200,7 +200,7 @@ class CommitTree(Tree):
 
     def stage(self, path: RepoPath, file: File | None) -> Staged:
         """What git would store for this file at this path. None removes the path."""
-        absent = Entry(ABSENT_MODE, "0" * len(self.commit))
+        absent = TreeEntry(ABSENT_MODE, "0" * len(self.commit))
         old = self.entry(path)
         if old is None or old.mode == FOLDER_MODE:
             old = absent
