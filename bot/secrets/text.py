@@ -21,11 +21,18 @@ _ASSIGNMENT = re.compile(
 _NAME_AND_SPACE = re.compile(rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})")
 _FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})""")
 _FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)""")
+# Erlang's `{name, "value"}`. Either may be a binary, as in `<<"value">>`.
+_ERLANG_PAIR = re.compile(r'\{\s*(?:<<")?(?P<name>\w++)(?:">>)?\s*,\s*(?:<<)?"(?P<value>(?:[^"\\]|\\.)*+)"')
+# The `host:port:database:user:` of a line of .pgpass. One more field follows, in which a colon is escaped.
+_BEFORE_PGPASS_PASSWORD = (
+    r"""(?<![^\s"'])[\w.*/-]++:(?:\d{4,5}|\*):(?:[A-Za-z_][\w.@-]*+:|\*:){2}(?=(?:[^\s:\\]|\\.)++(?!:))"""
+)
 # Places where a command or a statement takes a password under no telling name.
 _PASSWORD_PLACES = re.compile(
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
     r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
     r"|\becho (?:-n )?(?=\S+ *\|.{0,200}?--password-stdin)|\bhtpasswd -\w*b\w* \S+ \S+ "
+    rf"|{_BEFORE_PGPASS_PASSWORD}"
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
 _NAME_FIELD = re.compile(r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)""")
@@ -41,7 +48,7 @@ _KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
 # Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
 _SUSPECT_WORD = re.compile(
     r"mysql|mariadb|sshpass|login|redis-cli|curl|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
-    r"|(?i:key)\W+\w"
+    rf"|(?i:key)\W+\w|{_BEFORE_PGPASS_PASSWORD}"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )
 _THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
@@ -128,6 +135,9 @@ def _single_values(line: str) -> Iterator[Span]:
             yield match.span("value")
     for match in _NAME_AND_SPACE.finditer(line):
         if _is_spaced_secret(match, line):
+            yield match.span("value")
+    for match in _ERLANG_PAIR.finditer(line):
+        if is_secret(match["name"], match["value"]):
             yield match.span("value")
     for match in _PASSWORD_PLACES.finditer(line):
         if not is_never_a_secret(match["value"].strip("\"'")):

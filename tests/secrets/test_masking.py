@@ -169,6 +169,13 @@ def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
         "webhook_url: https://alerts.example.test/api/v2/alerts",
         "passwordFile: /run/db",
         "hardcoded-secret: shadow",
+        "a: db:5432:shop:app:${DB_PASSWORD}",
+        "a: 0.0.0.0:8080:web:80",
+        "a: 2001:4860:abcd:ef01:2:3:4:5",
+        "a: arn:aws:logs:*:*:log-group:shop",
+        "a: org.acme:shop:jar:1.2:compile",
+        "a: cache:6379:shop:cart:items:all",
+        'a: x {default_user, <<"guest">>}, {password_file, "/run/db"}, {token, "${TOKEN}"}',
     ],
 )
 def test_what_only_resembles_a_secret_is_shown(text):

@@ -42,6 +42,12 @@ LINES = [
     "define('DB_PASSWORD', '@');",
     "echo @ | docker login --password-stdin",
     "htpasswd -b users admin @",
+    "db.example.test:5432:shop:app:@",
+    "*:*:*:app:@",
+    'echo "10.0.0.1:6432:*:app:@" > file',
+    '[{rabbit, [{default_user, <<"app">>}, {default_pass, <<"@">>}]}].',
+    '{password,"@"}.',
+    '{<<"api_key">>, <<"@">>}.',
     "CHAT_WEBHOOK_URL=https://chat.example.test/in/@",
 ]
 
