@@ -17,8 +17,8 @@ def too_deep(name: str, line: int | None = None) -> BotError:
     return BotError(f"nested deeper than the limit of {MAX_DEPTH} levels", name, line)
 
 
-def too_many_outputs(name: str | None = None) -> BotError:
-    return BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}", name)
+def too_many_outputs(name: str | None = None, line: int | None = None) -> BotError:
+    return BotError(f"more outputs than the limit of {MAX_OUTPUTS:,}", name, line)
 
 
 def too_much_output(name: str | None = None) -> BotError:

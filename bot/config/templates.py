@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from bot.config.section import Section, Text
 
+TEMPLATE_SUFFIXES = (".j2", ".jinja")
 Format = Literal["yaml", "json", "toml", "env", "text"]
 
 

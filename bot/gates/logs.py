@@ -4,9 +4,9 @@ import os
 import re
 from functools import cached_property
 
+from bot.config.templates import TEMPLATE_SUFFIXES
 from bot.plan.rendering import Rendering
 from bot.redact import redact
-from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.secrets.masker import Masker
 from bot.text import clipped
 

@@ -27,7 +27,7 @@ def _written_twice(
     config: Config, path: RepoPath, second: str, by_target: Mapping[str, Mapping[RepoPath, Output]]
 ) -> BotError:
     first = next(target for target, files in by_target.items() if path in files)
-    writers = f"here for `{second}` and by {by_target[first][path].source} for `{first}`"
+    writers = f"here for `{second}` and by {by_target[first][path].place} for `{first}`"
     cause = f"{path} is written twice with different content, {writers}"
     variables = {instance.name: instance.variables for instance in instances(config)}
     differing = [name for name, value in variables[first].items() if variables[second].get(name, value) != value]
@@ -35,7 +35,8 @@ def _written_twice(
     if differing:
         placeholders = " and ".join(f"`{{{name}}}`" for name in differing)
         hint = f"Give each its own path, such as with {placeholders} in `output`."
-    return BotError(cause, by_target[second][path].source, hint=hint)
+    output = by_target[second][path]
+    return BotError(cause, output.source, output.line, hint=hint)
 
 
 class RepinLists:

@@ -182,8 +182,9 @@ def _check_distinct(files: Mapping[RepoPath, Output]) -> None:
             elif spelling == place and place not in files:
                 break
             else:
-                cause = f"{path} cannot exist beside {first}, which {files[first].source} writes"
-                raise BotError(cause, files[path].source, hint="Paths must differ by more than letter case.")
+                cause = f"{path} cannot exist beside {first}, which {files[first].place} writes"
+                hint = "Paths must differ by more than letter case."
+                raise BotError(cause, files[path].source, files[path].line, hint=hint)
 
 
 def _check_environment_repins(project: Project, parts: list[ScopeRendering]) -> None:

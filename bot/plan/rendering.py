@@ -21,7 +21,6 @@ from bot.plan.scope import ScopeRendering
 from bot.plan.sops import refuse_plain_secrets
 from bot.plan.territory import Territory
 from bot.render.output import Output
-from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.text import Line
 from bot.trees.overlay import Overlay
 from bot.trees.tree import File, Tree
@@ -78,7 +77,7 @@ class Rendering:
         return files
 
     def _is_copy(self, output: Output) -> bool:
-        return output.source in self.inputs.paths and not output.source.endswith(TEMPLATE_SUFFIXES)
+        return output.is_copy and output.source in self.inputs.paths
 
     def lock_file(self, lock: Lock) -> File:
         return File(format_lock(lock, self.project.folder), is_rendered=True)

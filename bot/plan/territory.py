@@ -6,10 +6,9 @@ from functools import cached_property
 from bot import globs
 from bot.config.project import Project, lock_path_of, staging_folder
 from bot.config.scopes import data_patterns, instances, template_folders
-from bot.config.templates import TemplateTarget
+from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
 from bot.paths import RepoPath, folded, is_within, joined, parent
 from bot.plan.neighbours import Neighbour
-from bot.render.sources import TEMPLATE_SUFFIXES
 
 _LOCK = "it is the lock"
 

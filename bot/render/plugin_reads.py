@@ -92,12 +92,12 @@ class PluginReads:
         # The folder differs from the tree, so it is a scratch checkout and not the user's.
         place.write_bytes(content)
 
-    def refuse_pointer_in(self, content: bytes, source: str) -> None:
+    def refuse_pointer_in(self, content: bytes, source: str, line: int | None) -> None:
         """What another program opens cannot be seen, but a pointer that it passes on can."""
         if self._has_started_program and holds_pointer(content):
             cause = "the output would hold a Git LFS pointer, from a program that a plugin started"
             hint = "Run `git lfs pull`, or have the plugin open the file before it starts the program."
-            raise BotError(cause, source, hint=hint)
+            raise BotError(cause, source, line, hint=hint)
 
 
 def _is_pointer_file(place: str) -> bool:

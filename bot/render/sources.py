@@ -7,13 +7,12 @@ from pathlib import Path
 from jinja2 import BaseLoader, Environment, TemplateNotFound
 from msgspec import Struct
 
+from bot.config.templates import TEMPLATE_SUFFIXES
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import covers
 from bot.paths import is_within
 from bot.render.formats import anywhere
-
-TEMPLATE_SUFFIXES = (".j2", ".jinja")
 
 
 class Source(Struct, frozen=True):

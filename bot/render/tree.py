@@ -55,6 +55,7 @@ class _Draft(Struct, gc=False):
     path: str
     parts: list[Part]
     source: str
+    line: int | None
     executable: bool
 
 
@@ -75,15 +76,15 @@ class _Drafts:
             raise too_much_output(source)
         return parts
 
-    def add(self, path: str, parts: list[Part], source: str) -> None:
+    def add(self, path: str, parts: list[Part], source: str, line: int | None = None) -> None:
         if len(self.files) >= MAX_OUTPUTS:
-            raise too_many_outputs(source)
-        self.files.append(_Draft(checked_path(path, source), parts, source, self.executable))
+            raise too_many_outputs(source, line)
+        self.files.append(_Draft(checked_path(path, source, line), parts, source, line, self.executable))
 
     def add_file_tag(self, path: Any, pieces: Any, template: str, line: int) -> None:
         if not isinstance(path, str | int | float | Undefined):
             raise BotError("the path of a `file` must be text", template, line)
-        self.add(string(path), self.counted(pieces, template), f"{template}:{line}")
+        self.add(string(path), self.counted(pieces, template), template, line)
 
     def add_template(self, environment: Environment, source: Source) -> None:
         self.executable = source.is_executable()
@@ -146,8 +147,8 @@ def render_templates(
             draft.parts = []
             if text:
                 content = text.encode()
-                plugins.reads.refuse_pointer_in(content, draft.source)
-                add_output(outputs, draft.path, Output(content, draft.source, draft.executable))
+                plugins.reads.refuse_pointer_in(content, draft.source, draft.line)
+                add_output(outputs, draft.path, Output(content, draft.source, draft.executable, draft.line))
     return outputs
 
 

@@ -154,8 +154,6 @@ class RowCauses:
         return file is not None and file.is_rendered
 
     def _template_of(self, source: str) -> Input:
-        """`source` may end in the line of a `file` tag. For a pack's own template it is the config."""
-        paths = self._rendering.inputs.paths
-        without_line = source.rpartition(":")[0]
-        template = paths.get(source) or paths.get(without_line)
+        """For a pack's own template it is the config."""
+        template = self._rendering.inputs.paths.get(source)
         return Input("file", template or self._rendering.project.config_path)

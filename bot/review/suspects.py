@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from bot.config.scopes import Instance, data_patterns, instances, template_folders
-from bot.config.templates import TemplateTarget
+from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
 from bot.globs import matches
 from bot.paths import RepoPath, is_within, name_from
 from bot.plan.rendering import Rendering
-from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.review.images import PinMove
 
 

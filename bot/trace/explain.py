@@ -1,7 +1,6 @@
 """The answer for one line of a file that the bot writes."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -18,7 +17,6 @@ from bot.plan.rendering import Rendering
 from bot.plan.scope import Access, build_instance
 from bot.reference import Reference
 from bot.render.output import HEADER, Output, with_header
-from bot.render.sources import TEMPLATE_SUFFIXES
 from bot.secrets.known import KnownSecrets
 from bot.secrets.text import mask_text
 from bot.trace.engine import TracedOutput, TracingEngine
@@ -28,8 +26,6 @@ from bot.trace.repinned import images_on_line
 from bot.trace.values import Place, ValueOrigin
 from bot.yaml.nodes import line_of
 from bot.yaml.paths import Item, format_path, label_of
-
-_LINE_OF_FILE_TAG = re.compile(r":\d+$")
 
 
 class ValueSource(Struct, frozen=True, omit_defaults=True):
@@ -134,9 +130,7 @@ class Explainer:
             return Explanation("repin", values=[self._source(ValueOrigin("image", name)) for name in images])
         output = rendering.outputs[self._instance_of(path).name][path]
         file = output.source
-        if file not in rendering.inputs.paths:
-            file = _LINE_OF_FILE_TAG.sub("", file)
-        if not file.endswith(TEMPLATE_SUFFIXES) and file == output.source:
+        if output.is_copy:
             return Explanation("copy", Place(file, number))
         if path not in self._lines:
             self._lines[path] = self._traced_lines(path, output)

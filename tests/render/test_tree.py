@@ -83,3 +83,13 @@ def test_a_plugin_imports_the_modules_beside_it(repo):
 def test_an_error_in_a_module_beside_a_plugin_names_its_line(repo):
     repo.write(target(plugins=["lib/p.py"]) | {"t/x.j2": "x", "lib/p.py": "import words", "lib/words.py": "\n#\n1 / 0"})
     repo.refuses("render", says="error: lib/words.py:2: ZeroDivisionError")
+
+
+def test_an_error_at_a_file_tag_is_annotated_at_its_line(repo):
+    template = "{% file 'a.txt' %}one{% endfile %}\n{% file 'a.txt' %}two{% endfile %}\n"
+    repo.write(target() | {"t/all.j2": template})
+
+    result = repo.bot("check", env={"GITHUB_ACTIONS": "true"}, status=2)
+
+    assert "t/all.j2:2: a.txt is written twice with different content, here and by t/all.j2:1" in result.stderr
+    assert "\n::error file=t/all.j2,line=2," in result.stderr
