@@ -14,7 +14,7 @@ test: .venv/ready
 	"$(BIN)/pytest" $(IN_PARALLEL)
 
 test-fast: .venv/ready
-	"$(BIN)/pytest" $(IN_PARALLEL) -m "not server"
+	"$(BIN)/pytest" $(IN_PARALLEL) -m "not server and not slow"
 
 coverage: export COVERAGE_RCFILE := $(CURDIR)/.ci/coverage.ini
 coverage: export COVERAGE_FILE := $(CURDIR)/.coverage_cache/data

@@ -29,6 +29,7 @@ SERVER_FIXTURES = {"gitea", "on_gitea", "on_github", "world", "distribution"}
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "server: needs a forge, a real registry or an install; not in `make test-fast`")
+    config.addinivalue_line("markers", "slow: waits for a clock, or starts many processes; not in `make test-fast`")
 
 
 @pytest.hookimpl(tryfirst=True)

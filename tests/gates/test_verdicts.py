@@ -78,6 +78,7 @@ def test_on_a_pull_request_only_its_base_can_excuse_a_failure(project, tmp_path)
     assert result.json["gates"] == {"g": "failed"}
 
 
+@pytest.mark.slow
 def test_a_gate_that_hangs_is_killed_with_its_children(project, tmp_path):
     run = f"sleep 60 & echo $! > {tmp_path}/a; setsid sleep 60 & echo $! > {tmp_path}/b; wait"
     gated(project, run, timeout=1).bot("propose", "--local", status=1)
@@ -86,6 +87,7 @@ def test_a_gate_that_hangs_is_killed_with_its_children(project, tmp_path):
 
 @pytest.mark.parametrize("command", [("propose", "--local"), ("check", "--allow-stale", "--gates")], ids=" ".join)
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT], ids=lambda ending: ending.name)
+@pytest.mark.slow
 def test_a_bot_that_is_told_to_end_leaves_no_gate_and_no_scratch_folder(project, tmp_path, command, ending):
     pid = tmp_path / "pid"
     scratch = tmp_path / "scratch"

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.world import CONFIG, pinned, services
 
+pytestmark = pytest.mark.slow
+
 SCHEMA_GATE = """
     import pathlib, jsonschema, yaml
     text = {"type": "string"}

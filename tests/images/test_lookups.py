@@ -59,6 +59,7 @@ class Stalling(socketserver.ThreadingTCPServer):
     [(b"", b""), (b"HTTP/1.1 200 OK\r\nX-Slow: ", b"x"), (b"HTTP/1.1 200 OK\r\nContent-Length: 999999\r\n\r\n", b" ")],
     ids=["silent", "dripping headers", "dripping body"],
 )
+@pytest.mark.slow
 def test_a_registry_that_stalls_fails_at_its_deadline_and_stops_no_other(registry, monkeypatch, start, drop):
     monkeypatch.setattr(lookups, "PATIENCE_SECONDS", 1)
     registry.images = {"a:latest": digest(1)}

@@ -91,6 +91,7 @@ def test_a_full_page_is_the_end_where_last_is_ignored_or_refused(repo, registry,
 
 
 @pytest.mark.parametrize(("status", "tries"), [(404, 1), (429, 3), (503, 3)])
+@pytest.mark.slow
 def test_one_failure_stops_no_other_image(repo, registry, status, tries):
     registry.images = {f"{name}:main": digest(1) for name in "abc"}
     update(tracking(repo, **{name: {"track": f"{registry.host}/{name}:main"} for name in "abc"}))

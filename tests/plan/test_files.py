@@ -200,6 +200,7 @@ def latin_1(tmp_path_factory):
 
 
 @pytest.mark.parametrize("locale", ["Latin-1", "ASCII"])
+@pytest.mark.slow
 def test_names_and_text_are_utf_8_in_any_locale(project, request, locale):
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     env = request.getfixturevalue("latin_1") if locale == "Latin-1" else ascii_only

@@ -35,6 +35,7 @@ def capped():
     ],
     ids=lambda value: value[:12],
 )
+@pytest.mark.slow
 def test_refused(repo, name, data, template, says):
     repo.write({"manifest-bot.yml": f"targets: {{t: {{templates: t, output: out, data: [{name}]}}}}"})
     repo.write({name: data.encode(), "t/a.j2": template}).refuses("render", says=says, preexec_fn=capped)

@@ -87,6 +87,7 @@ def test_a_file_and_a_folder_can_swap_places(repo):
     repo.refuses("render", "--force", says="out/c: a folder with other files")
 
 
+@pytest.mark.slow
 def test_a_killed_run_is_finished_by_the_next_even_after_more_changes(project):
     for step in itertools.count():
         project.git("reset", "--quiet", "--hard")
@@ -106,6 +107,7 @@ def test_a_killed_run_is_finished_by_the_next_even_after_more_changes(project):
     assert step > 6
 
 
+@pytest.mark.slow
 def test_a_new_folder_of_outputs_appears_whole_or_not_at_all(repo):
     template = "{% for name in ['a', 'b', 'deep/c'] %}{% file name %}x{% endfile %}{% endfor %}"
     repo.commit({"manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "t/x.j2": template})

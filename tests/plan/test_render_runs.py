@@ -57,6 +57,7 @@ def test_the_shortcut_notices_every_change(project, change):
     project.bot("check")
 
 
+@pytest.mark.slow
 def test_a_second_render_waits_for_the_first(project, tmp_path):
     signals = tmp_path / "signals"
     signals.mkdir()

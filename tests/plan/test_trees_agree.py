@@ -40,6 +40,7 @@ def scatter(repository, folder, rng):
 
 
 @pytest.mark.parametrize("seed", range(len(ATTRIBUTES)))
+@pytest.mark.slow
 def test_a_proposal_is_what_render_and_commit_give(repo, tmp_path, seed):
     rng = random.Random(seed)
     folder = rng.choice([".", "team a/deploy"])
