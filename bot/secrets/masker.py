@@ -9,7 +9,7 @@ from bot.config.diff import DiffOptions
 from bot.data.documents import TABLE_SUFFIXES, as_text, embedded, is_list_of_resources, parse_file
 from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
 from bot.errors import BotError
-from bot.redact import MASK, redact, with_masks
+from bot.redact import MASK, redact, shaped_secrets, with_masks
 from bot.secrets.in_place import LONGEST_TEXT, masked_in_place
 from bot.secrets.known import KnownSecrets, decoded
 from bot.secrets.masked import Masked
@@ -62,8 +62,17 @@ def _values_in(path: str, text: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 14)
+def _credentials_in_key(key: Any) -> tuple[str, ...]:
+    """A key can hold some too, as an address with a password does."""
+    text = str(key)
+    return tuple(text[start:end] for start, end in shaped_secrets(text))
+
+
+@lru_cache(maxsize=1 << 14)
 def _is_harmless(key: Any, text: str) -> bool:
-    return key not in NAMED_BY and naming_of(str(key)) is Naming.PLAIN and not may_hold_secrets(text)
+    if key in NAMED_BY or _credentials_in_key(key):
+        return False
+    return naming_of(str(key)) is Naming.PLAIN and not may_hold_secrets(text)
 
 
 class Masker:
@@ -199,6 +208,8 @@ class Masker:
         is_ordinary = secrecy is Secrecy.NONE and not (self._mask or self._filtered_values or "kind" in mapping)
         for key, item in mapping.items():
             if not (is_ordinary and type(item) is str and len(item) < _LONGEST_CACHED and _is_harmless(key, item)):
+                for credential in _credentials_in_key(key):
+                    self._known.add(credential)
                 masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, parent_key))
         return masked
 
@@ -245,10 +256,19 @@ class Masker:
             else:
                 inner = self._walk(documents, path, Secrecy.NONE)
             if self._count > count:
-                return Masked(text, masked_in_place(text, inner, _hidden_comment) or MASK, inner)
-            if not _only_parses_by_chance(documents):
+                return self._with_masked_documents(text, inner)
+            if not _keys_by_chance(documents):
                 return self._in_part(text, self._with_masked_comments(text))
         return self._in_part(text, mask_text(text, self._known, by_randomness=secrecy is not Secrecy.PUBLIC))
+
+    def _with_masked_documents(self, text: str, inner: list[Any]) -> Masked:
+        """A string whose documents, `inner`, have masks."""
+        shown = masked_in_place(text, inner, _hidden_comment) or MASK
+        keys = "\n".join(_keys_by_chance(inner))
+        if self.text(keys) == keys:
+            return Masked(text, shown, inner)
+        # Keys are never masked, so this one is compared by its lines.
+        return Masked(text, self.text(shown))
 
     def _in_part(self, text: str, masked: str) -> Any:
         if masked == text:
@@ -257,10 +277,10 @@ class Masker:
         return Masked(text, masked)
 
 
-def _only_parses_by_chance(documents: list[Any]) -> bool:
-    """Whether the keys are pieces of a script or of another format, which may hold secrets as values do."""
+def _keys_by_chance(documents: list[Any]) -> list[str]:
+    """The keys that are pieces of a script or of another format, which may hold secrets as values do."""
     steps = {step for path, _ in leaves(documents) for step in path}
-    return any(isinstance(step, str) and re.search(r"[\s=]", step) for step in steps)
+    return sorted(step for step in steps if isinstance(step, str) and re.search(r"[\s=]", step))
 
 
 def _hidden_comment(comment: str) -> str:

@@ -27,6 +27,7 @@ _ERLANG_PAIR = re.compile(r'\{\s*(?:<<")?(?P<name>\w++)(?:">>)?\s*,\s*(?:<<)?"(?
 _BEFORE_PGPASS_PASSWORD = (
     r"""(?<![^\s"'])[\w.*/-]++:(?:\d{4,5}|\*):(?:[A-Za-z_][\w.@-]*+:|\*:){2}(?=(?:[^\s:\\]|\\.)++(?!:))"""
 )
+_PGPASS_LINE = re.compile(rf"\s*{_BEFORE_PGPASS_PASSWORD}")
 # Places where a command or a statement takes a password under no telling name.
 _PASSWORD_PLACES = re.compile(
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
@@ -228,6 +229,9 @@ class _LineMasker:
 
     def _assigned_secret(self, line: str, masked_starts: set[int]) -> int | None:
         """Where a secret starts whose end is unknown, so that the rest of the line is hidden."""
+        entry = _PGPASS_LINE.match(line)
+        if entry and not is_never_a_secret(line[entry.end() :].strip()):
+            return entry.end()
         if value := _VALUE_FIELD.search(line):
             for name in _NAME_FIELD.finditer(f"{self.previous} {line}"):
                 if is_secret(name["name"], _first_value(line[value.end() :]) or MASK):
