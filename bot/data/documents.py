@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-from bot.data.formats import read_data, suffix_of
+from bot.data.formats import TABLE_SUFFIXES, read_data, suffix_of
 from bot.data.json_reader import read_json
 from bot.errors import BotError
 from bot.yaml.reader import read_yaml
 from bot.yaml.scalars import OTHER_TYPE
 from bot.yaml.values import read_scalar
 
-TABLE_SUFFIXES = (".csv", ".tsv")
 _LOOKS_LIKE_JSON = re.compile(r"\s*[{\[]")
 _LOOKS_LIKE_YAML = re.compile(r"\A\s*[{\[]|^ *[^\s#][^\n]*:(?: |$)|^- ", re.MULTILINE)
 

@@ -24,6 +24,13 @@ class Layer(NamedTuple):
     prefix: tuple[str, ...]
     content: Any
 
+    def as_variables(self) -> Any:
+        """The content under its prefix."""
+        variables = self.content
+        for key in reversed(self.prefix):
+            variables = {key: variables}
+        return variables
+
 
 def deep_merge(earlier: Any, later: Any) -> Any:
     """Mappings merge key by key. Anything else, a list included, is replaced."""
@@ -115,11 +122,8 @@ def read_layers(entries: Iterable[str | Mapping[str, str]], inputs: Inputs) -> l
 def merge_layers(layers: Iterable[Layer]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
-        content = layer.content
-        for key in reversed(layer.prefix):
-            content = {key: content}
         try:
-            merged = deep_merge(merged, content)
+            merged = deep_merge(merged, layer.as_variables())
         except BotError as error:
             raise BotError(error.cause, layer.file, hint=error.hint) from error
     return merged

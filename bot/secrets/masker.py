@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from bot.config.diff import DiffOptions
-from bot.data.documents import TABLE_SUFFIXES, as_text, embedded, is_list_of_resources, parse_file
-from bot.data.formats import DOCUMENT_SUFFIXES, read_data, suffix_of
+from bot.data.documents import as_text, embedded, is_list_of_resources, parse_file
+from bot.data.formats import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, read_data, suffix_of
 from bot.errors import BotError
 from bot.redact import MASK, redact, shaped_secrets, with_masks
 from bot.secrets.in_place import LONGEST_TEXT, masked_in_place

@@ -1,11 +1,11 @@
 """What the name of a key, a variable or a flag says about its value."""
 
-import base64
 import re
-from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 from typing import Any
+
+from bot.secrets.known import decoded
 
 
 class Naming(Enum):
@@ -146,9 +146,7 @@ def is_never_a_secret(value: Any) -> bool:
 
 def _is_login(text: str) -> bool:
     """Whether it is `user:password`, as it is or in base64, as Docker's `auth` is."""
-    with suppress(ValueError):
-        text = base64.b64decode(text, validate=True).decode()
-    return re.fullmatch(r"[\w.@$+-]+:(?!//)[!-~]+", text) is not None
+    return re.fullmatch(r"[\w.@$+-]+:(?!//)[!-~]+", decoded(text) or text) is not None
 
 
 def _looks_like_a_key(name: str, text: str) -> bool:

@@ -26,13 +26,6 @@ class _Offer(NamedTuple):
         return frozenset({ValueOrigin("data", self.layer.file, prefix, self.path[len(prefix) :])})
 
 
-def _first_offer(layer: Layer) -> _Offer:
-    content = layer.content
-    for key in reversed(layer.prefix):
-        content = {key: content}
-    return _Offer(layer, (), content)
-
-
 def _offers_below(offers: Sequence[_Offer]) -> dict[Any, list[_Offer]]:
     """By key. Mappings merge, and anything else replaces all before it."""
     below: dict[Any, list[_Offer]] = defaultdict(list)
@@ -58,7 +51,7 @@ class Variables:
 
     def note_data(self, data: dict[str, Any], layers: Sequence[Layer], others: Mapping[str, Origins]) -> None:
         """`others` are the variables that no layer gives."""
-        below = _offers_below(list(map(_first_offer, layers)))
+        below = _offers_below([_Offer(layer, (), layer.as_variables()) for layer in layers])
         members = {}
         for name, value in data.items():
             members[name] = Traced(value, others[name]) if name in others else self._traced(value, below[name])
