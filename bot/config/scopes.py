@@ -23,10 +23,17 @@ ENVIRONMENT_PLACEHOLDER = f"{{{ENVIRONMENT}}}"
 class Instance(NamedTuple):
     """A target, with one combination of its matrix filled in."""
 
-    # The target's name, followed by the combination where it has a matrix.
-    name: str
+    # The target's key in the config.
+    key: str
     target: TemplateTarget | PlaneTarget
     variables: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        """The key, followed by the combination where the target has a matrix."""
+        if not self.variables:
+            return self.key
+        return f"{self.key} ({', '.join(self.variables.values())})"
 
     @property
     def scope(self) -> Scope:
@@ -71,15 +78,17 @@ def instances(config: Config) -> list[Instance]:
             continue
         for combination in itertools.product(*target.matrix.values()):
             variables = dict(zip(target.matrix, combination, strict=True))
-            found.append(Instance(f"{name} ({', '.join(combination)})", _filled(target, variables), variables))
+            found.append(Instance(name, _filled(target, variables), variables))
     return found
 
 
 def upstream_of(config: Config, scope: Scope) -> list[str]:
     """The environments that a pin passes before it reaches this one, nearest first."""
     earlier: list[str] = []
-    while scope is not None and (scope := config.environments[scope].upstream):
-        earlier.append(scope)
+    upstream = None if scope is None else config.environments[scope].upstream
+    while upstream:
+        earlier.append(upstream)
+        upstream = config.environments[upstream].upstream
     return earlier
 
 

@@ -34,11 +34,6 @@ def _definers(plugins: Plugins, table: str) -> dict[str, Origins]:
     return found
 
 
-def _target_name(instance: Instance) -> str:
-    """The target's key in the config."""
-    return instance.name.removesuffix(f" ({', '.join(instance.variables.values())})")
-
-
 class TracingEngine(Engine):
     """`wanted` are paths under the target's `output`. Only those are placed."""
 
@@ -55,8 +50,7 @@ class TracingEngine(Engine):
             variables.note_data(data, [], dict.fromkeys(data, frozenset({ValueOrigin("pack", target.pack)})))
             return
         others = {
-            name: frozenset({ValueOrigin("matrix", name, (_target_name(self._instance),))})
-            for name in self._instance.variables
+            name: frozenset({ValueOrigin("matrix", name, (self._instance.key,))}) for name in self._instance.variables
         }
         if self._has_images:
             others["images"] = ALL_IMAGES
