@@ -29,8 +29,12 @@ def edits(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, range]]:
     if set(old).isdisjoint(new):
         return [(gone, come)]
     if len(old) * len(new) <= _MOST_PAIRS_FOR_DIFFLIB:
-        opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        return [(gone[a:b], come[c:d]) for tag, a, b, c, d in opcodes if tag != "equal"]
+        matcher = SequenceMatcher(None, old, new, autojunk=False)
+        return [
+            (gone[old_start:old_end], come[new_start:new_end])
+            for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes()
+            if tag != "equal"
+        ]
     # Importing GitPython takes longer than most comparisons.
     from bot.git.sequences import differing_stretches
 

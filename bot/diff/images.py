@@ -45,8 +45,10 @@ def _from_parts(mapping: dict[Any, Any], name: str) -> Reference | None:
         tag = text_at(mapping, "tag")
     else:
         return None
-    digest = text_at(mapping, "digest")
-    return parse_reference(repository + (f":{tag}" if tag else "") + (f"@{digest}" if digest else ""))
+    text = f"{repository}:{tag}" if tag else repository
+    if digest := text_at(mapping, "digest"):
+        text += f"@{digest}"
+    return parse_reference(text)
 
 
 def _in_text(text: str, name: str) -> Iterator[Reference]:

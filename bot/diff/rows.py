@@ -149,7 +149,9 @@ def _sameness(bundle: list[Finding], added_of_kind: Counter[str]) -> tuple[Hasha
             return id(resource), what.kind
         if what.kind in ("added", "removed"):
             return what.kind, resource.kind
-        return what.kind, what.detail if what.kind == "other" else ""
+        if what.kind == "moved":
+            return what.kind, ""
+        return what.kind, what.detail
     field = _in_any_item(what.path)
     if _is_plain_item(what):
         values = [inline(_value_of(each.what)) for each in bundle if isinstance(each.what, Difference)]

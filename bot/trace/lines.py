@@ -88,11 +88,8 @@ class _Alignment:
         return self._take(start, end if sorted(gathered) == sorted(letters) else start + 1)
 
     def _without_letters(self, line: str) -> Pieces:
-        if (
-            self._next < len(self._draft)
-            and not self._letters[self._next]
-            and (line.strip() or self._texts[self._next])
-        ):
+        next_has_no_letters = self._next < len(self._draft) and not self._letters[self._next]
+        if next_has_no_letters and (line.strip() or self._texts[self._next]):
             return self._take(self._next, self._next + 1)
         # A blank line that a block scalar added belongs to the line above.
         return self._draft[max(self._next - 1, 0)]

@@ -125,7 +125,9 @@ def _yaml_spans(text: str) -> Iterator[tuple[Path, range]]:
             first = (visit.key or visit.node).start_mark.line + 1
             end = visit.node.end_mark
             if isinstance(visit.node, yaml.ScalarNode):
-                yield visit.path, range(first, max(end.line + bool(end.column), first) + 1)
+                # A block scalar ends at the start of the line after it.
+                last = end.line + 1 if end.column else end.line
+                yield visit.path, range(first, max(last, first) + 1)
                 continue
             yield visit.path, range(first, first + 1)
             if visit.node.flow_style:
@@ -135,7 +137,8 @@ def _yaml_spans(text: str) -> Iterator[tuple[Path, range]]:
 def paths_by_line(text: str, suffix: str) -> list[list[tuple[str, ...]]]:
     """For each line of an encoded value, the paths of what starts or goes on there."""
     paths: list[list[tuple[str, ...]]] = [[] for _ in text.split("\n")]
-    for path, lines in toml_spans(text) if suffix == ".toml" else _yaml_spans(text):
+    spans = toml_spans(text) if suffix == ".toml" else _yaml_spans(text)
+    for path, lines in spans:
         for line in lines:
             paths[line - 1].append(tuple(map(str, path)))
     return paths

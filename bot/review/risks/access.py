@@ -85,7 +85,8 @@ def _target_in_words(grant: _Grant, ambiguous: set[str]) -> str:
 
 
 def _verb_rank(verb: str) -> tuple[int, str]:
-    return _VERB_ORDER.index(verb) if verb in _VERB_ORDER else len(_VERB_ORDER), verb
+    position = _VERB_ORDER.index(verb) if verb in _VERB_ORDER else len(_VERB_ORDER)
+    return position, verb
 
 
 def _is_ordinary(target: str) -> bool:

@@ -22,7 +22,9 @@ def _plain_keys(secret: Resource | None) -> list[str]:
     keys = []
     for field in ("data", "stringData"):
         entries = field_at(secret and secret.content, field)
-        for key, value in entries.items() if type(entries) is dict else ():
+        if type(entries) is not dict:
+            continue
+        for key, value in entries.items():
             text = str(real(value) or "")
             text = decoded(text) or text
             if not (is_never_a_secret(text) or text.startswith(_NOT_PLAIN)):
@@ -46,9 +48,9 @@ def _newly_held(change: ResourceChange, new: Resource, held: KnownSecrets) -> li
     if any(difference.kind == "lines" for difference in change.differences):
         found = list(_held_values(new.content, (), held))
     else:
-        found = [
-            each for difference in change.differences for each in _held_values(difference.new, difference.path, held)
-        ]
+        found = []
+        for difference in change.differences:
+            found += _held_values(difference.new, difference.path, held)
     had = {value for _, value in _held_values(old.content, (), held)} if found else set()
     return [path for path, value in found if value not in had]
 

@@ -54,9 +54,13 @@ def _matches(table: dict[str, list[Setting]], kind: str, parts: Iterable[tuple[P
     for start, part in parts:
         for path, value in leaves(part, start):
             keys = keys_of(path)
-            for setting in table.get(str(keys[-1]).rpartition(".")[2], ()) if keys else ():
+            if not keys:
+                continue
+            last_word = str(keys[-1]).rpartition(".")[2]
+            for setting in table.get(last_word, ()):
                 is_at_place = f".{format_path(keys)}".endswith(f".{setting.keys}")
-                if is_at_place and kind in (setting.kinds or [kind]) and setting.matches(real(value)):
+                is_of_kind = not setting.kinds or kind in setting.kinds
+                if is_at_place and is_of_kind and setting.matches(real(value)):
                     yield _Match(setting, _container_in(path), value)
 
 
@@ -86,7 +90,9 @@ def _lost_guards(new: Resource, differences: list[Difference]) -> Iterator[_Matc
     containers = {_container_in(path) for path, _ in leaves(new.content)} - {""}
     for match in lost:
         # A guard of the pod covers each container, and those of all the containers stand in for the pod's.
-        affected = containers & {match.container} if match.container else containers or {""}
+        affected = containers or {""}
+        if match.container:
+            affected = containers & {match.container}
         says = match.setting.says
         if (says, "") not in kept and any((says, container) not in kept for container in affected):
             yield match
