@@ -17,7 +17,7 @@ from bot.progress import progress
 from bot.render.helper import map_with_help
 from bot.secrets.masked import Masked
 from bot.secrets.masker import Masker, is_structured
-from bot.secrets.text import SECRET_KIND
+from bot.secrets.screening import SECRET_KIND
 from bot.yaml.paths import Patterns
 from bot.yaml.split import split_documents
 

@@ -16,7 +16,8 @@ from bot.secrets.masked import Masked
 from bot.secrets.names import Naming, is_secret, may_name_a_secret, naming_of
 from bot.secrets.places import NAMED_BY, Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
 from bot.secrets.randomness import is_generated_password, random_spans
-from bot.secrets.text import SECRET_KIND, mask_text, may_hold_secrets, spells_out_a_secret
+from bot.secrets.screening import SECRET_KIND, may_hold_secrets, spells_out_a_secret
+from bot.secrets.text import mask_text
 from bot.yaml.paths import Item, Path, Patterns, keys_of, label_of, leaves, step_to
 from bot.yaml.split import split_documents
 from bot.yaml.values import Tagged

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from bot.redact import MASK, shaped_secrets, with_masks
 from bot.secrets.known import KnownSecrets
-from bot.secrets.names import Naming, is_never_a_secret, is_secret, may_name_a_secret, naming_of
-from bot.secrets.randomness import is_generated_password, random_spans
+from bot.secrets.names import Naming, is_never_a_secret, is_secret, naming_of
+from bot.secrets.randomness import random_spans
+from bot.secrets.screening import BEFORE_PGPASS_PASSWORD, may_hold_secrets
 
 Span = tuple[int, int]
-
-SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret(?:List)?\b""")
 
 _NAME = r"(?<![\w.-])(?P<name>(?i:(?:api|private|secret|access) (?=keys?\b))?[\w.-]++)"
 _ONE_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|\S+)"""
@@ -23,17 +21,13 @@ _FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VA
 _FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)""")
 # Erlang's `{name, "value"}`. Either may be a binary, as in `<<"value">>`.
 _ERLANG_PAIR = re.compile(r'\{\s*(?:<<")?(?P<name>\w++)(?:">>)?\s*,\s*(?:<<)?"(?P<value>(?:[^"\\]|\\.)*+)"')
-# The `host:port:database:user:` of a line of .pgpass. One more field follows, in which a colon is escaped.
-_BEFORE_PGPASS_PASSWORD = (
-    r"""(?<![^\s"'])[\w.*/-]++:(?:\d{4,5}|\*):(?:[A-Za-z_][\w.@-]*+:|\*:){2}(?=(?:[^\s:\\]|\\.)++(?!:))"""
-)
-_PGPASS_LINE = re.compile(rf"\s*{_BEFORE_PGPASS_PASSWORD}")
+_PGPASS_LINE = re.compile(rf"\s*{BEFORE_PGPASS_PASSWORD}")
 # Places where a command or a statement takes a password under no telling name.
 _PASSWORD_PLACES = re.compile(
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
     r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
     r"|\becho (?:-n )?(?=\S+ *\|.{0,200}?--password-stdin)|\bhtpasswd -\w*b\w* \S+ \S+ "
-    rf"|{_BEFORE_PGPASS_PASSWORD}"
+    rf"|{BEFORE_PGPASS_PASSWORD}"
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
 _NAME_FIELD = re.compile(r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)""")
@@ -45,58 +39,6 @@ _PRIVATE_KEY_START = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----")
 _PUBLIC_BLOCK_START = re.compile(r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----\s*$")
 # These are everyday words too, as in `Secret "db" not found`.
 _ALSO_PROSE = ("secret", "secrets", "token", "tokens", "credential", "credentials", "authorization", "pass")
-_KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
-# Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
-_SUSPECT_WORD = re.compile(
-    r"mysql|mariadb|sshpass|login|redis-cli|curl|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
-    rf"|(?i:key)\W+\w|{_BEFORE_PGPASS_PASSWORD}"
-    r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
-)
-_THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
-# A pattern that starts with a fixed text is searched for many times faster than one with a choice.
-_SPELLED_OUT = [
-    *((stem, re.compile(stem + _THEN_A_VALUE)) for stem in ("pass", "pwd", "token", "secret", "cred", "_key", "ikey")),
-    ("@", re.compile(r"://[^/\s]*@")),
-]
-# Words that differ only in their digits, as the names in a fleet do, are judged as one.
-_ONE_DIGIT = bytes.maketrans(b"123456789", b"000000000")
-_CHUNK = 1 << 16
-
-
-@lru_cache(maxsize=1 << 16)
-def _is_suspect(word: str) -> bool:
-    if _SUSPECT_WORD.search(word) or any(map(may_name_a_secret, re.findall(r"[\w.-]+", word))):
-        return True
-    return any(shaped_secrets(word)) or any(random_spans(word)) or is_generated_password(word.strip("\"',"))
-
-
-def _with_one_digit(text: str) -> str:
-    # `str.translate` is many times slower.
-    return text.encode(errors="surrogatepass").translate(_ONE_DIGIT).decode(errors="surrogatepass")
-
-
-def may_hold_secrets(text: str) -> bool:
-    """A quick test that lets most manifests skip masking. They repeat few words, and each is judged once."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _CHUNK) + 1 or len(text)
-        chunk = text[start:end]
-        if any(map(_is_suspect, set(_with_one_digit(chunk).split()))):
-            return True
-        lower = chunk.lower()
-        if " key" in lower and any(name in lower for name in _KEY_WITH_SPACE):
-            return True
-        start = end
-    return False
-
-
-def spells_out_a_secret(text: str) -> bool:
-    """Whether it is a Secret, or gives a value under a common secret name. Rougher and quicker than the test above."""
-    lower = text.lower()
-    for sign, pattern in _SPELLED_OUT:
-        if sign in lower and pattern.search(lower):
-            return True
-    return "Secret" in text and SECRET_KIND.search(text) is not None
 
 
 def _first_value(rest: str) -> str:

@@ -1,0 +1,67 @@
+"""Quick tests of whether a text could hold a secret. Only what they let through is masked."""
+
+import re
+from functools import lru_cache
+
+from bot.redact import shaped_secrets
+from bot.secrets.names import may_name_a_secret
+from bot.secrets.randomness import is_generated_password, random_spans
+
+SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret(?:List)?\b""")
+
+# The `host:port:database:user:` of a line of .pgpass. One more field follows, in which a colon is escaped.
+BEFORE_PGPASS_PASSWORD = (
+    r"""(?<![^\s"'])[\w.*/-]++:(?:\d{4,5}|\*):(?:[A-Za-z_][\w.@-]*+:|\*:){2}(?=(?:[^\s:\\]|\\.)++(?!:))"""
+)
+_KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
+# Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
+_SUSPECT_WORD = re.compile(
+    r"mysql|mariadb|sshpass|login|redis-cli|curl|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
+    rf"|(?i:key)\W+\w|{BEFORE_PGPASS_PASSWORD}"
+    r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
+)
+_THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
+# A pattern that starts with a fixed text is searched for many times faster than one with a choice.
+_SPELLED_OUT = [
+    *((stem, re.compile(stem + _THEN_A_VALUE)) for stem in ("pass", "pwd", "token", "secret", "cred", "_key", "ikey")),
+    ("@", re.compile(r"://[^/\s]*@")),
+]
+# Words that differ only in their digits, as the names in a fleet do, are judged as one.
+_ONE_DIGIT = bytes.maketrans(b"123456789", b"000000000")
+_CHUNK = 1 << 16
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_suspect(word: str) -> bool:
+    if _SUSPECT_WORD.search(word) or any(map(may_name_a_secret, re.findall(r"[\w.-]+", word))):
+        return True
+    return any(shaped_secrets(word)) or any(random_spans(word)) or is_generated_password(word.strip("\"',"))
+
+
+def _with_one_digit(text: str) -> str:
+    # `str.translate` is many times slower.
+    return text.encode(errors="surrogatepass").translate(_ONE_DIGIT).decode(errors="surrogatepass")
+
+
+def may_hold_secrets(text: str) -> bool:
+    """A quick test that lets most manifests skip masking. They repeat few words, and each is judged once."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _CHUNK) + 1 or len(text)
+        chunk = text[start:end]
+        if any(map(_is_suspect, set(_with_one_digit(chunk).split()))):
+            return True
+        lower = chunk.lower()
+        if " key" in lower and any(name in lower for name in _KEY_WITH_SPACE):
+            return True
+        start = end
+    return False
+
+
+def spells_out_a_secret(text: str) -> bool:
+    """Whether it is a Secret, or gives a value under a common secret name. Rougher and quicker than the test above."""
+    lower = text.lower()
+    for sign, pattern in _SPELLED_OUT:
+        if sign in lower and pattern.search(lower):
+            return True
+    return "Secret" in text and SECRET_KIND.search(text) is not None
