@@ -28,7 +28,7 @@ def resolve(text: str) -> Any:
     return value
 
 
-def as_text(content: bytes | None) -> str | None:
+def file_text(content: bytes | None) -> str | None:
     """None for a binary file, and empty for one that does not exist."""
     if content is None:
         return ""

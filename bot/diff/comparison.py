@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from bot.config.diff import DiffOptions
-from bot.data.documents import as_text, parse_file
+from bot.data.documents import file_text, parse_file
 from bot.diff.compare import Difference, compare
 from bot.diff.pairing import Pair, follow_moves, pair_within_file
 from bot.diff.resources import Resource, resources_in
@@ -97,8 +97,8 @@ def _parse_sides(change: Change) -> _Sides | None:
     """None for a file that is not compared as documents."""
     if change.old == change.new or change.is_filtered:
         return None
-    old = as_text(change.old)
-    new = as_text(change.new)
+    old = file_text(change.old)
+    new = file_text(change.new)
     if old is None or new is None or not (is_structured(change.path, old) or is_structured(change.path, new)):
         return None
     old_pieces = _pieces(old)
@@ -180,7 +180,7 @@ class Comparison:
                 if has_data:
                     self.masker.learn(path, content)
                 elif b"Secret" in content:
-                    pieces = split_documents(as_text(content) or "")
+                    pieces = split_documents(file_text(content) or "")
                     self.masker.learn_pieces(path, list(filter(SECRET_KIND.search, pieces)))
 
     def _follow_whole_files(self, changes: Sequence[Change]) -> set[str]:
@@ -194,7 +194,7 @@ class Comparison:
             removed = [change.path for change in alike if change.new is None]
             if len(alike) != 2 or len(removed) != 1 or any(change.is_filtered for change in alike):
                 continue
-            if content and not is_structured(removed[0], as_text(content) or ""):
+            if content and not is_structured(removed[0], file_text(content) or ""):
                 added = next(change.path for change in alike if change.old is None)
                 self._add(Resource(added), Event("moved", removed[0]))
                 self._files_with_findings.update(removed)
@@ -225,8 +225,8 @@ class Comparison:
         return list(pair_within_file(before, after))
 
     def _compare_unstructured(self, change: Change) -> None:
-        old = as_text(change.old)
-        new = as_text(change.new)
+        old = file_text(change.old)
+        new = file_text(change.new)
         if change.is_filtered:
             self._learn(change)
             self._add(Resource(change.path), _file_event(change, "changed; not shown, since git stores it filtered"))

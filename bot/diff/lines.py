@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 
 from msgspec import Struct
 
-from bot.data.documents import as_text
+from bot.data.documents import file_text
 from bot.diff.edits import edits
 from bot.plan.model import Change
 from bot.secrets.masker import Masker, is_structured
@@ -97,8 +97,8 @@ def _side(path: str, text: str, masker: Masker, as_documents: bool) -> _Side:
 def line_diff(change: Change, masker: Masker, most: int = MOST_LINES) -> LineDiff:
     if change.is_filtered:
         return LineDiff(change.path, [], "not shown: git stores it filtered")
-    old = as_text(change.old)
-    new = as_text(change.new)
+    old = file_text(change.old)
+    new = file_text(change.new)
     if old is None or new is None:
         return LineDiff(change.path, [], "binary")
     as_documents = is_structured(change.path, old) or is_structured(change.path, new)

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bot.data.documents import as_text, parse_file
+from bot.data.documents import file_text, parse_file
 from bot.diff.items import fingerprint
 from bot.diff.resources import Identity, Resource, resources_in
 from bot.yaml.split import split_documents
@@ -82,7 +82,7 @@ class _Namesakes:
     def __init__(self, files: Mapping[str, bytes], wanted: set[str]) -> None:
         self._files: dict[Identity, list[str]] = defaultdict(list)
         for path, content in files.items():
-            for piece in split_documents(as_text(content) or ""):
+            for piece in split_documents(file_text(content) or ""):
                 if len(wanted) > _MOST_NAMES_TO_SEARCH or any(name in piece for name in wanted):
                     for document in parse_file(path, piece) or ():
                         for resource in resources_in(path, document):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bot.data.documents import as_text
+from bot.data.documents import file_text
 from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
 from bot.yaml.nodes import compose, walk
 from bot.yaml.values import read_scalar
@@ -127,7 +127,7 @@ _LOST_FILE = "lost file"
 
 
 def _ways_to_plant(kind: str, path: str, content: bytes) -> list[_Planting]:
-    text = as_text(content) if suffix_of(path) in DOCUMENT_SUFFIXES else None
+    text = file_text(content) if suffix_of(path) in DOCUMENT_SUFFIXES else None
     if not text:
         return []
     try:

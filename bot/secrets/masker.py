@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from bot.config.diff import DiffOptions
-from bot.data.documents import as_text, embedded, is_list_of_resources, parse_file
+from bot.data.documents import embedded, file_text, is_list_of_resources, parse_file
 from bot.data.formats import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, read_data, suffix_of
 from bot.errors import BotError
 from bot.redact import MASK, redact, shaped_secrets, with_masks
@@ -126,7 +126,7 @@ class Masker:
 
     def learn(self, path: str, content: bytes) -> None:
         """Note a file's secrets."""
-        text = as_text(content)
+        text = file_text(content)
         if not text or not self.concerns(text):
             return
         if not is_structured(path, text):
@@ -152,7 +152,7 @@ class Masker:
 
     def learn_filtered(self, path: str, content: bytes) -> None:
         """Note every value of a file that git stores through a filter, such as git-crypt's."""
-        for value in _values_in(path, as_text(content) or ""):
+        for value in _values_in(path, file_text(content) or ""):
             self._filtered_values.add(value)
             for known in (self._known, self.from_filtered_files):
                 known.add(value, shortest=_SHORTEST_FILTERED_WORD)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from bot.data.documents import as_text, parse_file
+from bot.data.documents import file_text, parse_file
 from bot.diff.comparison import Comparison, Event
 from bot.diff.edits import alike_at_start
 from bot.diff.resources import Resource, resources_in
@@ -41,7 +41,7 @@ class _Roles:
 
     def _resources_with_verbs(self) -> Iterator[Resource]:
         for path, content in self._files.items():
-            pieces = split_documents(as_text(content) or "") if b"verbs" in content else []
+            pieces = split_documents(file_text(content) or "") if b"verbs" in content else []
             for piece in pieces:
                 documents = parse_file(path, piece) if "verbs" in piece else None
                 for document in documents or ():
