@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from bot.config.images import Image
+from bot.config.key_errors import config_error
 from bot.data.inputs import Inputs
 from bot.data.shapes import nearest
 from bot.errors import BotError
@@ -71,12 +72,6 @@ def is_within_rule(pin: Pin, image: Image) -> bool:
         return True
     rule = rule_of(image)
     return pin.track == image.track and rule is not None and rule.allows(pin.reference.tag or "")
-
-
-def config_error(cause: str, path: list[str], inputs: Inputs, config_name: str | None, hint: str) -> BotError:
-    """An error at a key of the config, for a fault that shows only once other files are read."""
-    line = line_of(inputs.text(config_name), path) if config_name else None
-    return BotError(f"{'.'.join(path)}: {cause}", config_name, line, hint=hint)
 
 
 def read_pin_file(name: str, inputs: Inputs) -> Pin:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config.images import Image
+from bot.config.key_errors import config_error
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.editing import EditableYaml, Unpinnable
 from bot.images.owners import Owners
-from bot.images.pins import Pin, config_error
+from bot.images.pins import Pin
 from bot.reference import Reference
 from bot.text import Code, Line, listed, short_digests
 

@@ -143,7 +143,7 @@ class Evaluator:
     def _settle_starting_pins(self, lock: Lock, evaluated: set[Scope]) -> None:
         """The pins from before there were environments stay until every environment has started from them."""
         config = self.project.config
-        started = {slot.environment for slot in lock.pins} | set(lock.environments.values()) | evaluated
+        started = lock.started_scopes | evaluated
         for image, pin in self.lock.pins_in(None).items():
             if image not in config.images:
                 continue

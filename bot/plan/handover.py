@@ -16,7 +16,7 @@ class Handover:
     def __init__(self, lock: Lock, probe: Callable[[Scope], ScopeRendering | None]) -> None:
         self._lock = lock
         self._probe = probe
-        self._started = {slot.environment for slot in lock.pins} | set(lock.environments.values())
+        self._started = lock.started_scopes
         self._adds_outputs: dict[str, bool] = {}
 
     def _has_outputs_to_add(self, environment: str) -> bool:

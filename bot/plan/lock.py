@@ -51,6 +51,11 @@ class Lock(Struct, frozen=True):
     def pins_in(self, environment: str | None) -> dict[str, Pin]:
         return {slot.image: pin for slot, pin in self.pins.items() if slot.environment == environment}
 
+    @property
+    def started_scopes(self) -> set[str | None]:
+        """Those that have a pin here, and the environments that have an output."""
+        return {slot.environment for slot in self.pins} | set(self.environments.values())
+
 
 class _StoredEnvironment(Struct, forbid_unknown_fields=True):
     images: dict[str, Pin] | None = None

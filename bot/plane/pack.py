@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bot import TEMPLATES
+from bot.config.key_errors import config_error
 from bot.config.plane import PlaneTarget
 from bot.config.templates import TemplateTarget
 from bot.data.shapes import ShapeError
@@ -23,7 +24,6 @@ from bot.plane.values import case_values, loop_values, note, origin_values
 from bot.render.output import Output
 from bot.render.parts import BLOCK_LIST, Encoded
 from bot.render.tree import render_templates
-from bot.yaml.nodes import line_of
 
 
 class BuiltRun(Built, frozen=True, kw_only=True):
@@ -127,8 +127,7 @@ def build(target: PlaneTarget, job: Job) -> BuiltRun:
         if not job.config_name:
             raise BotError(error.cause, hint=error.hint) from error
         path = ["targets", job.name, *error.path]
-        line = line_of(job.inputs.text(job.config_name), path)
-        raise BotError(f"{'.'.join(path)}: {error.cause}", job.config_name, line, hint=error.hint) from error
+        raise config_error(error.cause, path, job.inputs, job.config_name, error.hint) from error
 
 
 def check(runs: Sequence[BuiltRun], outputs: Mapping[RepoPath, Output], job: Job) -> None:

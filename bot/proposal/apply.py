@@ -47,7 +47,7 @@ class Applier:
         self.refs = observer.history.refs
         self.tip = facts.tip
         self.pull = facts.pull if observer.forge else None
-        self.gates: dict[str, GateResult] = facts.state.gates if facts.state and facts.has_gate_results else {}
+        self.gates = facts.gate_results
         self.warnings: list[str] = []
         # Whether its new commit has gone up already, in one push with those of other lanes.
         self.is_pushed = False

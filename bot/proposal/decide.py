@@ -3,11 +3,10 @@
 The actions are in an order in which a run may die after any of them, and the next one finishes the job.
 """
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from bot.errors import BotError
-from bot.gates.verdict import MOST_TRIES, GateResult, any_blocks
+from bot.gates.verdict import MOST_TRIES, any_blocks
 from bot.proposal import actions as do
 from bot.proposal.actions import Action
 from bot.proposal.declines import abandoned, decline_of, standing_declines, was_superseded
@@ -139,12 +138,8 @@ def _create(facts: Facts, wanted: Wanted) -> Decision:
     return Decision("created", [*actions, do.Open(), *_maintain(facts, wanted, is_new_commit=needs_push)])
 
 
-def _gate_results(facts: Facts) -> Mapping[str, GateResult]:
-    return facts.state.gates if facts.state and facts.has_gate_results else {}
-
-
 def gates_have_passed(facts: Facts) -> bool:
-    results = _gate_results(facts)
+    results = facts.gate_results
     return bool(results) and not any_blocks(results)
 
 
@@ -163,7 +158,7 @@ def _gate_actions(facts: Facts, wanted: Wanted, is_new_commit: bool) -> list[Act
     spent = 0 if is_new_commit or wanted.retry else tries_spent(facts.statuses)
     if spent < MOST_TRIES:
         return [do.BeginTry(spent + 1, wanted.retry), do.RunGates(), do.ReportGates()]
-    is_parked = any(result.verdict == "parked" for result in _gate_results(facts).values())
+    is_parked = any(result.verdict == "parked" for result in facts.gate_results.values())
     return [] if is_parked else [do.ParkGates(), do.ReportGates()]
 
 

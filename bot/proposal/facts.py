@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.forge.model import CommitStatus, PullRequest
+from bot.gates.verdict import GateResult
 from bot.proposal.state import State
 
 # What a branch holds: nothing, since it does not exist; a proposal; only commits of the base; or a person's work.
@@ -75,3 +76,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     has_gate_results: bool = False
     # The tip's gate statuses, oldest first. They are read only while the gates have not passed.
     statuses: tuple[CommitStatus, ...] = ()
+
+    @property
+    def gate_results(self) -> dict[str, GateResult]:
+        """Those of today's gates on the tip. It is empty where they have not run there."""
+        return self.state.gates if self.state and self.has_gate_results else {}
