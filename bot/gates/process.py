@@ -20,12 +20,13 @@ _SUPERVISED = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) >/dev/null 2>
 
 
 def gate_environment() -> dict[str, str]:
-    tokens = [token for name in TOKEN_VARIABLES if (token := os.environ.get(name))]
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not _WITHHELD.fullmatch(name) and not (tokens and redact(value, urls=False) != value)
-    }
+    has_token = any(os.environ.get(name) for name in TOKEN_VARIABLES)
+    environment = {}
+    for name, value in os.environ.items():
+        holds_token = has_token and redact(value, urls=False) != value
+        if not (holds_token or _WITHHELD.fullmatch(name)):
+            environment[name] = value
+    return environment
 
 
 def _kill_descendants(pid: int) -> None:
@@ -62,6 +63,8 @@ def run_command(command: str, folder: Path, timeout: float, environment: dict[st
             finally:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
-        if log.seek(max(log.seek(0, os.SEEK_END) - _LOG_BYTES, 0)):
+        size = log.seek(0, os.SEEK_END)
+        log.seek(max(size - _LOG_BYTES, 0))
+        if size > _LOG_BYTES:
             log.readline()  # Half a line could be half a secret, which masking would miss.
         return status, log.read().decode(errors="replace")

@@ -132,7 +132,7 @@ def current_pins(
     """The pins, and a stand-in for each tracked image that `known` does not answer."""
     files = _BuildFiles(inputs, config_name)
     pins = {}
-    pending = {}
+    stand_ins = {}
     for name, image in images.items():
         pin = known.get(name)
         if pin and not pin.answers(image):
@@ -142,5 +142,5 @@ def current_pins(
         elif pin:
             pins[name] = pin
         else:
-            pending[name] = _stand_in(image)
-    return pins, pending
+            stand_ins[name] = _stand_in(image)
+    return pins, stand_ins

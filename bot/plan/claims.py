@@ -14,7 +14,7 @@ from bot.plan.neighbours import Neighbour, find_neighbours, find_new_neighbours
 from bot.render.output import HEADER, Output
 from bot.text import listed
 
-Files = Mapping[RepoPath, Output]
+Outputs = Mapping[RepoPath, Output]
 _MOST_NAMED = 20
 
 
@@ -47,7 +47,7 @@ class Claims:
         project: Project,
         lock: Lock,
         handover: Handover,
-        files_of_scope: Callable[[Scope], Files | None],
+        files_of_scope: Callable[[Scope], Outputs | None],
         files_of_config: Callable[[Project], Collection[RepoPath] | None],
     ) -> None:
         self.project = project
@@ -89,7 +89,7 @@ class Claims:
         theirs = self._files_of_scope(recorded)
         return theirs is None or path in theirs
 
-    def rivals(self, files: Files, evaluated: Collection[Scope]) -> list[Scope]:
+    def rivals(self, files: Outputs, evaluated: Collection[Scope]) -> list[Scope]:
         """The other scopes that may make one of these files too."""
         elsewhere = [path for path in files if path in self.lock.outputs and self._recorded(path) not in evaluated]
         rivals = {self.owner(path) for path in elsewhere}
@@ -116,7 +116,7 @@ class Claims:
             self._made_by[neighbour.config_path] = self._files_of_config(neighbour.project)
         return self._made_by.get(neighbour.config_path)
 
-    def neighbours(self, files: Files) -> list[Neighbour]:
+    def neighbours(self, files: Outputs) -> list[Neighbour]:
         """The other configs. Outputs that have moved from one of them to `files` no longer count as theirs."""
         neighbours = []
         for neighbour in self._neighbours:
@@ -126,7 +126,7 @@ class Claims:
             neighbours.append(neighbour._replace(outputs=neighbour.outputs - moved))
         return neighbours
 
-    def leftovers(self, files: Files, evaluated: Collection[Scope]) -> Leftovers:
+    def leftovers(self, files: Outputs, evaluated: Collection[Scope]) -> Leftovers:
         leftovers = Leftovers({}, set(), set())
         for path in sorted(self.lock.outputs.keys() - files.keys()):
             if self.owner(path) not in evaluated:
@@ -162,7 +162,7 @@ class Claims:
             return self._handover.yet_to_add(others)
         return self._handover.yet_to_start(others)
 
-    def _check_removable(self, outside_outputs: list[RepoPath], files: Files, evaluated: Collection[Scope]) -> None:
+    def _check_removable(self, outside_outputs: list[RepoPath], files: Outputs, evaluated: Collection[Scope]) -> None:
         """After a target has moved or gone, the lock's word is not enough: the bytes must show that they are ours."""
         if not outside_outputs:
             return

@@ -8,7 +8,7 @@ from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.paths import RepoPath, folded
-from bot.plan.claims import Claims, Files
+from bot.plan.claims import Claims, Outputs
 from bot.plan.clashes import RepinLists, merge_outputs
 from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
@@ -62,7 +62,7 @@ class Evaluator:
             awaited=sorted(awaited | awaited_by_pins),
         )
 
-    def _check_other_scopes(self, ours: Mapping[str, Files], files: Files, evaluated: list[Scope]) -> None:
+    def _check_other_scopes(self, ours: Mapping[str, Outputs], files: Outputs, evaluated: list[Scope]) -> None:
         """Two scopes that are evaluated apart would otherwise take turns to overwrite one file."""
         for scope in self._claims.rivals(files, evaluated):
             rival = self._probe(scope)

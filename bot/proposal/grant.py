@@ -42,9 +42,9 @@ def foreign_paths(draft: Draft) -> tuple[RepoPath, ...]:
     """Evidence never merges by a grant, and neither does a build's file that also moves an image without one."""
     project = draft.require_evaluated().rendering.project
     path_of = project.inputs().path_of
-    names = [
-        name for ledger in project.config.ledgers.values() for name in (ledger.path, ledger.candidate, ledger.verdict)
-    ]
+    names = []
+    for ledger in project.config.ledgers.values():
+        names += [ledger.path, ledger.candidate, ledger.verdict]
     for image in project.config.images.values():
         if image.file and not applies_in(image.automerge, draft.lane.scope):
             names.append(image.file)

@@ -36,9 +36,11 @@ class Judge:
         self.carry = carry
         self.history = history
         self.base = base
+        # The files that the base took and has since changed, each with its build.
         self.settled: list[tuple[Build, RepoPath]] = []
         # The builds that each needed file was last taken from.
         self.sources: dict[RepoPath, list[Build]] = {}
+        # For each path, the builds without which it would be judged otherwise.
         self.grounds: defaultdict[RepoPath, list[Build]] = defaultdict(list)
         self._blobs_since = cache(self._read_blobs_since)
 
@@ -66,8 +68,11 @@ class Judge:
 
         The base may also have taken the file of a build that was still waiting then. That one is older, and no reason.
         """
-        others = [other for other in builds if other is not build]
-        brought = [(part(its.new_blob), other) for other in others if (its := file_at(other, file.path))]
+        brought = []
+        for other in builds:
+            its_file = file_at(other, file.path)
+            if its_file and other is not build:
+                brought.append((part(its_file.new_blob), other))
         old = part(file.old_blob)
         taken_before = max((index for index, (value, _) in enumerate(brought) if value == old), default=-1)
         waiting = dict(brought[taken_before + 1 :])

@@ -51,7 +51,10 @@ def find_pending(builds: list[Build], carry: Carry, history: History, base: Comm
             paths.difference_update(pair)
     for path in sorted(paths):
         keys = _keys_in(path, carry)
-        files |= MapJudge(judge, path).needed(keys, builds) if len(keys) > 1 else judge.needed([path], builds)
+        if len(keys) > 1:
+            files |= MapJudge(judge, path).needed(keys, builds)
+        else:
+            files |= judge.needed([path], builds)
     sources = [(path, build) for path in files for build in judge.sources[path]]
     unmerged = {path: build.commit for path, build in sources if not history.holds(base.commit, build.commit)}
     needed_builds = [build for build in builds if any(build is source for _, source in sources)]

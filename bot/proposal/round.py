@@ -204,17 +204,15 @@ class Round:
 
     def _merge_if_granted(self, job: _Job) -> None:
         outcome = job.outcome
-        if (
-            isinstance(job.applier, Publisher)
-            and not outcome.error
-            and _holds_its_draft(job)
-            and is_granted(outcome.draft)
-        ):
-            obstacle = self._merger.try_to_merge(job.applier)
-            if obstacle:
-                outcome.reason = obstacle
-            else:
-                outcome.status = "merged"
+        if outcome.error or not isinstance(job.applier, Publisher):
+            return
+        if not (_holds_its_draft(job) and is_granted(outcome.draft)):
+            return
+        obstacle = self._merger.try_to_merge(job.applier)
+        if obstacle:
+            outcome.reason = obstacle
+        else:
+            outcome.status = "merged"
 
 
 def _holds_its_draft(job: _Job) -> bool:

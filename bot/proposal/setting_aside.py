@@ -4,6 +4,7 @@ The build stays in the inbox, and is proposed once it does render.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from bot import log
@@ -63,7 +64,7 @@ def draft_lanes(
         drafts = drafter.draft_scope(of_scope)
         errors = _errors(drafts)
         if errors and pending.files:
-            for _, suspects in zip(range(_MOST_ATTEMPTS), _suspects(pending_without), strict=False):
+            for suspects in islice(_suspects(pending_without), _MOST_ATTEMPTS):
                 others = Drafter(groundwork, pending_without(suspects)).draft_scope(of_scope)
                 if not _errors(others):
                     log.debug(f"set aside the builds of {', '.join(build.commit[:8] for build in suspects)}")
