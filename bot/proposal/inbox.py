@@ -35,7 +35,7 @@ class Build(Struct, frozen=True, omit_defaults=True):
     files: list[TreeChange]
     # Whether it stands for every carried file, so that those of older builds are dropped.
     is_fresh: bool = False
-    # The files that the base has taken, or overtaken, for good.
+    # The files that the base has taken, or overtaken, for good, or that another inbox has taken over.
     settled: list[RepoPath] = []
 
     def __post_init__(self) -> None:
@@ -48,6 +48,10 @@ class Build(Struct, frozen=True, omit_defaults=True):
     def only_drops(self) -> bool:
         """Whether it is a `--fresh` with no files. That holds whichever commit is checked out."""
         return self.is_fresh and not self.files
+
+    def may_be_older_than(self, other: "Build") -> bool:
+        """Where it may, only the ancestry of their commits can tell."""
+        return not (self.only_drops or self.commit == other.commit or self.time > other.time)
 
     def repeats(self, other: "Build") -> bool:
         return (self.commit, self.files, self.is_fresh) == (other.commit, other.files, other.is_fresh)

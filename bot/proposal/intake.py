@@ -7,9 +7,7 @@ from functools import partial
 from bot import log
 from bot.errors import BotError
 from bot.git.commits import Staged
-from bot.git.objects import is_absent
 from bot.git.repository import Repository
-from bot.paths import RepoPath, name_from, parent
 from bot.plan.lock import listed_outputs
 from bot.proposal.base import Base
 from bot.proposal.branch import Proposal
@@ -17,6 +15,7 @@ from bot.proposal.carry import Carry, collect
 from bot.proposal.inbox import INBOX_REFS, Build, Inbox, read_inbox
 from bot.proposal.pending import Pending, tidied
 from bot.proposal.screening import has_early_gates, is_objected_to
+from bot.proposal.takeover import Takeover
 from bot.trees.commit import CommitTree
 
 
@@ -111,12 +110,20 @@ class Intake:
                 continue
             if other.base != base.name or base.tree.kind(other.config):
                 continue
-            moved = [_as_moved(build, other.config, carry, base.tree) for build in other.builds]
-            if any(build.files for build in moved):
-                with self._saving():
-                    inbox.update(partial(_put_first, moved))
-                    if not inbox.is_read_only:
-                        inbox.refs.move(ref, None, tip)
+            takeover = Takeover(other.config, carry, base.tree)
+            taken = takeover.taken(other.builds)
+            if not any(build.files for build in taken):
+                continue
+            with self._saving():
+                inbox.update(partial(_put_first, taken))
+                if inbox.is_read_only:
+                    continue
+                if takeover.takes_all(other.builds):
+                    inbox.refs.move(ref, None, tip)
+                else:
+                    # The config may have been split, and another part carries the rest.
+                    old_inbox = Inbox(inbox.refs, other.config, other.base, is_read_only=False)
+                    old_inbox.update(partial(takeover.left_behind, other.builds))
 
     def tidy(self, pending: Pending) -> None:
         with self._saving():
@@ -125,19 +132,3 @@ class Intake:
 
 def _put_first(earlier: list[Build], builds: list[Build]) -> list[Build]:
     return [*(build for build in earlier if build not in builds), *builds]
-
-
-def _as_moved(build: Build, old_config: RepoPath, carry: Carry, base: CommitTree) -> Build:
-    """A build's files that this config carries: where they were, or where they are if they moved with the config."""
-    files = []
-    for file in build.files:
-        new_path = carry.project.path_of(name_from(parent(old_config), file.path))
-        # The same name under another config is the same file only if it has the same content.
-        has_moved = not is_absent(file.old_blob) and base.blob_at(new_path) == file.old_blob
-        if file.path in build.settled:
-            continue
-        if file.path in carry:
-            files.append(file)
-        elif has_moved and new_path in carry:
-            files.append(file._replace(path=new_path))
-    return Build(build.commit, build.time, files)

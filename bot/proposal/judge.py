@@ -46,7 +46,7 @@ class Judge:
 
     def _is_older(self, build: Build, other: Build) -> bool:
         """By ancestry. Builds of one commit, or of unrelated ones, count in their order of arrival."""
-        if build.only_drops or build.commit == other.commit or build.time > other.time:
+        if not build.may_be_older_than(other):
             return False
         return self.history.merge_base(build.commit, other.commit) == build.commit
 

@@ -112,3 +112,38 @@ def test_fresh_drops_builds_each_time_even_from_an_outdated_checkout(on_github):
     for number in (2, 3):
         on_github.build({"runner-image": pinned(number)}, on_github.clone(), expect="created")
         on_github.propose("--fresh", checkout=outdated, expect="superseded")
+
+
+def split_by_image(repository):
+    """Gives `api` and `web` a config each, in place of the one for all images."""
+    repository.git("rm", "--quiet", "-r", "manifest-bot.yml", "manifest-bot.lock", "out")
+    for name in ("api", "web"):
+        images = f"images: {{{name}: {{file: images/{name}}}}}\n"
+        targets = f"targets: {{all: {{templates: {name}, output: out/{name}}}}}\n"
+        template = TEMPLATES[f"templates/{name}.yaml.j2"]
+        repository.write({f"{name}.yml": images + targets, f"{name}/app.yaml.j2": template})
+        repository.bot("render", "--config", f"{name}.yml")
+    repository.commit()
+
+
+def status_of(repository, config):
+    return repository.bot("propose", "--local", "--json", "--config", config).json["status"]
+
+
+def test_each_part_of_a_split_config_takes_over_its_own_files(separate):
+    build(separate, own_files(api=2, web=2))
+    (old_inbox,) = separate.git("for-each-ref", "--format=%(refname)", "refs/manifest-bot/inbox").split()
+    split_by_image(separate)
+
+    statuses = [status_of(separate, config) for config in ("api.yml", "api.yml", "web.yml")]
+
+    assert statuses == ["created", "unchanged", "created"]
+    assert separate.git("for-each-ref", old_inbox) == ""
+
+
+def test_a_build_that_fresh_dropped_stays_out_when_the_config_moves(separate):
+    build(separate, own_files(api=2))
+    build(separate, None, "--fresh")
+    split_by_image(separate)
+
+    assert status_of(separate, "api.yml") == "clean"
