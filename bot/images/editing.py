@@ -115,7 +115,7 @@ class EditableYaml:
             raise Unpinnable(f"`{key}` cannot be added to its entry. Add it by hand, with an empty value.")
         last_key, last_value = entries[-1]
         is_quoted = last_key.style == '"'
-        entry = f"{double_quoted(key) if is_quoted else key}: {_bare(value, is_quoted)}"
+        entry = f"{_bare(key, is_quoted)}: {_bare(value, is_quoted)}"
         value_end = last_value.end_mark.index
         if mapping.flow_style:
             return Edit(value_end, value_end, f", {entry}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.data.formats import suffix_of
 from bot.data.json_reader import read_json
+from bot.encoding import decode
 from bot.errors import BotError
 from bot.images.editing import EditableYaml, Unpinnable
 from bot.yaml.reader import read_yaml
@@ -22,12 +23,23 @@ def read_map(text: str, file: str) -> dict[str, Any]:
 
 
 def with_entries(content: bytes, file: str, entries: Mapping[str, str]) -> bytes | None:
-    """The file with new values for some of its keys. None where they cannot be set in place."""
+    """The file with these values set, and the keys that it lacks added. None where that cannot be done in place."""
     try:
+        present = read_map(decode(content, file), file)
         editable = EditableYaml(content, file)
-        fields = {key: field for document in editable.documents for key, field in editable.fields(document).items()}
-        if not entries.keys() <= fields.keys():
+        mapping = next(filter(editable.fields, editable.documents), None)
+        if mapping is None:
             return None
-        return editable.edited(editable.set_value(fields[key], value) for key, value in entries.items())
+        fields = editable.fields(mapping)
+        edits = []
+        for key, value in entries.items():
+            if key in fields:
+                edits.append(editable.set_value(fields[key], value))
+            elif key in present:
+                # Its value is a list or a mapping.
+                return None
+            else:
+                edits.append(editable.add_key(mapping, key, value))
+        return editable.edited(edits)
     except (BotError, Unpinnable):
         return None

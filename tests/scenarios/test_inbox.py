@@ -147,3 +147,17 @@ def test_a_build_that_fresh_dropped_stays_out_when_the_config_moves(separate):
     split_by_image(separate)
 
     assert status_of(separate, "api.yml") == "clean"
+
+
+def test_a_build_that_adds_a_key_undoes_no_other(repo):
+    started(repo, "file: images.json, key: {}", one_map())
+    config = repo.read("manifest-bot.yml").replace("images:\n", "images:\n  new: {file: images.json, key: new}\n")
+    repo.commit({"manifest-bot.yml": config.replace("{images: apart}", "{images: together}")})
+    with_new_key = json.loads(one_map()["images.json"]) | {"new": image("new", 1)}
+    build(repo, {"images.json": json.dumps(with_new_key)})
+    repo.commit(one_map(web=5))
+
+    build(repo)
+
+    entries = json.loads(repo.git("show", "manifest-bot/regenerate:images.json"))
+    assert entries == with_new_key | {"web": image("web", 5)}
