@@ -32,6 +32,9 @@ class MapJudge:
             return {}
         return {key: str(value) for key, value in entries.items()}
 
+    def _changes(self, file: TreeChange, key: str) -> bool:
+        return self._entries(file.old_blob).get(key, "") != self._entries(file.new_blob).get(key, "")
+
     def _needed_entry(self, key: str, builds: list[Build]) -> tuple[Build, TreeChange] | None:
         """The build whose value of one key the base needs, and its file. A build brings the keys that it changed."""
         path = self._path
@@ -41,7 +44,7 @@ class MapJudge:
 
         def changes_it(build: Build) -> bool:
             file = file_at(build, path)
-            return file is not None and value_in(file.old_blob) != value_in(file.new_blob)
+            return file is not None and self._changes(file, key)
 
         relevant = [build for build in builds if build.is_fresh or changes_it(build)]
         if not relevant:
@@ -71,7 +74,9 @@ class MapJudge:
             # It does not render, and the error names the cause.
             return {path: self._judge.content(lacking[0])}
         on_base = self._judge.base.file(path)
-        is_whole_file_right = len(sources) == 1 and last.old_blob == self._judge.base.blob_at(path)
+        is_made_from_base = last.old_blob == self._judge.base.blob_at(path)
+        brings_only_needed_keys = all(key in found for key in keys if self._changes(last, key))
+        is_whole_file_right = len(sources) == 1 and is_made_from_base and brings_only_needed_keys
         if on_base and not is_whole_file_right and (combined := with_entries(on_base.content, path, values)):
             return {path: File(combined, on_base.executable)}
         return {path: self._judge.content(last)}

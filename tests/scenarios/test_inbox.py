@@ -161,3 +161,13 @@ def test_a_build_that_adds_a_key_undoes_no_other(repo):
 
     entries = json.loads(repo.git("show", "manifest-bot/regenerate:images.json"))
     assert entries == with_new_key | {"web": image("web", 5)}
+
+
+def test_a_key_that_a_person_overtook_does_not_come_back_with_the_builds_other_key(mapped):
+    build(mapped, one_map(api=2, web=2))
+    for number in (5, 1):
+        mapped.write(one_map(api=number)).bot("render")
+        mapped.commit()
+
+    assert build(mapped) == {"web"}
+    assert mapped.git("show", "manifest-bot/regenerate.web:images.json") == one_map(web=2)["images.json"]
