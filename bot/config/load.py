@@ -41,13 +41,18 @@ def _as_text(text: str) -> str | None:
     return None if read_scalar(text) is None else text
 
 
-def _tidy(value: Any, key: object = None) -> Any:
+def _tidy(value: Any, path: tuple[object, ...] = ()) -> Any:
     """A known key with no value counts as absent, and yes, no, on and off count as booleans."""
+    match path:
+        # The names of a step's variables are the user's own, whatever they mean elsewhere.
+        case ("targets", _, "steps", _, "env"):
+            return value
+    key = path[-1] if path else None
     if isinstance(value, dict):
         given = {name: item for name, item in value.items() if item is not None or name not in _KEYS}
         if key in ("environments", "steps"):
             given = {name: item or {} for name, item in value.items()}
-        return {name: _tidy(item, name) for name, item in given.items()}
+        return {name: _tidy(item, (*path, name)) for name, item in given.items()}
     if key in _BOOLEAN_KEYS and isinstance(value, str):
         scalar = read_scalar(value)
         return bool(scalar) if isinstance(scalar, Switch) else value

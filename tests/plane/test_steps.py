@@ -81,7 +81,7 @@ def test_a_budget_counts_towards_the_ceiling(plane):
 
 
 def test_a_steps_values_stay_text(plane):
-    render_with(plane, """{extra: {env: {A: on, B: 1.10, C: "x\\ny: {{ z }}"}, outputs: ["a, b", no]}}""")
+    render_with(plane, """{extra: {env: {draft: on, B: 1.10, C: "x\\ny: {{ z }}"}, outputs: ["a, b", no]}}""")
     env = tasks_of(plane)[f"extra-{CASE}"]["spec"]["env"]
     assert [variable["value"] for variable in env] == ["on", "1.10", "x\ny: {{ z }}"]
     assert entries_of(plane)[f"{CASE}-extra"]["outputs"] == ["a, b", "no"]
