@@ -6,11 +6,13 @@ None of this need change an output, so a review of the outputs alone would not s
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from bot import globs
 from bot.config.project import Project
+from bot.config.protected import protected_patterns
 from bot.config.schema import Config, Gate
 from bot.config.scopes import instances
 from bot.errors import BotError
@@ -18,7 +20,7 @@ from bot.gates.grants import grant_warnings
 from bot.git.history import changed_between
 from bot.git.repository import Repository, repository_at
 from bot.git.worktree import uncommitted_paths
-from bot.paths import RepoPath, folded, is_within, joined
+from bot.paths import RepoPath, folded, is_within
 from bot.text import Code, Line, listed
 
 _MOST_FILES = 10
@@ -114,12 +116,7 @@ def _ledger_warnings(before: Project, after: Project, changed: Collection[RepoPa
 
 
 def _protected_patterns(project: Project) -> set[str]:
-    folder = RepoPath(globs.escaped(project.folder))
-    patterns = set()
-    for pattern in project.config.protected:
-        name = pattern.lstrip("/")
-        patterns |= {folded(joined(folder, name)), *_places(project, name)}
-    return patterns
+    return set(protected_patterns(project, partial(_places, project)))
 
 
 def _protected_warnings(before: Project, after: Project, changed: Collection[RepoPath]) -> Iterator[Line]:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from bot import globs
 from bot.config.project import Project, lock_path_of, staging_folder
+from bot.config.protected import protected_patterns
 from bot.config.scopes import data_patterns, instances, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
-from bot.paths import RepoPath, folded, is_within, joined, parent
+from bot.paths import RepoPath, folded, is_within, parent
 from bot.plan.neighbours import Neighbour
 
 _LOCK = "it is the lock"
@@ -29,9 +30,7 @@ class Territory:
 
     @cached_property
     def _protected(self) -> list[str]:
-        names = [pattern.lstrip("/") for pattern in self.project.config.protected]
-        from_top = [joined(RepoPath(globs.escaped(self.project.folder)), name) for name in names]
-        return [*map(folded, from_top), *self._spellings(names)]
+        return protected_patterns(self.project, lambda name: self._spellings([name]))
 
     @cached_property
     def _reserved(self) -> dict[str, str]:
