@@ -1,7 +1,7 @@
 """A file that holds several images is judged key by key, since each may have a build of its own."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 
 from bot.encoding import decode
 from bot.errors import BotError, ServiceError
@@ -32,15 +32,17 @@ class MapJudge:
             return {}
         return {key: str(value) for key, value in entries.items()}
 
+    def _value(self, key: str, blob: str) -> str:
+        """Empty where the file lacks the key."""
+        return self._entries(blob).get(key, "")
+
     def _changes(self, file: TreeChange, key: str) -> bool:
-        return self._entries(file.old_blob).get(key, "") != self._entries(file.new_blob).get(key, "")
+        return self._value(key, file.old_blob) != self._value(key, file.new_blob)
 
     def _needed_entry(self, key: str, builds: list[Build]) -> tuple[Build, TreeChange] | None:
         """The build whose value of one key the base needs, and its file. A build brings the keys that it changed."""
         path = self._path
-
-        def value_in(blob: str) -> str:
-            return self._entries(blob).get(key, "")
+        value_in = partial(self._value, key)
 
         def changes_it(build: Build) -> bool:
             file = file_at(build, path)
@@ -69,7 +71,7 @@ class MapJudge:
         sources = [build for build in builds if any(build is source for source, _ in found.values())]
         self._judge.sources[path] = sources
         last = next(file for source, file in found.values() if source is sources[-1])
-        values = {key: self._entries(file.new_blob).get(key, "") for key, (_, file) in found.items()}
+        values = {key: self._value(key, file.new_blob) for key, (_, file) in found.items()}
         if lacking := [file for key, (_, file) in found.items() if not values[key]]:
             # It does not render, and the error names the cause.
             return {path: self._judge.content(lacking[0])}
