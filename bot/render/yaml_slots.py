@@ -22,7 +22,7 @@ from bot.yaml.scalars import (
 )
 from bot.yaml.values import Tagged
 
-_LOOKS_LIKE_STRUCTURE = re.compile(r":\s|^ *- ", re.MULTILINE)
+_KEY_OR_LIST_ITEM = re.compile(r":\s|^ *- ", re.MULTILINE)
 STRUCTURE_HINT = "For structure, use `| to_yaml`, or `| safe` for text that you trust. For text, put it in quotes."
 
 
@@ -77,7 +77,7 @@ class Alone(YamlSlot):
             value = value.value
         elif type(value) is Listed and self.brackets:
             return value.in_brackets(inline_yaml, is_alone=self.brackets.entries == 1)
-        elif self.has_own_line and type(value) is str and (self.is_document or _LOOKS_LIKE_STRUCTURE.search(value)):
+        elif self.has_own_line and type(value) is str and (self.is_document or _KEY_OR_LIST_ITEM.search(value)):
             raise Unplaceable("this value is text, but it stands where structure belongs", STRUCTURE_HINT)
         if self.has_tag and type(value) is Tagged:
             raise Unplaceable(f"this value has the tag `{value.tag}`, and cannot take a second", "Keep one of the two.")
