@@ -32,7 +32,7 @@ class Job(Struct, frozen=True, kw_only=True):
     cache_folder: Path
     # Whether the network may be used, and whether what only the network could give may be left out.
     fetch: bool = False
-    allow_pending: bool = False
+    allow_unresolved: bool = False
     engine: Engine = PLAIN_ENGINE
 
 
@@ -43,8 +43,8 @@ class Built(Struct, frozen=True):
     outputs: dict[str, Output]
     # The records that the lock must keep.
     records: dict[str, Any] = {}
-    # What was left out under `allow_pending`.
-    pending: tuple[str, ...] = ()
+    # What was left out under `allow_unresolved`.
+    unresolved: tuple[str, ...] = ()
 
 
 class PackReview(Struct, frozen=True, kw_only=True):

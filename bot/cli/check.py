@@ -20,10 +20,10 @@ from bot.plan.strays import find_strays
 def command(allow_stale: bool, gates: bool, environment: str | None, config_path: Path | None) -> None:
     """Exit 1 if `render` would change any file, and show what. Writes nothing."""
     project = open_project(config_path)
-    rendering = Evaluator(project, Access(allow_pending=allow_stale)).evaluate(chosen_scopes(project, environment))
+    rendering = Evaluator(project, Access(allow_unresolved=allow_stale)).evaluate(chosen_scopes(project, environment))
     plan = rendering.plan()
     strays = find_strays(rendering)
-    has_findings = plan.changes or strays or rendering.pending or rendering.warnings or project.config.ledgers
+    has_findings = plan.changes or strays or rendering.unresolved or rendering.warnings or project.config.ledgers
     if has_findings or gates or actions.running():
         # Imported late: the review's modules would add a quarter to the time of a small, clean check.
         from bot.cli.check_report import report

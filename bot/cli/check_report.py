@@ -47,6 +47,6 @@ def report(rendering: Rendering, plan: Plan, strays: list[RepoPath], *, allow_st
     fails_as_stale = bool(plan.changes) and not allow_stale
     if fails_as_stale:
         report_error("the outputs are out of date. Run `manifest-bot render`.")
-    status = "stale" if plan.changes or rendering.pending or strays else "clean"
+    status = "stale" if plan.changes or rendering.unresolved or strays else "clean"
     has_failed = fails_as_stale or bool(edited or strays) or any_blocks(review.gates)
     finish(result_of(status, project, plan.changes, review), int(has_failed))

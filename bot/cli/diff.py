@@ -32,7 +32,7 @@ def _against(rendering: Rendering, ref: str) -> tuple[Review, list[Change]]:
 def command(against: str | None, form: str, environment: str | None, config_path: Path | None) -> None:
     """Show the review of what `render` would change."""
     project = open_project(config_path)
-    rendering = Evaluator(project, Access(allow_pending=True)).evaluate(chosen_scopes(project, environment))
+    rendering = Evaluator(project, Access(allow_unresolved=True)).evaluate(chosen_scopes(project, environment))
     plan = rendering.plan()
     if against is None:
         changes = plan.changes

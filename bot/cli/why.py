@@ -116,7 +116,7 @@ def command(place: str, config_path: Path | None) -> None:
     """Show the template line and the data that a line of an output comes from."""
     name, number = _parsed(place)
     project = open_project(config_path)
-    rendering = Evaluator(project, Access(allow_pending=True)).evaluate()
+    rendering = Evaluator(project, Access(allow_unresolved=True)).evaluate()
     path, rendered = _written_file(name, rendering)
     answer = Explainer(rendering, [path]).explain(path, _rendered_number(project, path, rendered, number))
     if answer.kind == "repin":

@@ -11,7 +11,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DURATION_PART = re.compile(r"([0-9]{1,9})([smhdw]) ?")
 
 
-class Environment(Section, frozen=True, kw_only=True):
+class EnvironmentOptions(Section, frozen=True, kw_only=True):
     """A stage with pins and pull requests of its own. With `from`, it is offered the pins that are merged there."""
 
     upstream: Text | None = field(default=None, name="from")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
-from bot.config.environments import Environment
+from bot.config.environments import EnvironmentOptions
 from bot.config.images import Image
 from bot.config.plane import PlaneTarget, Step
 from bot.config.project import CONFIG_NAME, Project
@@ -28,7 +28,7 @@ _SECTION_TYPES = [pair for shape in Section.__subclasses__() for pair in shape._
 _BOOLEAN_KEYS = {key for key, kind in _SECTION_TYPES if kind is bool or bool in get_args(kind)}
 _KEYS = {key for shape in Section.__subclasses__() for key in shape.__struct_encode_fields__}
 _NAMED_SECTIONS: dict[str, type[Section]] = {
-    "environments": Environment,
+    "environments": EnvironmentOptions,
     "images": Image,
     "targets": TemplateTarget,
     "gates": Gate,

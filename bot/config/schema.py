@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from bot.config.diff import DiffOptions
-from bot.config.environments import Environment
+from bot.config.environments import EnvironmentOptions
 from bot.config.images import Image
 from bot.config.plane import PlaneTarget
 from bot.config.section import Section, Text
@@ -44,7 +44,7 @@ class PullRequestOptions(Section, frozen=True, kw_only=True):
 class Config(Section, frozen=True, kw_only=True):
     """The config of manifest-bot. Paths are relative to this file."""
 
-    environments: dict[str, Environment] = {}
+    environments: dict[str, EnvironmentOptions] = {}
     images: dict[str, Image] = {}
     targets: dict[str, TemplateTarget | PlaneTarget] = {}
     gates: dict[str, Gate] = {}

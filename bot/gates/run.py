@@ -11,7 +11,7 @@ from bot.config.project import Project
 from bot.config.schema import Gate
 from bot.gates.logs import LogMasker
 from bot.gates.process import gate_environment, run_command
-from bot.gates.verdict import GateResult, GateRun, judge
+from bot.gates.verdict import GateResult, GateRun, find_verdict
 from bot.git.history import changed_between
 from bot.git.repository import GitError
 from bot.git.scratch import differs_from, has_global_credentials
@@ -57,7 +57,7 @@ def run_gates(
         gate = project.config.gates[name]
         on_commit = partial(run_once, gate, project, commit, needed)
         on_base = partial(run_once, gate, project, base, needed) if base else None
-        verdict, output = judge(on_commit, on_base)
+        verdict, output = find_verdict(on_commit, on_base)
         log.debug(f"gate {name}: {verdict}")
         is_excused = verdict == "passed" or (verdict == "inherited" and gate.allow_inherited)
         results[name] = GateResult(verdict, not is_excused, masker.tail(output))

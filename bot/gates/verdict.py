@@ -47,7 +47,7 @@ class GateResult(Struct, frozen=True):
         return _MEANINGS[self.verdict]
 
 
-def judge(here: Callable[[], GateRun], on_base: Callable[[], GateRun] | None) -> tuple[Verdict, str]:
+def find_verdict(here: Callable[[], GateRun], on_base: Callable[[], GateRun] | None) -> tuple[Verdict, str]:
     """Makes only the runs that the verdict needs. Returns it with the log that shows it."""
     failed: list[GateRun] = []
     for _ in range(_RUNS_THAT_MUST_AGREE):

@@ -110,7 +110,7 @@ def _earlier_bench(today: _Bench, commit: str) -> _Bench | None:
     if not project.config.gates:
         return None
     try:
-        rendering = Evaluator(project, Access(allow_pending=True)).evaluate()
+        rendering = Evaluator(project, Access(allow_unresolved=True)).evaluate()
         return _Bench(project, scratch_commit(rendering.plan(), tree), rendering.targets)
     except BotError:
         # The change may be the very one that repairs it, so its committed outputs stand in.

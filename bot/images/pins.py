@@ -17,7 +17,7 @@ from bot.reference import CHART_PREFIX, Reference, parse_reference
 from bot.versions.tags import TagRule, tag_rule
 from bot.yaml.nodes import line_of
 
-PENDING_DIGEST = "sha256:" + "0" * 64
+UNRESOLVED_DIGEST = "sha256:" + "0" * 64
 _PINNED_FORM = "repository@sha256:<64 hex digits>"
 
 
@@ -123,7 +123,7 @@ def _pin_from_file(image: Image, written: Pin, known: Pin | None) -> Pin:
 
 def _stand_in(image: Image) -> Pin:
     tracked = image.tracked_reference()
-    return Pin(str(Reference(tracked.repository, tracked.tag or "pending", PENDING_DIGEST)))
+    return Pin(str(Reference(tracked.repository, tracked.tag or "pending", UNRESOLVED_DIGEST)))
 
 
 def current_pins(

@@ -91,7 +91,7 @@ class Evaluator:
         if scope not in self._probes:
             try:
                 finder = self.pin_finder(scope, self.project.inputs())
-                self._probes[scope] = render_scope(finder, Access(allow_pending=True))
+                self._probes[scope] = render_scope(finder, Access(allow_unresolved=True))
             except BotError:
                 self._probes[scope] = None
         return self._probes[scope]

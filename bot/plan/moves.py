@@ -19,7 +19,7 @@ class Move(NamedTuple):
     rendering: Rendering
     # The files that the pins change, and the lock.
     files: dict[RepoPath, File | None]
-    # Those of them that have another change pending, which the move cannot leave out.
+    # Those of them that have another change to come, which the move cannot leave out.
     entangled: list[RepoPath]
 
 
@@ -41,8 +41,8 @@ def _lock_with(moved: Rendering, slots: Collection[Slot], paths: Collection[Repo
     )
 
 
-def isolate_move(standing: Rendering, pending: Plan, moved: Rendering, slots: Collection[Slot]) -> Move:
-    """`standing` and `moved` are one scope before and after the pins move. `pending` is the plan of `standing`."""
+def isolate_move(standing: Rendering, standing_plan: Plan, moved: Rendering, slots: Collection[Slot]) -> Move:
+    """`standing` and `moved` are one scope before and after the pins move."""
     lock_path = moved.project.lock_path
     paths = {
         path
@@ -52,4 +52,4 @@ def isolate_move(standing: Rendering, pending: Plan, moved: Rendering, slots: Co
     rendering = dataclasses.replace(moved, lock=_lock_with(moved, slots, paths))
     files = {path: moved.files[path] for path in paths if path in moved.files}
     files[lock_path] = rendering.lock_file(rendering.lock)
-    return Move(rendering, files, [change.path for change in pending.changes if change.path in paths])
+    return Move(rendering, files, [change.path for change in standing_plan.changes if change.path in paths])

@@ -54,10 +54,10 @@ class Rendering:
         return {**self.removed, **made}
 
     @property
-    def pending(self) -> list[str]:
+    def unresolved(self) -> list[str]:
         """What only the network could give, such as a first pin. A rendering that has any is never written."""
         images = [f"image {name}" for part in self.parts for name in part.unpinned]
-        of_packs = [what for part in self.parts for built in part.built.values() for what in built.pending]
+        of_packs = [what for part in self.parts for built in part.built.values() for what in built.unresolved]
         return list(dict.fromkeys(images + of_packs))
 
     @property

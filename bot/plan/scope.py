@@ -29,7 +29,7 @@ class Access(Struct, frozen=True):
 
     may_fetch: bool = False
     # Whether to go on without them. Such a rendering is only shown, and never written.
-    allow_pending: bool = False
+    allow_unresolved: bool = False
 
 
 class ScopeRendering(Struct, frozen=True, kw_only=True):
@@ -94,7 +94,7 @@ def _job(name: str, finder: PinFinder, images: Mapping[str, Reference], access: 
         config_name=project.config_name,
         cache_folder=project.root / project.folder,
         fetch=access.may_fetch,
-        allow_pending=access.allow_pending,
+        allow_unresolved=access.allow_unresolved,
     )
 
 
@@ -172,5 +172,5 @@ class NoPinYet(BotError):
 
 def _refuse_unpinned(finder: PinFinder, used: set[str], access: Access) -> None:
     unpinned = sorted(used & finder.stand_ins.keys())
-    if unpinned and not access.allow_pending:
+    if unpinned and not access.allow_unresolved:
         raise NoPinYet(unpinned, finder.project.lock_name)

@@ -116,8 +116,8 @@ def _build(target: PlaneTarget, job: Job) -> BuiltRun:
     definitions = {}
     if not target.templates:
         definitions = _by_path(_bundled_definitions(target.output, variables), target.output, job)
-    pending = [f"the fix of {case.id}" for case in cases if target.repos and record_key(case) not in fixes]
-    return BuiltRun(outputs, as_records(fixes), tuple(pending), plane=target.output, definitions=definitions)
+    unresolved = [f"the fix of {case.id}" for case in cases if target.repos and record_key(case) not in fixes]
+    return BuiltRun(outputs, as_records(fixes), tuple(unresolved), plane=target.output, definitions=definitions)
 
 
 def build(target: PlaneTarget, job: Job) -> BuiltRun:

@@ -69,7 +69,7 @@ def _find(case: Case, repos: str, job: Job) -> Fix | None:
                 return _from_clone(case, fetched)
         except GitError as error:
             raise ServiceError(f"case {case.id}: its pins could not be fetched: {error.cause}") from error
-    if job.allow_pending:
+    if job.allow_unresolved:
         return None
     hint = "Clone it there, or let `manifest-bot render --update` fetch its two pins."
     raise BotError(f"case {case.id} {problem}", f"{repos}/{case.id}", hint=hint)
@@ -106,7 +106,7 @@ def _find_all(cases: Mapping[str, Case], repos: str, job: Job) -> dict[str, Fix]
 
 
 def find_fixes(cases: Sequence[Case], repos: str, job: Job) -> dict[str, Fix]:
-    """By `record_key`. A fix that is pending is left out."""
+    """By `record_key`. A fix that is unresolved is left out."""
     # This refuses a folder outside the repository.
     job.inputs.path_of(repos)
     wanted = {record_key(case): case for case in cases}

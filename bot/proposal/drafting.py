@@ -22,11 +22,11 @@ from bot.promotion.lookups import Lookups
 from bot.promotion.offers import Offer, Offers
 from bot.promotion.timeline import timestamp
 from bot.promotion.update import evaluate_with
+from bot.proposal.backlog import Backlog
 from bot.proposal.carry import Carry
 from bot.proposal.draft import Draft, Evaluated
 from bot.proposal.judge import Files
 from bot.proposal.lanes import Lane
-from bot.proposal.pending import Pending
 from bot.proposal.picking import EarlierPins, Picker
 from bot.text import Code, Line, listed
 from bot.trees.commit import CommitTree
@@ -46,15 +46,15 @@ class Groundwork(NamedTuple):
 
 
 class Drafter:
-    def __init__(self, groundwork: Groundwork, pending: Pending) -> None:
+    def __init__(self, groundwork: Groundwork, backlog: Backlog) -> None:
         self.base = groundwork.base
         self.image_files = groundwork.carry.image_files
         self.lookups = groundwork.lookups
-        self.pending = pending
-        self.project = replace(groundwork.carry.project, tree=Overlay(self.base, pending.files))
+        self.backlog = backlog
+        self.project = replace(groundwork.carry.project, tree=Overlay(self.base, backlog.files))
         self.evaluator = Evaluator(self.project, Access(may_fetch=True))
         offers = Offers(self.evaluator, self.lookups, groundwork.history)
-        built = [image for image, path in self.image_files.items() if path in pending.files]
+        built = [image for image, path in self.image_files.items() if path in backlog.files]
         self.picker = Picker(self.evaluator, offers, groundwork.earlier_pins, built)
         # The carried files that the drafts so far hold, or have set aside.
         self._taken: set[RepoPath] = set()
@@ -90,13 +90,13 @@ class Drafter:
         return files
 
     def _carried_by_data_lane(self, rendering: Rendering, scope: Scope, offers: Mapping[str, Offer]) -> set[RepoPath]:
-        pending = set(self.pending.files)
+        brought = set(self.backlog.files)
         if not self.project.config.has_lanes:
-            return pending
-        carried = set(filter(rendering.is_input, pending)) | self._moved_files(rendering, scope, offers)
+            return brought
+        carried = set(filter(rendering.is_input, brought)) | self._moved_files(rendering, scope, offers)
         if scope is None:
             # This lane is drafted last, and takes what no other wants.
-            carried |= pending - self._taken - set(self.image_files.values())
+            carried |= brought - self._taken - set(self.image_files.values())
         return carried
 
     def _data_draft(self, lane: Lane) -> Draft:
@@ -115,7 +115,7 @@ class Drafter:
         draft.warnings += rendering.warnings
         if lane.scope is None:
             draft.ledgers = ledger_reports(self.project, evaluated.carried)
-        if {change.path for change in draft.changes} <= self.pending.rejected:
+        if {change.path for change in draft.changes} <= self.backlog.rejected:
             draft.staged = []
         return draft
 
@@ -167,14 +167,14 @@ class Drafter:
 
     def _stage(self, draft: Draft, rendering: Rendering, files: Files, wanted: Collection[RepoPath]) -> Evaluated:
         """Give a draft these files, and those of the carried ones that are `wanted`."""
-        brought = {path: file for path, file in sorted(self.pending.files.items()) if path in wanted}
+        brought = {path: file for path, file in sorted(self.backlog.files.items()) if path in wanted}
         # The rendering's come second, since a carried file may be re-pinned as well.
         plan = rendering.plan_from(self.base, brought | files, brought.keys())
         refuse_ignored(self.base, [change.path for change in plan.changes if change.new is not None])
         draft.staged = stage_plan(plan, self.base)
         draft.evaluated = Evaluated(rendering, plan, list(brought))
         self._taken.update(brought)
-        for path, commit in self.pending.unmerged.items():
+        for path, commit in self.backlog.unmerged.items():
             if path in brought:
                 draft.warnings.append([Code(path), " was built from ", Code(commit[:8]), ", which is not on the base."])
         return draft.evaluated

@@ -9,11 +9,11 @@ from bot.errors import BotError
 from bot.git.commits import Staged
 from bot.git.repository import Repository
 from bot.plan.lock import listed_outputs
+from bot.proposal.backlog import Backlog, tidied
 from bot.proposal.base import Base
 from bot.proposal.branch import Proposal
 from bot.proposal.carry import Carry, collect
 from bot.proposal.inbox import INBOX_REFS, Build, Inbox, read_inbox
-from bot.proposal.pending import Pending, tidied
 from bot.proposal.screening import has_early_gates, is_objected_to
 from bot.proposal.takeover import Takeover
 from bot.trees.commit import CommitTree
@@ -125,9 +125,9 @@ class Intake:
                     old_inbox = Inbox(inbox.refs, other.config, other.base, is_read_only=False)
                     old_inbox.update(partial(takeover.left_behind, other.builds))
 
-    def tidy(self, pending: Pending) -> None:
+    def tidy(self, backlog: Backlog) -> None:
         with self._saving():
-            self.inbox.update(lambda builds: tidied(builds, pending))
+            self.inbox.update(lambda builds: tidied(builds, backlog))
 
 
 def _put_first(earlier: list[Build], builds: list[Build]) -> list[Build]:

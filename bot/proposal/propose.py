@@ -11,7 +11,7 @@ from bot.paths import RepoPath
 from bot.proposal.options import Options
 from bot.proposal.outcome import RunOutcome
 from bot.proposal.reporting import report_failure, report_round
-from bot.proposal.run import Run
+from bot.proposal.run import Proposer
 
 
 def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
@@ -21,17 +21,18 @@ def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
         # Git alone is enough to save what the build brought, for the next run to propose.
         with suppress(BotError):
             if base := options.base or origin.default_branch():
-                Run(checkout, config_path, origin, forge, options._replace(base=base)).save_build()
+                Proposer(checkout, config_path, origin, forge, options._replace(base=base)).save_build()
         raise api_failure
-    run = Run(checkout, config_path, origin, forge, options._replace(base=options.base or forge.default_branch))
-    run.save_build()
+    base = options.base or forge.default_branch
+    proposer = Proposer(checkout, config_path, origin, forge, options._replace(base=base))
+    proposer.save_build()
     try:
-        outcome, last_round = run.play()
+        outcome, last_round = proposer.play()
     except BotError as error:
         if not options.dry_run:
-            report_failure(forge, config_path, [*run.intake.errors, error])
+            report_failure(forge, config_path, [*proposer.intake.errors, error])
         raise
-    if not options.dry_run and not report_round(forge, last_round, run.intake.errors):
+    if not options.dry_run and not report_round(forge, last_round, proposer.intake.errors):
         outcome.warnings.append("something needs attention, but issues are turned off")
     return outcome
 
@@ -39,7 +40,7 @@ def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
 def propose_locally(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
     checkout = repository_at(root)
     checkout.head()
-    run = Run(checkout, config_path, OwnRefs(checkout), None, options)
-    run.save_build()
-    outcome, _ = run.play()
+    proposer = Proposer(checkout, config_path, OwnRefs(checkout), None, options)
+    proposer.save_build()
+    outcome, _ = proposer.play()
     return outcome

@@ -15,6 +15,7 @@ from bot.promotion.lookups import look_up
 from bot.proposal import actions as do
 from bot.proposal.actions import Action
 from bot.proposal.apply import Applier, Blocked, push_together
+from bot.proposal.backlog import Backlog
 from bot.proposal.branch import content_hash
 from bot.proposal.carry import Carry
 from bot.proposal.decide import Decision, decide
@@ -29,7 +30,6 @@ from bot.proposal.merge import Merger
 from bot.proposal.observe import Observer
 from bot.proposal.options import Options
 from bot.proposal.outcome import LaneOutcome
-from bot.proposal.pending import Pending
 from bot.proposal.publish import Publisher, labels_for, reviewers_for
 from bot.proposal.screening import has_early_gates
 from bot.proposal.setting_aside import SetAside, draft_lanes
@@ -94,8 +94,8 @@ class Round:
         carry: Carry,
         lanes: list[Lane],
         orphans: list[Lane],
-        pending: Pending,
-        pending_without: Callable[[list[Build]], Pending],
+        backlog: Backlog,
+        backlog_without: Callable[[list[Build]], Backlog],
     ) -> None:
         observer = self.observer
         project = observer.project
@@ -103,7 +103,7 @@ class Round:
         scopes = list(dict.fromkeys(lane.scope for lane in lanes))
         lookups = look_up(project, history.merged, scopes, project.config.images, observer.proposed_pins())
         groundwork = Groundwork(observer.base, carry, lookups, history, observer.earlier_pins)
-        drafts, self.set_aside = draft_lanes(groundwork, lanes, pending, pending_without)
+        drafts, self.set_aside = draft_lanes(groundwork, lanes, backlog, backlog_without)
         for draft in [*map(Draft, orphans), *drafts]:
             description = Description(draft, project, history, observer.history)
             self.outcomes.append(LaneOutcome(description, error=draft.error))

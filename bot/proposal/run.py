@@ -12,6 +12,7 @@ from bot.git.history import History
 from bot.git.remote import Refs
 from bot.git.repository import Repository
 from bot.paths import RepoPath
+from bot.proposal.backlog import Backlog, find_backlog
 from bot.proposal.base import BaseReader
 from bot.proposal.carry import Carry
 from bot.proposal.inbox import Build, Inbox
@@ -21,7 +22,6 @@ from bot.proposal.observe import Observer
 from bot.proposal.options import Options
 from bot.proposal.orphans import adopt_orphans
 from bot.proposal.outcome import RunOutcome, Tally
-from bot.proposal.pending import Pending, find_pending
 from bot.proposal.round import Round
 from bot.proposal.screening import has_early_gates
 from bot.trees.working import WorkingTree
@@ -30,7 +30,7 @@ MOST_OPENED = 20
 _MOST_FRESH_STARTS = 3
 
 
-class Run:
+class Proposer:
     """With no `forge`, `refs` are the checkout's own."""
 
     def __init__(
@@ -75,14 +75,14 @@ class Run:
             self.intake.take_in_proposal(carry, proposal)
         builds = self._inbox.builds
 
-        def pending_without(left_out: list[Build]) -> Pending:
-            return find_pending([build for build in builds if build not in left_out], carry, self._history, base.tree)
+        def backlog_without(left_out: list[Build]) -> Backlog:
+            return find_backlog([build for build in builds if build not in left_out], carry, self._history, base.tree)
 
-        pending = pending_without([])
-        self.intake.tidy(pending)
+        backlog = backlog_without([])
+        self.intake.tidy(backlog)
         played = Round(observer, self._options, self._may_open)
         chosen = [lane for lane in lanes if environment in (None, lane.scope)]
-        played.draft(carry, chosen, orphans, pending, pending_without)
+        played.draft(carry, chosen, orphans, backlog, backlog_without)
         played.deliver()
         self._may_open = played.may_open
         return played

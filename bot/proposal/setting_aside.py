@@ -10,11 +10,11 @@ from typing import NamedTuple
 from bot import log
 from bot.errors import BotError
 from bot.paths import RepoPath
+from bot.proposal.backlog import Backlog
 from bot.proposal.draft import Draft
 from bot.proposal.drafting import Drafter, Groundwork
 from bot.proposal.inbox import Build
 from bot.proposal.lanes import Lane
-from bot.proposal.pending import Pending
 
 _MOST_ATTEMPTS = 12
 
@@ -40,10 +40,10 @@ def _files_spoken_for(left_out: list[Build], drafts: list[Draft]) -> set[RepoPat
     return set_aside | carried
 
 
-def _suspects(pending_without: Callable[[list[Build]], Pending]) -> Iterator[list[Build]]:
+def _suspects(backlog_without: Callable[[list[Build]], Backlog]) -> Iterator[list[Build]]:
     """Sets of builds to leave out: each one alone, and then all of them with each of those before them."""
     left_out: list[Build] = []
-    while newest := pending_without(left_out).builds:
+    while newest := backlog_without(left_out).builds:
         for build in newest:
             yield [*left_out, build]
         left_out += newest
@@ -52,10 +52,10 @@ def _suspects(pending_without: Callable[[list[Build]], Pending]) -> Iterator[lis
 
 
 def draft_lanes(
-    groundwork: Groundwork, lanes: list[Lane], pending: Pending, pending_without: Callable[[list[Build]], Pending]
+    groundwork: Groundwork, lanes: list[Lane], backlog: Backlog, backlog_without: Callable[[list[Build]], Backlog]
 ) -> Drafted:
     """The drafts are in the order of `lanes`."""
-    drafter = Drafter(groundwork, pending)
+    drafter = Drafter(groundwork, backlog)
     by_lane: dict[Lane, Draft] = {}
     set_aside = []
     scopes = dict.fromkeys(lane.scope for lane in lanes)
@@ -63,9 +63,9 @@ def draft_lanes(
         of_scope = [lane for lane in lanes if lane.scope == scope]
         drafts = drafter.draft_scope(of_scope)
         errors = _errors(drafts)
-        if errors and pending.files:
-            for suspects in islice(_suspects(pending_without), _MOST_ATTEMPTS):
-                others = Drafter(groundwork, pending_without(suspects)).draft_scope(of_scope)
+        if errors and backlog.files:
+            for suspects in islice(_suspects(backlog_without), _MOST_ATTEMPTS):
+                others = Drafter(groundwork, backlog_without(suspects)).draft_scope(of_scope)
                 if not _errors(others):
                     log.debug(f"set aside the builds of {', '.join(build.commit[:8] for build in suspects)}")
                     set_aside.append(SetAside(suspects, errors[0]))

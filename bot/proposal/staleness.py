@@ -10,7 +10,7 @@ from bot.proposal.lanes import Lane
 
 def is_stale_without(lane: Lane, on_base: Project) -> bool:
     try:
-        evaluator = Evaluator(on_base, Access(allow_pending=True))
+        evaluator = Evaluator(on_base, Access(allow_unresolved=True))
         if lane.name is None:
             only_its_own = PinChoices(pins_apart(on_base.config, evaluator.lock, lane.scope))
             return bool(evaluator.evaluate([lane.scope], only_its_own).plan().changes)

@@ -47,7 +47,7 @@ def _rendered_at(tree: CommitTree, now: Rendering) -> _Earlier:
     project = None
     try:
         project = project_in(tree, now.project.config_path, now.project.root)
-        rendering = Evaluator(project, Access(allow_pending=True)).evaluate(now.limited_to)
+        rendering = Evaluator(project, Access(allow_unresolved=True)).evaluate(now.limited_to)
     except BotError:
         # The change under review may be the very one that repairs it.
         lock = read_lock(tree, now.project.lock_path)

@@ -39,8 +39,8 @@ def _ways_to_refuse(moves: Sequence[PinMove]) -> Iterator[Line]:
 def _look_up_warnings(rendering: Rendering, failures: Mapping[str, str]) -> Iterator[Line]:
     for name, reason in failures.items():
         yield ["Image ", Code(name), f" keeps its pin, because its look-up failed: {reason}"]
-    if rendering.pending:
-        yield ["Pending until the bot looks it up: ", *listed(rendering.pending)]
+    if rendering.unresolved:
+        yield ["Pending until the bot looks it up: ", *listed(rendering.unresolved)]
 
 
 def _within(folder: RepoPath, files: Mapping[RepoPath, bytes | None]) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ from bot.diff.images import ImageSwap, image_swaps
 from bot.diff.resources import Resource
 from bot.diff.wording import Scrub
 from bot.images.moves import RiskyStep, commits_between, relocation, risky_step
-from bot.images.pins import PENDING_DIGEST, Pin
+from bot.images.pins import UNRESOLVED_DIGEST, Pin
 from bot.reference import Location, Reference
 from bot.text import Code, Line, Link, counted, joined, listed, rewritten, short_digests
 from bot.versions.tags import tag_rule
@@ -116,8 +116,8 @@ def _tracked(move: PinMove, resources: list[Resource]) -> ImageChange:
     commits = None
     if move.old:
         rule = tag_rule(new.track, new.semver, new.tags)
-        is_pending = new.reference.digest == PENDING_DIGEST
-        step = None if is_pending else risky_step(move.old.reference, new.reference, rule)
+        is_unresolved = new.reference.digest == UNRESOLVED_DIGEST
+        step = None if is_unresolved else risky_step(move.old.reference, new.reference, rule)
         if between := commits_between(move.old, new):
             words, url = between
             commits = Link.to(url, words)

@@ -121,7 +121,7 @@ class Trials:
             pins[slot] = rendering.old_lock.pins.get(slot, pins[slot])
         inputs = project.inputs()
         finder = Evaluator(project).pin_finder(instance.scope, inputs, PinChoices(chosen=pins))
-        built = build_instance(instance, finder, WatchedImages(finder, set()), Access(allow_pending=True))
+        built = build_instance(instance, finder, WatchedImages(finder, set()), Access(allow_unresolved=True))
         folder = inputs.path_of(instance.target.output)
         return {child(folder, name): output.content for name, output in built.outputs.items()}
 

@@ -101,7 +101,7 @@ class Explainer:
         if not self._project.config.environments:
             images = dict(images)
         try:
-            build_instance(instance, finder, images, Access(allow_pending=True), engine)
+            build_instance(instance, finder, images, Access(allow_unresolved=True), engine)
         except BotError as error:
             # The plain render has passed, so the fault is the trace's own.
             log.debug_traceback(error)

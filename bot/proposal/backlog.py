@@ -16,7 +16,7 @@ from bot.trees.commit import CommitTree
 _BUILDS_REMEMBERED = 20
 
 
-class Pending(NamedTuple):
+class Backlog(NamedTuple):
     # None stands for a deletion.
     files: Files
     # Evidence for a verdict that says no. It goes along with other changes, and is never proposed alone.
@@ -37,7 +37,7 @@ def _keys_in(path: RepoPath, carry: Carry) -> set[str]:
     return set(filter(None, keys))
 
 
-def find_pending(builds: list[Build], carry: Carry, history: History, base: CommitTree) -> Pending:
+def find_backlog(builds: list[Build], carry: Carry, history: History, base: CommitTree) -> Backlog:
     """For each carried path, the file of the newest commit's build, unless the base has it or something newer."""
     judge = Judge(carry, history, base)
     paths = {file.path for build in builds for file in build.files if file.path in carry}
@@ -58,23 +58,23 @@ def find_pending(builds: list[Build], carry: Carry, history: History, base: Comm
     sources = [(path, build) for path in files for build in judge.sources[path]]
     unmerged = {path: build.commit for path, build in sources if not history.holds(base.commit, build.commit)}
     needed_builds = [build for build in builds if any(build is source for _, source in sources)]
-    return Pending(files, rejected, judge.settled, needed_builds, dict(judge.grounds), unmerged)
+    return Backlog(files, rejected, judge.settled, needed_builds, dict(judge.grounds), unmerged)
 
 
-def tidied(builds: list[Build], pending: Pending) -> list[Build]:
+def tidied(builds: list[Build], backlog: Backlog) -> list[Build]:
     """The inbox with what has settled noted, and without the old builds that nothing depends on."""
     noted = []
     for build in builds:
-        settled = [path for other, path in pending.settled if other.repeats(build) and path not in build.settled]
+        settled = [path for other, path in backlog.settled if other.repeats(build) and path not in build.settled]
         noted.append(replace(build, settled=[*build.settled, *settled]))
     # Twice the number, so that most runs have nothing to write.
     if len(noted) <= 2 * _BUILDS_REMEMBERED:
         return noted
-    kept = [*pending.builds, *noted[-_BUILDS_REMEMBERED:]]
+    kept = [*backlog.builds, *noted[-_BUILDS_REMEMBERED:]]
     covered: set[RepoPath] = set()
     # A build that stays needs those that its files were judged by, and so on.
     while paths := {file.path for build in kept for file in build.files} - covered:
-        kept += [build for path in paths for build in pending.grounds.get(path, ())]
+        kept += [build for path in paths for build in backlog.grounds.get(path, ())]
         covered |= paths
     still_needed = [build for build in noted[:-_BUILDS_REMEMBERED] if any(map(build.repeats, kept))]
     return still_needed + noted[-_BUILDS_REMEMBERED:]
