@@ -8,7 +8,7 @@ import yaml
 
 from bot.data.documents import resolve
 from bot.redact import MASK
-from bot.secrets.masked import Masked
+from bot.secrets.masked import Masked, hide_lines
 from bot.yaml.nodes import compose, walk
 from bot.yaml.scalars import double_quoted
 from bot.yaml.values import Tagged
@@ -47,10 +47,6 @@ def _masked_scalars(node: Any, value: Any) -> Iterator[tuple[Any, Masked]]:
                 yield from _masked_scalars(child, _value_at(mapping, key))
 
 
-def _hide_lines(written: str) -> str:
-    return re.sub(r"\S.*", MASK, written)
-
-
 def _masked_block(written: str, masked: Masked) -> str:
     """A `|` scalar, in which each line of the value is a line of the text."""
     header, *lines = written.split("\n")
@@ -58,13 +54,13 @@ def _masked_block(written: str, masked: Masked) -> str:
     real_lines = str(masked.real).split("\n")
     shown_lines = masked.shown.split("\n")
     if masked.shown == MASK or len(real_lines) != len(shown_lines):
-        return "\n".join([header, *map(_hide_lines, lines)])
+        return "\n".join([header, *map(hide_lines, lines)])
     result = [header]
     for number, line in enumerate(lines):
         if number < len(real_lines) and real_lines[number] and line.endswith(real_lines[number]):
             result.append(line.removesuffix(real_lines[number]) + shown_lines[number])
         else:
-            result.append(_hide_lines(line))
+            result.append(hide_lines(line))
     return "\n".join(result)
 
 
@@ -72,7 +68,7 @@ def _masked_scalar(written: str, style: str | None, masked: Masked) -> str:
     if style == "|":
         return _masked_block(written, masked)
     if masked.shown == MASK or "\n" in written:
-        return _hide_lines(written)
+        return hide_lines(written)
     if style or "\n" in masked.shown:
         return double_quoted(masked.shown.encode(errors="backslashreplace").decode())
     return masked.shown

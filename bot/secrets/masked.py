@@ -1,5 +1,6 @@
 """The stand-in for a secret in a document: it can be compared, but it is never printed."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -25,6 +26,11 @@ def real(scalar: Any) -> Any:
 
 def is_hidden_whole(value: Any) -> bool:
     return type(value) is Masked and value.shown == MASK
+
+
+def hide_lines(text: str) -> str:
+    """A mask for each line, which keeps its indentation."""
+    return re.sub(r"\S.*", MASK, text)
 
 
 def shown(value: Any) -> Any:

@@ -17,7 +17,7 @@ from bot.secrets.names import Naming, is_secret, may_name_a_secret, naming_of
 from bot.secrets.places import NAMED_BY, Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
 from bot.secrets.randomness import is_generated_password, random_spans
 from bot.secrets.screening import SECRET_KIND, may_hold_secrets, spells_out_a_secret
-from bot.secrets.text import mask_text
+from bot.secrets.text import mask_erlang_pairs, mask_text
 from bot.yaml.paths import Item, Path, Patterns, keys_of, label_of, leaves, step_to
 from bot.yaml.split import split_documents
 from bot.yaml.values import Tagged
@@ -33,6 +33,9 @@ _SETTING = re.compile(
 )
 _ORDINARY_WORDS = re.compile(r"[a-z]{1,11}(?:-[a-z]{1,11})*")
 _PLAIN_URL = re.compile(r"(?!.*hook)(?:(?:https?|oci|ssh)://(?:git@)?|git@)[\w.:/-]+")
+# The name of a field, which abbreviations can make look random: `nvmeTcpNrIoQueues`.
+_CAMEL_CASE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*")
+_HEX_OR_UUID = re.compile(r"[0-9a-fA-F-]{24,}")
 _LONGEST_CACHED = 200
 _MOST_TO_PARSE_WHOLE = 1_000_000
 _SHORTEST_FILTERED_WORD = 3
@@ -64,9 +67,14 @@ def _values_in(path: str, text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=1 << 14)
 def _credentials_in_key(key: Any) -> tuple[str, ...]:
-    """A key can hold some too, as an address with a password does."""
+    """A key can be a token, or hold one, as an address with a password does."""
     text = str(key)
-    return tuple(text[start:end] for start, end in shaped_secrets(text))
+    if _CAMEL_CASE.fullmatch(text):
+        return ()
+    if is_generated_password(text):
+        return (text,)
+    spans = [*shaped_secrets(text), *random_spans(text)]
+    return tuple(text[start:end] for start, end in spans)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -209,10 +217,18 @@ class Masker:
         is_ordinary = secrecy is Secrecy.NONE and not (self._mask or self._filtered_values or "kind" in mapping)
         for key, item in mapping.items():
             if not (is_ordinary and type(item) is str and len(item) < _LONGEST_CACHED and _is_harmless(key, item)):
-                for credential in _credentials_in_key(key):
-                    self._known.add(credential)
+                self._learn_key(key, path, secrecy)
                 masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, parent_key))
         return masked
+
+    def _learn_key(self, key: Any, path: Path, secrecy: Secrecy) -> None:
+        """A key stays in its document, since paths are made of it. `scrub` hides it in what is written."""
+        credentials = _credentials_in_key(key)
+        if secrecy is Secrecy.NAMED and _HEX_OR_UUID.fullmatch(str(key)):
+            credentials = (str(key),)
+        if credentials and not self._covered(self._unmask, (*path, key)):
+            for credential in credentials:
+                self._known.add(credential)
 
     def _scalar(self, value: Any, path: Path, secrecy: Secrecy) -> Any:
         if value is None or self._covered(self._unmask, path):
@@ -259,16 +275,17 @@ class Masker:
             if self._count > count:
                 return self._with_masked_documents(text, inner)
             if not _keys_by_chance(documents):
-                return self._in_part(text, self._with_masked_comments(text))
+                # Erlang's `{password, "…"}` parses as a mapping with two keys.
+                return self._in_part(text, self._with_masked_comments(mask_erlang_pairs(text, self._known)))
         return self._in_part(text, mask_text(text, self._known, by_randomness=secrecy is not Secrecy.PUBLIC))
 
     def _with_masked_documents(self, text: str, inner: list[Any]) -> Masked:
         """A string whose documents, `inner`, have masks."""
         shown = masked_in_place(text, inner, _hidden_comment) or MASK
         keys = "\n".join(_keys_by_chance(inner))
-        if self.text(keys) == keys:
+        if self.text(keys) == keys and mask_erlang_pairs(shown, self._known) == shown:
             return Masked(text, shown, inner)
-        # Keys are never masked, so this one is compared by its lines.
+        # A key cannot be `Masked`, so this one is compared by its lines.
         return Masked(text, self.text(shown))
 
     def _in_part(self, text: str, masked: str) -> Any:

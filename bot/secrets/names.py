@@ -23,6 +23,8 @@ class Naming(Enum):
     AMBIGUOUS = "ambiguous"
     # `MAPS_KEY`, `auth`: a secret only if the value looks like one.
     KEY = "key"
+    # `SIM_PIN`, `otp`: a secret, unless the value is one that an image, a version or a chip's leg is pinned by.
+    CODE = "code"
     # `SLACK_WEBHOOK_URL`: a secret if the address ends in something like a token.
     WEBHOOK = "webhook"
     # `checksum`, `caBundle`: the value may look random, and is no secret for that.
@@ -44,7 +46,7 @@ _SECRET_WORD = re.compile(
 _KINDS_OF_SECRET_KEY = _words(
     "api private secret access encryption encrypt decryption signing master license licence account session ssh hmac"
     " shared auth crypto cipher jwt app application client deploy fernet unseal routing integration subscription aes"
-    " gpg pgp cookie csrf admin service write"
+    " gpg pgp cookie csrf admin service write otp totp"
 )
 _HAVE_A_PASSWORD = _words(
     "db database mysql mariadb pg postgres postgresql mongo mongodb redis rabbitmq amqp mq smtp mail email imap ftp"
@@ -60,6 +62,11 @@ _SETTINGS = _words(
     " generator rotation algorithm encryption prefix source role username user image operator controller id ids tag"
     " pattern regex"
 )
+_CODES = _words("pin pincode puk otp totp hotp cvv cvc")
+_KINDS_OF_CODE = _words("recovery backup access unlock verification activation security mfa")
+# After `pin`, any other word makes the name one of a setting, as in `PIN_RETRIES`.
+_AFTER_A_CODE = _words("code number value prod production staging dev test")
+_PINNED_THINGS = _words("image version chart tag digest commit package cpu gpio")
 _OWNERS = _words("user source role manager operator store")
 _REFERRING = _words("existing external pull tls sealed")
 _CHECKSUMS = _words("checksum checksums digest sha md fingerprint thumbprint integrity etag")
@@ -74,6 +81,12 @@ _NEVER_A_SECRET = re.compile(
 _RESOURCE_NAME = re.compile(r"[a-z0-9][a-z0-9./-]*|[A-Z_]+")
 _QUANTITY = re.compile(r"[0-9.]{1,5}[a-zA-Z]{0,2}")
 _SHORT_WORD_OR_URL = re.compile(r"[a-z]{1,6}|\w{1,2}|https?://\S+")
+_NO_CODE = re.compile(
+    # A version or a range, and a number too short for a code.
+    r"[v=<>~^ ]*\d+(?:\.[\w*+-]+)+|[v=<>~^]+\d+|\d{1,3}"
+    # An image or an address, a commit, and a chip's leg.
+    r"|[a-z0-9.-]+[/:@][\w./:@-]+|(?=.*[a-f])(?:[0-9a-f]{7}|[0-9a-f]{40})|(?:GPIO|P?[A-D])\d{1,2}"
+)
 _KEY_MATERIAL = re.compile(r"[0-9a-fA-F-]{24,}|(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9+=]{16,}")
 _PASSWORD_LIKE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[^\s./:]{10,}")
 
@@ -87,6 +100,8 @@ def _secret_word_at(words: list[str]) -> int | None:
             return position
         if word in ("key", "keys") and before in _KINDS_OF_SECRET_KEY:
             return position
+        if word == "codes" and before in ("recovery", "backup"):
+            return position
         if word == "pass" and (len(words) == 1 or before in _HAVE_A_PASSWORD):
             return position
         if word.endswith("pass") and word.removesuffix("pass") in _HAVE_A_PASSWORD:
@@ -99,6 +114,17 @@ def _is_about(secret_word: str, after: list[str]) -> bool:
     if not after or after[0] == "for" or (secret_word.startswith("pass") and after[-1] in _OWNERS):
         return False
     return after[-1] in _SETTINGS
+
+
+def _is_code(words: list[str]) -> bool:
+    """Whether the name is that of a PIN, a one-time password or the like."""
+    if not _PINNED_THINGS.isdisjoint(words):
+        return False
+    for position, word in enumerate(words):
+        before = words[position - 1] if position else ""
+        if word in _CODES or (word == "code" and before in _KINDS_OF_CODE):
+            return _AFTER_A_CODE.issuperset(words[position + 1 :])
+    return False
 
 
 def _is_reference(words: list[str]) -> bool:
@@ -123,6 +149,8 @@ def naming_of(name: str) -> Naming:
         return Naming.SECRET if position == len(words) - 1 else Naming.QUALIFIED
     if words[-1] == "pass":
         return Naming.AMBIGUOUS
+    if _is_code(words):
+        return Naming.CODE
     if "webhook" in words[-2:] and words[-1] in ("webhook", "url", "uri"):
         return Naming.WEBHOOK
     if words[-2:] == ["secret", "id"]:
@@ -155,6 +183,13 @@ def _looks_like_a_key(name: str, text: str) -> bool:
     return name.endswith("auth") and _is_login(text)
 
 
+def _looks_like_a_code(name: str, text: str) -> bool:
+    # `pin: stable` names what to follow, but `HSM_PIN` may well be a word.
+    if name in ("pin", "Pin") and text.isalpha() and text.islower():
+        return False
+    return not _NO_CODE.fullmatch(text)
+
+
 def is_secret(name: str, value: Any) -> bool:
     """Whether a scalar is a secret, going by its name."""
     naming = naming_of(name)
@@ -172,6 +207,8 @@ def is_secret(name: str, value: Any) -> bool:
             return not _RESOURCE_NAME.fullmatch(text)
         case Naming.AMBIGUOUS:
             return not _SHORT_WORD_OR_URL.fullmatch(text)
+        case Naming.CODE:
+            return _looks_like_a_code(name, text)
         case Naming.WEBHOOK:
             return text.startswith("https://") and bool(_PASSWORD_LIKE.fullmatch(text.rpartition("/")[2]))
         case _:

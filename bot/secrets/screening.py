@@ -20,6 +20,7 @@ _SUSPECT_WORD = re.compile(
     rf"|(?i:key)\W+\w|{BEFORE_PGPASS_PASSWORD}"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )
+_AROUND_A_SCALAR = re.compile(r"""["':{}\[\]]""")
 _THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
 # A pattern that starts with a fixed text is searched for many times faster than one with a choice.
 _SPELLED_OUT = [
@@ -35,7 +36,9 @@ _CHUNK = 1 << 16
 def _is_suspect(word: str) -> bool:
     if _SUSPECT_WORD.search(word) or any(map(may_name_a_secret, re.findall(r"[\w.-]+", word))):
         return True
-    return any(shaped_secrets(word)) or any(random_spans(word)) or is_generated_password(word.strip("\"',"))
+    if any(shaped_secrets(word)) or any(random_spans(word)):
+        return True
+    return any(is_generated_password(scalar.strip(",")) for scalar in _AROUND_A_SCALAR.split(word))
 
 
 def _with_one_digit(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from bot.redact import MASK, shaped_secrets, with_masks
 from bot.secrets.known import KnownSecrets
+from bot.secrets.masked import hide_lines
 from bot.secrets.names import Naming, is_never_a_secret, is_secret, naming_of
 from bot.secrets.randomness import random_spans
 from bot.secrets.screening import BEFORE_PGPASS_PASSWORD, may_hold_secrets
@@ -19,8 +20,12 @@ _ASSIGNMENT = re.compile(
 _NAME_AND_SPACE = re.compile(rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})")
 _FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})""")
 _FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)""")
-# Erlang's `{name, "value"}`. Either may be a binary, as in `<<"value">>`.
-_ERLANG_PAIR = re.compile(r'\{\s*(?:<<")?(?P<name>\w++)(?:">>)?\s*,\s*(?:<<)?"(?P<value>(?:[^"\\]|\\.)*+)"')
+# Erlang's `{name, "value"}`. Each may be a binary, as in `<<"value">>`, or an atom, and may have a line of its own.
+_ERLANG_GAP = r"(?:\s|%.*)*+"
+_ERLANG_PAIR = re.compile(
+    rf"""\{{{_ERLANG_GAP}(?:<<"|["':])?(?P<name>\w++)(?:">>|["'])?{_ERLANG_GAP},{_ERLANG_GAP}(?:<<\s*)?"""
+    r"""(?P<quote>["'])(?P<value>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)(?!\s*:)"""
+)
 _PGPASS_LINE = re.compile(rf"\s*{BEFORE_PGPASS_PASSWORD}")
 # Places where a command or a statement takes a password under no telling name.
 _PASSWORD_PLACES = re.compile(
@@ -61,6 +66,9 @@ def _is_spaced_secret(match: re.Match[str], line: str) -> bool:
         return True
     if not re.search(r"\w", value):
         return False
+    if naming_of(name) is Naming.CODE and not name.isupper():
+        # "Pin" is a verb too.
+        return value.strip("\"';").isdigit()
     words = line.split(maxsplit=4)
     if name.lower() in _ALSO_PROSE:
         is_header = name == "Authorization" and value[0] in "\"'"
@@ -78,9 +86,6 @@ def _single_values(line: str) -> Iterator[Span]:
             yield match.span("value")
     for match in _NAME_AND_SPACE.finditer(line):
         if _is_spaced_secret(match, line):
-            yield match.span("value")
-    for match in _ERLANG_PAIR.finditer(line):
-        if is_secret(match["name"], match["value"]):
             yield match.span("value")
     for match in _PASSWORD_PLACES.finditer(line):
         if not is_never_a_secret(match["value"].strip("\"'")):
@@ -194,8 +199,22 @@ class _LineMasker:
         return line[:start] + MASK
 
 
+def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
+    """Adds what it hides to `known`."""
+
+    def masked(pair: re.Match[str]) -> str:
+        if not is_secret(pair["name"], pair["value"]):
+            return pair[0]
+        known.add(pair["value"])
+        opening = text[pair.start() : pair.start("value")]
+        return opening + hide_lines(pair["value"]) + pair["quote"]
+
+    return _ERLANG_PAIR.sub(masked, text)
+
+
 def mask_text(text: str, known: KnownSecrets, *, by_randomness: bool = True) -> str:
     """Adds what it hides to `known`."""
     if not may_hold_secrets(text):
         return text
-    return "\n".join(map(_LineMasker(known, by_randomness).mask, text.split("\n")))
+    lines = mask_erlang_pairs(text, known).split("\n")
+    return "\n".join(map(_LineMasker(known, by_randomness).mask, lines))

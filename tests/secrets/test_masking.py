@@ -56,11 +56,21 @@ PLACES = {
         "run: |\n  export DB_PASSWORD=@ && echo done: ok\n  a: b",
         "run: |\n  curl -u me:@ -H Accept: json\n  password: other",
         "repositories:\n  https://me:@§git.test/a: main",
+        'config: |\n  [{rabbit, [{default_pass,\n    <<"@">>}]}].',
+        'config: |\n  {password,\n  "@"}',
+        'config: |\n  [{password,\n  "@"}, {token: other}]',
     ],
     "a.json": ['{"password": "@"}', '{"kind": "Secret", "data": {"a": "@"},}'],
     "a.env": ["A=1\nAPI_KEY=@\n", 'TOKEN="one\n@"\nB=1', "URL=https://u:@§host"],
     "a.toml": ['[secrets]\ndb = "@"\n[other]\na = 1', '[app.credentials]\nlist = [\n  "@",\n]'],
     ".pgpass": ["# shop\ndb:5432:shop:app:two @\n", "db:5432:shop:app:a\\:@\n"],
+    "a.config": [
+        '{password,\n  "@"}.',
+        '{\n  <<"api_key">>, % the "old" one\n\n  %% rotated\n<<"@">>\n}.',
+        '{password, "one\n@"}.',
+        "{'secret',\n'@'}.",
+        '{:password,\n"@"}',
+    ],
     "a.tf": ["password = <<EOT\n@\nEOT\n"],
     "a.csv": ["user,password\na,@\n"],
     "a.tpl": ["kind: Pod\nenv:\n- value: @\n  name: DB_PASSWORD"],
@@ -128,6 +138,55 @@ def test_an_error_does_not_quote_a_short_secret_that_a_plugin_holds():
     assert without_secrets("no 'a!b1' in /x/y/z", data) == "no '***' in ***"
 
 
+@pytest.mark.parametrize(
+    "name", ["PIN", "pin", "pin_code", "simPin", "PINCODE", "HSM_PIN_PROD", "otp", "TOTP", "PUK", "recovery_code"]
+)
+@pytest.mark.parametrize(
+    "form", ["NAME: @", "env: [{name: NAME, value: '@'}]", "args: [--NAME, @]", "run: NAME=@ go", "a: NAME @"]
+)
+def test_a_short_code_is_hidden(name, form):
+    form = form.replace("NAME", name)
+
+    written = everything_written(review(filled(form, "0042"), filled(form, "918273")))
+
+    assert "***" in written
+    assert "0042" not in written
+    assert "918273" not in written
+
+
+@pytest.mark.parametrize("form", ["HSM_PIN: @", "TOTP_KEY: @", "recovery_codes: [@]", "a: pkcs11:id=1?pin-value=@"])
+def test_a_code_may_be_a_word(form):
+    assert "changeit" not in everything_written(review({}, filled(form, "changeit")))
+
+
+@pytest.mark.parametrize(
+    ("form", "token"),
+    [
+        ("users:\n  @: admin", "Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U"),
+        ("users:\n  @: admin", "Xk3!vQ9#zL0p"),
+        ("users: {@: {roles: [admin]}}", "Xk3!vQ9#zL0p"),
+        ("""config: '{"users":{"@":"admin"}}'""", "Xk3!vQ9#zL0p"),
+        ("config: |\n  users:\n    Key @: admin", "Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U"),
+        ("api_keys:\n  @: {name: admin}", "123e4567-e89b-42d3-a456-426614174000"),
+    ],
+)
+def test_a_token_that_is_a_key_is_hidden(form, token):
+    side = filled(form, token)
+
+    for sides in (({}, side), (side, {}), (side, side.replace("admin", "reader"))):
+        made = review(*sides)
+        assert made.rows
+        assert token not in everything_written(made)
+
+
+def test_a_key_that_looks_random_can_be_unmasked():
+    key = "Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U"
+
+    made = review(f"boards: {{{key}: a}}", f"boards: {{{key}: b}}", unmask=("boards",))
+
+    assert rows(made) == [("a.yaml", f"boards.{key}", "a → b")]
+
+
 def test_dockers_auth_is_hidden():
     login = base64.b64encode(b"me:pw").decode()
 
@@ -163,6 +222,20 @@ def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
         "a: The password is read from the Secret that holds the token.",
         "a: proxy_pass http://backend",
         "OUSAST_PASS: a",
+        "PINNED_VERSION: 20270102",
+        "image_pin: 20270102",
+        "pin: ghcr.io/acme/web:1.10",
+        "pin: v1.2.3-rc.1",
+        "pin: stable",
+        "pin: 3fa9c1e",
+        "led_pin: 17",
+        "Pin-Priority: 1001",
+        "OTP_VERSION: 2602",
+        "otp: 26.2",
+        "a: pin web-v2",
+        "nvmeTcpNrIoQueues: a",
+        "x509SubjectAltNameURIs: a",
+        "123e4567-e89b-42d3-a456-426614174000: a",
         "password: ${DB_PASSWORD}",
         "existingSecret: shop-db",
         "existingSecretPasswordKey: DB_PASSWORD",
