@@ -20,21 +20,25 @@ class MapJudge:
         self._path = path
         self._entries = cache(self._read_entries)
 
-    def _read_entries(self, blob: str) -> dict[str, str]:
-        """A file that is absent, or is no map, has none."""
+    def _content(self, blob: str) -> bytes:
+        return self._judge.base.checked_out(self._path, blob)
+
+    def _read_entries(self, blob: str) -> dict[str, str] | None:
+        """None for a file that is absent, or is no map."""
         if is_absent(blob):
-            return {}
+            return None
         try:
-            entries = read_map(decode(self._judge.base.checked_out(self._path, blob), self._path), self._path)
+            entries = read_map(decode(self._content(blob), self._path), self._path)
         except ServiceError:
             raise
         except BotError:
-            return {}
+            return None
         return {key: str(value) for key, value in entries.items()}
 
     def _value(self, key: str, blob: str) -> str:
         """Empty where the file lacks the key."""
-        return self._entries(blob).get(key, "")
+        entries = self._entries(blob) or {}
+        return entries.get(key, "")
 
     def _changes(self, file: TreeChange, key: str) -> bool:
         return self._value(key, file.old_blob) != self._value(key, file.new_blob)
@@ -64,21 +68,31 @@ class MapJudge:
         return newest, file
 
     def needed(self, keys: Collection[str], builds: list[Build]) -> Files:
-        path = self._path
-        found = {key: entry for key in sorted(keys) if (entry := self._needed_entry(key, builds))}
-        if not found:
+        sources: dict[str, Build] = {}
+        files: dict[str, TreeChange] = {}
+        for key in sorted(keys):
+            if entry := self._needed_entry(key, builds):
+                sources[key], files[key] = entry
+        if not files:
             return {}
-        sources = [build for build in builds if any(build is source for source, _ in found.values())]
-        self._judge.sources[path] = sources
-        last = next(file for source, file in found.values() if source is sources[-1])
-        values = {key: self._value(key, file.new_blob) for key, (_, file) in found.items()}
-        if lacking := [file for key, (_, file) in found.items() if not values[key]]:
-            # It does not render, and the error names the cause.
-            return {path: self._judge.content(lacking[0])}
-        on_base = self._judge.base.file(path)
-        is_made_from_base = last.old_blob == self._judge.base.blob_at(path)
-        brings_only_needed_keys = all(key in found for key in keys if self._changes(last, key))
-        is_whole_file_right = len(sources) == 1 and is_made_from_base and brings_only_needed_keys
-        if on_base and not is_whole_file_right and (combined := with_entries(on_base.content, path, values)):
-            return {path: File(combined, on_base.executable)}
-        return {path: self._judge.content(last)}
+        in_order = [build for build in builds if any(build is source for source in sources.values())]
+        self._judge.sources[self._path] = in_order
+        last = next(files[key] for key, source in sources.items() if source is in_order[-1])
+        return {self._path: self._combined(keys, files, last)}
+
+    def _combined(self, keys: Collection[str], files: dict[str, TreeChange], last: TreeChange) -> File | None:
+        """The base's map, with each key of `files` as its file has it. `last` is the file that arrived last."""
+        for file in files.values():
+            if self._entries(file.new_blob) is None:
+                # It does not render, and the error names the cause.
+                return self._judge.content(file)
+        base_blob = self._judge.base.blob_at(self._path)
+        is_only_source = all(file == last for file in files.values())
+        brings_only_needed_keys = all(key in files for key in keys if self._changes(last, key))
+        if is_only_source and last.old_blob == base_blob and brings_only_needed_keys:
+            return self._judge.content(last)
+        built = self._content(last.new_blob)
+        base = built if self._entries(base_blob) is None else self._content(base_blob)
+        changes = {key: self._value(key, file.new_blob) for key, file in files.items()}
+        on_base = self._judge.base.file(self._path)
+        return File(with_entries(base, built, self._path, changes), bool(on_base and on_base.executable))
