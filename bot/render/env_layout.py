@@ -1,14 +1,15 @@
 """Filling the holes of a `.env` output.
 
-Its readers disagree: kustomize and `docker run` know no quotes, while Compose, dotenv and shells do. So the template's
-quoting stays as it is, and a value that any of them could take for more than one is refused.
+Its readers disagree: kustomize and `docker run` know no quotes, while Compose, dotenv and shells do. So no quotes are
+added or removed, and a value that any of them could take for more than one, or expand, is refused.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
-from bot.render.parts import MARKS, Encoded, Hole, as_comment, as_text, filled
+from bot.render.parts import MARKS, Encoded, Hole, as_comment, as_text, count_marks, filled
 from bot.yaml.scalars import Unplaceable, is_one_line
 
 _TOKEN = re.compile(
@@ -20,7 +21,17 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _KEY = re.compile(r"[\w.-]*")
+# What Compose or a shell replaces, except in single quotes. No escape helps: python-dotenv keeps `\$` and `$$`.
+_EXPANDED = re.compile(r"\$[\w{(\[$@*#?!-]|`")
+# python-dotenv replaces this whatever the quotes.
+_ALWAYS_EXPANDED = re.compile(r"\$\{")
+# What single quotes and double quotes do not read alike, in a template's own text.
+_NEEDS_DOUBLE_QUOTES = re.compile(r"['\\$`]")
 _QUOTES = ('"', "'", "`")
+_EXPANSION_HINT = (
+    "Print it alone in quotes, which can hold all but `${` and `'`.\n"
+    "If it is meant to be expanded, or only kustomize or `docker run` reads the file, use `| safe`."
+)
 
 
 def _one_line(value: Any) -> str:
@@ -42,10 +53,15 @@ def _in_double_quotes(value: Any) -> str:
     return _one_line(value).replace("\\", "\\\\").replace('"', '\\"')
 
 
+def _fits_single_quotes(text: str) -> bool:
+    """python-dotenv reads two backslashes as one there."""
+    return not ("'" in text or "\\\\" in text or text.endswith("\\"))
+
+
 def _in_single_quotes(value: Any) -> str:
     text = _one_line(value)
-    if "'" in text or text.endswith("\\"):
-        raise Unplaceable("this value would end its single quotes, or escape them", "Use double quotes.")
+    if not _fits_single_quotes(text):
+        raise Unplaceable("this value has a quote or backslash that single quotes cannot hold", "Use double quotes.")
     return text
 
 
@@ -69,9 +85,50 @@ _WRITERS: dict[str | None, Callable[[Any], str]] = {
 }
 
 
-def _write(token: re.Match[str], holes: Iterator[Hole]) -> str:
-    write = _WRITERS[token.lastgroup]
-    return MARKS.sub(lambda _: filled(next(holes), write), token[0])
+def _filled(skeleton: str, holes: list[Hole], write: Callable[[Any], str]) -> str:
+    remaining = iter(holes)
+    return MARKS.sub(lambda _: filled(next(remaining), write), skeleton)
+
+
+def _expanded_hole(skeleton: str, holes: list[Hole], expansion: re.Pattern[str]) -> Hole | None:
+    """A hole in whose value an expansion starts. That may go on in the text after it."""
+    texts_after = MARKS.split(skeleton)[1:]
+    rest = ""
+    for hole, text_after in reversed(list(zip(holes, texts_after, strict=True))):
+        text = filled(hole, as_text)
+        rest = text + text_after + rest
+        match = expansion.search(rest)
+        if match and match.start() < len(text):
+            return hole
+    return None
+
+
+def _can_be_single_quoted(skeleton: str, holes: list[Hole]) -> bool:
+    """Whether a value in double quotes says the same in single ones."""
+    if _NEEDS_DOUBLE_QUOTES.search(skeleton):
+        return False
+    return all(_fits_single_quotes(filled(hole, as_text)) for hole in holes)
+
+
+def _write_value(skeleton: str, holes: list[Hole], place: str | None) -> str:
+    """`skeleton` is an equals sign and what follows it."""
+    if place == "double" and _expanded_hole(skeleton, holes, _EXPANDED) and _can_be_single_quoted(skeleton, holes):
+        skeleton = skeleton.replace('"', "'")
+        place = "single"
+    written = _filled(skeleton, holes, _WRITERS[place])
+    # `quote` brings its own.
+    is_single_quoted = written.removeprefix("=").lstrip().startswith("'")
+    if hole := _expanded_hole(skeleton, holes, _ALWAYS_EXPANDED if is_single_quoted else _EXPANDED):
+        raise hole.error("this value has a `$` or a backtick that readers of a .env file would expand", _EXPANSION_HINT)
+    return written
+
+
+def _write(token: re.Match[str], remaining: Iterator[Hole]) -> str:
+    skeleton = token[0]
+    holes = list(islice(remaining, count_marks(skeleton)))
+    if token.lastgroup in ("comment", "key"):
+        return _filled(skeleton, holes, _WRITERS[token.lastgroup])
+    return _write_value(skeleton, holes, token.lastgroup)
 
 
 def fill_env(skeleton: str, holes: list[Hole]) -> str:

@@ -110,6 +110,46 @@ def test_a_shell_reads_each_value_of_an_env_file_back(tmp_path):
     assert printed.splitlines() == [data["odd"], data["odd"], data["word"], ""]
 
 
+@pytest.mark.parametrize(
+    ("template", "value", "line"),
+    [
+        ('A="{{ v }}"', "$2y$10$abc", "A='$2y$10$abc'"),
+        ('A="to {{ v }}" # "b"', 'a "$B" `c` \\d', 'A=\'to a "$B" `c` \\d\' # "b"'),
+        ('A="{{ v }}B"', "a$", "A='a$B'"),
+        ("A='{{ v }}'", "$B", "A='$B'"),
+        ("A={{ v | quote }}", "$B", "A='$B'"),
+        ("A={{ v }}", "^a$|^b$", "A=^a$|^b$"),
+        ('A="${B}/{{ v }}"', "5 $", 'A="${B}/5 $"'),
+        ("A={{ v | safe }}", "${B}", "A=${B}"),
+        ("# {{ v }}", "${B}", "# ${B}"),
+    ],
+)
+def test_a_dollar_sign_in_an_env_file_stays_text(tmp_path, template, value, line):
+    assert render(tmp_path, template, {"v": value}, name=".env") == line
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("A={{ v }}", "a$B"),
+        ("A={{ v }}", "a$$"),
+        ("A={{ v }}", "$(id)"),
+        ("A={{ v }}{{ v }}", "a$"),
+        ("A={{ v | to_json }}", "$B"),
+        ("A=a{{ v | quote }}", "$B"),
+        ("A={{ v | quote }}", "${B}"),
+        ("A='{{ v }}'", "${B}"),
+        ('A="{{ v }}"', "${B}"),
+        ('A="{{ v }}"', "it's $B"),
+        ('A="{{ v }}"', "\\\\$B"),
+        ('A="$HOST/{{ v }}"', "$B"),
+    ],
+)
+def test_a_value_that_a_reader_of_an_env_file_would_expand_is_refused(tmp_path, template, value):
+    with pytest.raises(BotError, match=r"(?s)j2:2: this value has a `\$`.*\| safe"):
+        render(tmp_path, f"B=1\n{template}", {"v": value}, name=".env")
+
+
 TAGS = "r: !Ref Bucket\nz: !GetAZs\nn: !reset null\nl:\n  - !GetAZs\n  - 1"
 
 
