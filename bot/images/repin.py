@@ -13,7 +13,7 @@ from bot.images.editing import EditableYaml, Unpinnable
 from bot.images.owners import Owners
 from bot.images.pins import Pin
 from bot.reference import Reference
-from bot.text import Code, Line, listed, short_digests
+from bot.text import Code, Line, listed
 
 if TYPE_CHECKING:
     from bot.images.listed_file import Unpinned
@@ -24,8 +24,6 @@ class RepinReport(NamedTuple):
 
     # Mentions of an image in its `repin` files that could not be re-pinned: one line for each reason.
     unpinned: dict[str, list[Line]]
-    # Images whose pin has a digest that is in `skip`.
-    refused: dict[str, Line]
     # The listed files that mention an image in a form that the bot knows.
     files: dict[str, set[str]]
 
@@ -35,10 +33,7 @@ class RepinReport(NamedTuple):
 
     @property
     def lines(self) -> list[Line]:
-        lines = list(self.refused.values())
-        for mentions in self.unpinned.values():
-            lines += mentions
-        return lines
+        return [line for mentions in self.unpinned.values() for line in mentions]
 
 
 def repin_file(name: str, inputs: Inputs, choose: Callable[[str], Reference | None]) -> int:
@@ -90,19 +85,6 @@ def _unpinned_lines(unpinned: list["Unpinned"]) -> dict[str, list[Line]]:
     return lines
 
 
-def refused_lines(
-    images: Mapping[str, Image], pins: Mapping[str, Pin], environment: str | None = None
-) -> dict[str, Line]:
-    """What to say of each image whose pin has a digest that is in `skip`."""
-    lines: dict[str, Line] = {}
-    where = f" in {environment}" if environment else ""
-    for name, pin in pins.items():
-        if pin.reference.digest in images[name].skip:
-            fact = [Code(name), " is pinned to ", Code(short_digests(pin.pin)), ", which is in ", Code("skip")]
-            lines[name] = [f"A refused image is live{where}: ", *fact, ". Roll it back, or publish a newer one."]
-    return lines
-
-
 def _no_match(image: Image, pin: Pin, unpinned: list[Line]) -> tuple[str, str]:
     """The cause and the hint for a `repin` that has nothing to pin."""
     followed = " ".join(filter(None, (image.track or pin.reference.repository, image.tags, image.semver)))
@@ -126,7 +108,7 @@ def repin_listed(
     With `must_match`, an image that none of its files mentions is an error.
     """
     if not pins:
-        return RepinReport({}, {}, {})
+        return RepinReport({}, {})
     # Imported late: it takes 2 ms, and many configs have no `repin`.
     from bot.images.listed_file import ListedFile
 
@@ -139,7 +121,7 @@ def repin_listed(
         for image in sorted(file.matched):
             files.setdefault(image, set()).add(name)
         unpinned += file.unpinned
-    report = RepinReport(_unpinned_lines(unpinned), refused_lines(images, pins), files)
+    report = RepinReport(_unpinned_lines(unpinned), files)
     for name, pin in pins.items():
         if must_match and images[name].repin and name not in files:
             cause, hint = _no_match(images[name], pin, report.unpinned.get(name, []))

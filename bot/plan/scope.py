@@ -13,7 +13,7 @@ from bot.config.templates import TemplateTarget
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.pins import Pin
-from bot.images.repin import RepinReport, refused_lines, repin_listed
+from bot.images.repin import RepinReport, repin_listed
 from bot.packs import Built, Job, load_pack
 from bot.paths import RepoPath, child
 from bot.plan.first_pins import first_pin_warnings
@@ -21,7 +21,7 @@ from bot.plan.pins import PinFinder, WatchedImages
 from bot.reference import Reference
 from bot.render.output import Output
 from bot.render.tree import PLAIN_ENGINE, Engine, render_target
-from bot.text import Line, counted
+from bot.text import Code, Line, counted, short_digests
 
 
 class Access(Struct, frozen=True):
@@ -41,6 +41,8 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
     outputs: dict[str, dict[RepoPath, Output]]
     built: dict[str, Built]
     repinned: RepinReport
+    # A line for each image whose pin has a digest that is in `skip`.
+    refused: list[Line]
     warnings: list[Line]
 
     @property
@@ -81,6 +83,16 @@ def _repin(finder: PinFinder) -> tuple[RepinReport, set[str]]:
         must_match=finder.scope is None,
     )
     return report, report.matched | (finder.stand_ins.keys() & listing)
+
+
+def _refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin], scope: Scope) -> list[Line]:
+    lines: list[Line] = []
+    where = f" in {scope}" if scope else ""
+    for name, pin in pins.items():
+        if pin.reference.digest in images[name].skip:
+            fact = [Code(name), " is pinned to ", Code(short_digests(pin.pin)), ", which is in ", Code("skip")]
+            lines.append([f"A refused image is live{where}: ", *fact, ". Roll it back, or publish a newer one."])
+    return lines
 
 
 def _job(name: str, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Job:
@@ -151,7 +163,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
     _refuse_unpinned(finder, used, access)
     _check_packs(finder, built, outputs, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
-    repinned = repinned._replace(refused=refused_lines(config.images, pins, finder.scope))
+    refused = _refused_lines(config.images, pins, finder.scope)
     return ScopeRendering(
         scope=finder.scope,
         pins=pins,
@@ -159,7 +171,8 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
         outputs=outputs,
         built=built,
         repinned=repinned,
-        warnings=[*first_pin_warnings(finder, pins), *repinned.lines],
+        refused=refused,
+        warnings=[*first_pin_warnings(finder, pins), *refused, *repinned.lines],
     )
 
 

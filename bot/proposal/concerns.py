@@ -82,7 +82,7 @@ def _refused_images(draft: Draft) -> list[Line]:
     """A scope's data lane tells of them, so that each is named once."""
     if draft.evaluated is None or draft.lane.name:
         return []
-    return [line for part in draft.evaluated.rendering.parts for line in part.repinned.refused.values()]
+    return [line for part in draft.evaluated.rendering.parts for line in part.refused]
 
 
 def of_lane(outcome: LaneOutcome) -> Iterator[Concern]:

@@ -118,6 +118,14 @@ def test_skip_and_hold_keep_the_pin_of_a_file(repo):
     repo.bot("check")
 
 
+def test_a_pin_that_is_in_skip_is_said_to_be_live(repo):
+    tracking(repo, a={"file": "pin"}).write({"pin": f"reg.test/a:v1@{digest(1)}"}).bot("render")
+
+    output = tracking(repo, a={"file": "pin", "skip": [digest(1)]}).bot("render").output
+
+    assert "A refused image is live: a is pinned to reg.test/a:v1@" in output
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [

@@ -186,11 +186,10 @@ def test_a_value_of_two_images_is_an_error(repin):
         repin("\nimage: WEB", **TWO_RANGES)
 
 
-def test_a_skipped_digest_is_not_written_and_is_said_to_be_live(repin):
-    after, report = repin("image: WEB:v1", web={"file": "pin", "pin": PIN, "skip": [NEW]})
+def test_a_skipped_digest_is_not_written(repin):
+    after, _ = repin("image: WEB:v1", web={"file": "pin", "pin": PIN, "skip": [NEW]})
 
     assert after == spelled("image: WEB:v1")
-    assert report.startswith(f"A refused image is live: web is pinned to {WEB}:1.10@")
 
 
 @pytest.mark.parametrize("content", [b"web: [", b"\x89PNG\0web", b"{{ web }}: {{"])
