@@ -56,6 +56,19 @@ class ResourceChange(NamedTuple):
     differences: list[Difference]
 
 
+class Comparison(Struct, frozen=True):
+    """All that differs in some changed files."""
+
+    findings: list[Finding]
+    resource_changes: list[ResourceChange]
+    # How many differences `diff.ignore` left out.
+    ignored: int
+    # Files in which only ignored paths changed. The review shows no lines of these.
+    quiet_files: set[str]
+    # It knows every secret that was seen.
+    masker: Masker
+
+
 def _file_event(change: Change, otherwise: str) -> Event:
     if change.old is None:
         return Event("added")
@@ -118,28 +131,19 @@ def _sides_of_each(changes: Sequence[Change]) -> Iterator[_Sides | None]:
     return map(_parse_sides, changes)
 
 
-class Comparison:
-    """All that differs in some changed files. `filtered_inputs` are files whose every value must stay hidden."""
+class _Comparer:
+    """Collects the findings of one comparison."""
 
-    def __init__(
-        self,
-        changes: Sequence[Change],
-        outputs: Outputs,
-        options: DiffOptions,
-        filtered_inputs: Iterable[tuple[str, bytes]] = (),
-    ) -> None:
-        self.masker = Masker(options)
+    def __init__(self, masker: Masker, ignore: Patterns) -> None:
+        self.masker = masker
         self.findings: list[Finding] = []
         self.resource_changes: list[ResourceChange] = []
-        # How many differences `diff.ignore` left out.
         self.ignored = 0
-        self._ignore = Patterns(options.ignore)
+        self._ignore = ignore
         self._files_with_ignored: set[str] = set()
         self._files_with_findings: set[str] = set()
-        for path, content in filtered_inputs:
-            self.masker.learn_filtered(path, content)
-        if changes:
-            self._learn_unchanged(changes, outputs)
+
+    def compare(self, changes: Sequence[Change], outputs: Outputs) -> Comparison:
         pairs: dict[str, list[Pair]] = defaultdict(list)
         moved = self._follow_whole_files(changes)
         unmoved = [change for change in changes if change.path not in moved]
@@ -151,9 +155,9 @@ class Comparison:
         for target, of_target in pairs.items():
             for pair in follow_moves(of_target, outputs.get(target, {})):
                 self._compare(pair)
-        # Files in which only ignored paths changed. The review shows no lines of these.
-        self.quiet_files = self._files_with_ignored - self._files_with_findings
+        quiet_files = self._files_with_ignored - self._files_with_findings
         self._add_the_rest(changes)
+        return Comparison(self.findings, self.resource_changes, self.ignored, quiet_files, self.masker)
 
     def _add(self, resource: Resource, what: Difference | Event) -> None:
         self.findings.append(Finding(resource, what))
@@ -165,23 +169,8 @@ class Comparison:
             if change.mode_changes:
                 phrase = "made executable" if change.executable else "no longer executable"
                 self._add(Resource(change.path), Event("other", phrase))
-            elif change.path not in self._files_with_findings and change.path not in self.quiet_files:
+            elif change.path not in self._files_with_findings and change.path not in self._files_with_ignored:
                 self._add(Resource(change.path), _file_event(change, "comments, order or layout only"))
-
-    def _learn_unchanged(self, changes: Sequence[Change], outputs: Outputs) -> None:
-        """A value of a Secret that did not change may turn up in a file that did."""
-        changed = {change.path for change in changes}
-        # A carried file is data, and may be what any masked value came from.
-        has_data = any(change.kind == "carried" for change in changes)
-        for files in outputs.values():
-            for path, content in files.items():
-                if path in changed:
-                    continue
-                if has_data:
-                    self.masker.learn(path, content)
-                elif b"Secret" in content:
-                    pieces = split_documents(file_text(content) or "")
-                    self.masker.learn_pieces(path, list(filter(SECRET_KIND.search, pieces)))
 
     def _follow_whole_files(self, changes: Sequence[Change]) -> set[str]:
         """Finds the files that hold no resources and only moved. Returns their old and new paths."""
@@ -276,3 +265,31 @@ class Comparison:
         if not self._ignore:
             return False
         return self._ignore.cover(difference.path) or self._ignore.cover((*resource.place, *difference.path))
+
+
+def _learn_unchanged(masker: Masker, changes: Sequence[Change], outputs: Outputs) -> None:
+    """A value of a Secret that did not change may turn up in a file that did."""
+    changed = {change.path for change in changes}
+    # A carried file is data, and may be what any masked value came from.
+    has_data = any(change.kind == "carried" for change in changes)
+    for files in outputs.values():
+        for path, content in files.items():
+            if path in changed:
+                continue
+            if has_data:
+                masker.learn(path, content)
+            elif b"Secret" in content:
+                pieces = split_documents(file_text(content) or "")
+                masker.learn_pieces(path, list(filter(SECRET_KIND.search, pieces)))
+
+
+def compare_changes(
+    changes: Sequence[Change], outputs: Outputs, options: DiffOptions, filtered_inputs: Iterable[tuple[str, bytes]] = ()
+) -> Comparison:
+    """`filtered_inputs` are files whose every value must stay hidden."""
+    masker = Masker(options)
+    for path, content in filtered_inputs:
+        masker.learn_filtered(path, content)
+    if changes:
+        _learn_unchanged(masker, changes, outputs)
+    return _Comparer(masker, Patterns(options.ignore)).compare(changes, outputs)

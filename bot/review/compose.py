@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from bot.config.diff import DiffOptions
-from bot.diff.comparison import Comparison, Event, Outputs
+from bot.diff.comparison import Comparison, Event, Outputs, compare_changes
 from bot.diff.rows import ChangeRow, group
 from bot.ledger.report import LedgerReport
 from bot.paths import RepoPath
@@ -102,7 +102,7 @@ def _showable_files(material: Material, changes: Sequence[Change]) -> tuple[dict
 
 def compose_review(material: Material) -> Review:
     changes = [change for change in material.changes if change.kind != "lock"]
-    comparison = Comparison(changes, material.outputs, material.options, material.filtered_inputs)
+    comparison = compare_changes(changes, material.outputs, material.options, material.filtered_inputs)
     before, after = _showable_files(material, changes)
     risks = find_risks(comparison, after)
     images = image_changes(material.pin_moves, comparison.resource_changes, after)

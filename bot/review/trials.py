@@ -9,7 +9,7 @@ from bot.config.load import project_in
 from bot.config.scopes import instances
 from bot.config.templates import TemplateTarget
 from bot.diff.compare import Difference
-from bot.diff.comparison import Comparison, Event, Finding
+from bot.diff.comparison import Event, Finding, compare_changes
 from bot.diff.wording import inline
 from bot.errors import BotError
 from bot.paths import RepoPath, child
@@ -151,7 +151,7 @@ class Trials:
             if self._compared <= _MOST_COMPARED:
                 self._compared += len(content or b"")
                 undone = Change(path=change.path, old=content, new=change.new, is_filtered=change.is_filtered)
-                findings = Comparison([undone], {}, self._rendering.project.config.diff).findings
+                findings = compare_changes([undone], {}, self._rendering.project.config.diff).findings
             self._findings[change.path, content] = findings
         return self._findings[change.path, content]
 
