@@ -1,13 +1,14 @@
 """A tree and pins to the files that they give. Nothing is written."""
 
 from collections.abc import Collection, Mapping
+from itertools import chain
 
 from bot.config.project import Project
 from bot.config.scopes import ENVIRONMENT_PLACEHOLDER, Scope, scopes
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
-from bot.paths import RepoPath, folded
+from bot.paths import RepoPath, folded, folders_above
 from bot.plan.claims import Claims, Outputs
 from bot.plan.clashes import RepinLists, merge_outputs
 from bot.plan.handover import Handover
@@ -29,7 +30,7 @@ class Evaluator:
         self.access = access
         self.lock = read_lock(project.tree, project.lock_path)
         self._handover = Handover(self.lock, self._probe)
-        self._claims = Claims(project, self.lock, self._handover, self._files_of, _files_of_config)
+        self._claims = Claims(project, self.lock, self._handover, self.files_of, _files_of_config)
         self._repin_lists = RepinLists(project)
         self._probes: dict[Scope, ScopeRendering | None] = {}
 
@@ -46,7 +47,7 @@ class Evaluator:
         by_target = {target: outputs for part in parts for target, outputs in part.outputs.items()}
         files = merge_outputs(self.project.config, by_target)
         _check_limits(files)
-        _check_distinct(files)
+        _refuse_colliding_paths(files)
         self._check_other_scopes(by_target, files, evaluated)
         removed, released, awaited = self._claims.leftovers(files, evaluated)
         awaited_by_pins = self._awaited_by_old_pins(evaluated)
@@ -101,7 +102,8 @@ class Evaluator:
         probe = self._probe(slot.environment)
         return probe is None or slot.image in probe.pins or slot.image in probe.unpinned
 
-    def _files_of(self, scope: Scope) -> dict[RepoPath, Output] | None:
+    def files_of(self, scope: Scope) -> dict[RepoPath, Output] | None:
+        """What a scope makes today, or None where it does not render."""
         probe = self._probe(scope)
         return probe.files if probe else None
 
@@ -156,7 +158,7 @@ class Evaluator:
 
 def _files_of_config(project: Project) -> set[RepoPath] | None:
     evaluator = Evaluator(project)
-    by_scope = [evaluator._files_of(scope) for scope in scopes(project.config)]
+    by_scope = [evaluator.files_of(scope) for scope in scopes(project.config)]
     if None in by_scope:
         return None
     return {path for files in by_scope for path in files or ()}
@@ -169,22 +171,22 @@ def _check_limits(files: Mapping[RepoPath, Output]) -> None:
         raise too_much_output()
 
 
-def _check_distinct(files: Mapping[RepoPath, Output]) -> None:
+def _refuse_colliding_paths(files: Mapping[RepoPath, Output]) -> None:
     """Outputs must be able to exist together, on file systems that ignore letter case too."""
-    # For each file and folder: how it is spelled, and the first output at or below it.
-    seen: dict[str, tuple[str, RepoPath]] = {}
+    # For each file and folder, by its path in any case: how it is spelled, and the first output at or below it.
+    taken: dict[str, tuple[RepoPath, RepoPath]] = {}
     for path in files:
-        place: str = path
-        while place:
-            spelling, first = seen.setdefault(folded(place), (place, path))
+        for place in chain([path], folders_above(path)):
+            spelling, first = taken.setdefault(folded(place), (place, path))
             if first == path:
-                place = place.rpartition("/")[0]
-            elif spelling == place and place not in files:
+                continue
+            is_shared_folder = spelling == place and place not in files
+            if is_shared_folder:
+                # The folders above it were checked with the first output.
                 break
-            else:
-                cause = f"{path} cannot exist beside {first}, which {files[first].place} writes"
-                hint = "Paths must differ by more than letter case."
-                raise BotError(cause, files[path].source, files[path].line, hint=hint)
+            cause = f"{path} cannot exist beside {first}, which {files[first].place} writes"
+            hint = "Paths must differ by more than letter case."
+            raise BotError(cause, files[path].source, files[path].line, hint=hint)
 
 
 def _check_environment_repins(project: Project, parts: list[ScopeRendering]) -> None:

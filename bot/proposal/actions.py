@@ -93,8 +93,3 @@ class Close(Action, frozen=True):
 class EndDecline(Action, frozen=True):
     says = "note in #{number} that its decline has ended"
     number: int
-
-
-class Merge(Action, frozen=True):
-    says = "merge #{number}"
-    number: int

@@ -4,7 +4,6 @@ from bot import log
 from bot.errors import RaceLost, ServiceError
 from bot.git.history import changed_between
 from bot.git.trailers import format_trailers
-from bot.proposal import actions as do
 from bot.proposal.grant import (
     ForgeFacts,
     ProposalFacts,
@@ -79,7 +78,7 @@ class Merger:
         if not self._is_base_as_drafted(publisher):
             self.has_seen_the_base_move = True
             return "the base has moved during this run"
-        log.debug(f"{lane.branch}: {do.Merge(number)}")
+        log.debug(f"{lane.branch}: merge #{number}")
         grant = plain([f"automerge of {', '.join(lane.images)}", f" in {lane.scope}" if lane.scope else ""])
         trailers = format_trailers({"Grant": f"{grant}, by {publisher.project.config_path}"})
         title = f"{publisher.description.title} (#{number})"
