@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from itertools import chain
 
+from msgspec.structs import replace
+
 from bot.config.project import Project
 from bot.config.scopes import ENVIRONMENT_PLACEHOLDER, Scope, scopes
 from bot.data.inputs import Inputs
@@ -16,10 +18,12 @@ from bot.plan.lock import Lock, Slot, digest_of, read_lock
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
 from bot.plan.scope import Access, ScopeRendering, render_scope
+from bot.plan.succession import Succession
 from bot.render.output import Output
 
 _NO_CHOICES = PinChoices()
 _OFFLINE = Access()
+_ONLY_TO_LOOK = Access(allow_unresolved=True)
 
 
 class Evaluator:
@@ -29,6 +33,7 @@ class Evaluator:
         self.project = project
         self.access = access
         self.lock = read_lock(project.tree, project.lock_path)
+        self.succession = Succession(project, self.lock, self._uses_images)
         self._handover = Handover(self.lock, self._probe)
         self._claims = Claims(project, self.lock, self._handover, self.files_of, _files_of_config)
         self._repin_lists = RepinLists(project)
@@ -39,7 +44,7 @@ class Evaluator:
         inputs = self.project.inputs()
         inputs.read(self.project.config_name)
         evaluated = [scope for scope in scopes(self.project.config) if only is None or scope in only]
-        parts = [render_scope(self.pin_finder(scope, inputs, choices), self.access) for scope in evaluated]
+        parts = [self._render(scope, inputs, choices) for scope in evaluated]
         if only is None:
             _check_environment_repins(self.project, parts)
         for part in parts:
@@ -63,6 +68,11 @@ class Evaluator:
             awaited=sorted(awaited | awaited_by_pins),
         )
 
+    def _render(self, scope: Scope, inputs: Inputs, choices: PinChoices) -> ScopeRendering:
+        part = render_scope(self.pin_finder(scope, inputs, choices), self.access)
+        self.succession.refuse_doubtful(scope, part.pins)
+        return replace(part, warnings=self.succession.warnings(scope, part.pins) + part.warnings)
+
     def _check_other_scopes(self, ours: Mapping[str, Outputs], files: Outputs, evaluated: list[Scope]) -> None:
         """Two scopes that are evaluated apart would otherwise take turns to overwrite one file."""
         for scope in self._claims.rivals(files, evaluated):
@@ -79,20 +89,28 @@ class Evaluator:
     def _awaited_by_old_pins(self, evaluated: list[Scope]) -> set[str]:
         """An environment that the config no longer has may have been renamed to one of these."""
         config = self.project.config
-        gone = {slot.environment for slot in self.lock.pins} - set(scopes(config))
-        if not gone or None not in evaluated:
+        if not self.succession.gone or None not in evaluated:
             return set()
         return self._handover.yet_to_start(name for name in config.environments if name not in evaluated)
 
     def pin_finder(self, scope: Scope, inputs: Inputs, choices: PinChoices = _NO_CHOICES) -> PinFinder:
-        return PinFinder(self.project, scope, inputs, self.lock, choices, self.is_used)
+        return PinFinder(self.project, scope, inputs, self.succession.lock_for(scope), choices, self.is_used)
+
+    def _uses_images(self, environment: str) -> bool:
+        """Unlike a probe, this does not depend on what was renamed. One that does not render may use some."""
+        finder = PinFinder(self.project, environment, self.project.inputs(), self.lock, _NO_CHOICES, lambda _: True)
+        try:
+            part = render_scope(finder, _ONLY_TO_LOOK)
+        except BotError:
+            return True
+        return bool(part.pins or part.unpinned)
 
     def _probe(self, scope: Scope) -> ScopeRendering | None:
         """A scope as it renders today, to learn what it uses and makes. None where it does not render."""
         if scope not in self._probes:
             try:
                 finder = self.pin_finder(scope, self.project.inputs())
-                self._probes[scope] = render_scope(finder, Access(allow_unresolved=True))
+                self._probes[scope] = render_scope(finder, _ONLY_TO_LOOK)
             except BotError:
                 self._probes[scope] = None
         return self._probes[scope]
@@ -125,7 +143,8 @@ class Evaluator:
             self._add_to_lock(lock, part)
         if self.project.config.environments:
             self._settle_starting_pins(lock, evaluated)
-        for slot, digests in old.taken_back.items():
+        self.succession.settle(lock, lambda heir: heir.environment not in evaluated and self.is_used(heir))
+        for slot, digests in self.succession.lock_for(None).taken_back.items():
             if slot in lock.pins and lock.pins[slot].reference.digest not in digests:
                 lock.taken_back[slot] = digests
         return lock

@@ -1,6 +1,6 @@
 """What the first-parent history of the lock says about each pin."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from bot.config.project import Project
@@ -11,8 +11,13 @@ from bot.git.trailers import trailers_delivered_by
 from bot.images.pins import Pin
 from bot.paths import RepoPath
 from bot.plan.lock import Lock, Slot, pins_in_text, read_lock
+from bot.plan.renames import match_renames
 from bot.promotion.timeline import PinVersion, Timeline, digest_of_pin, timeline_of
 from bot.trees.commit import CommitTree
+
+
+def _environments_in(pins: Mapping[Slot, Pin]) -> set[str]:
+    return {slot.environment for slot in pins if slot.environment}
 
 
 class PinHistory:
@@ -56,13 +61,30 @@ class PinHistory:
             (newest, self.merged.pins),
         ]
 
-    def _pins_over_time(self, slot: Slot) -> Iterator[PinVersion]:
-        for version, pins in self._versions:
+    def _former_name(self, name: str | None, before: Mapping[Slot, Pin], after: Mapping[Slot, Pin]) -> str | None:
+        """The name that an environment had in the version of the lock before this one."""
+        earlier = _environments_in(before)
+        later = _environments_in(after)
+        if name is None or name not in later - earlier:
+            return name
+        # The pins of one that is split stay in the lock until each part has taken them over.
+        gone = earlier - later or earlier - self._project.config.environments.keys()
+        return match_renames(gone, later - earlier).former.get(name, name)
+
+    def _pins_over_time(self, slot: Slot) -> list[PinVersion]:
+        """Oldest first, and on through any renames of the environment."""
+        found = []
+        later: Mapping[Slot, Pin] = {}
+        for version, pins in reversed(self._versions):
+            if slot not in pins:
+                slot = Slot(slot.image, self._former_name(slot.environment, pins, later))
             if slot in pins:
-                yield PinVersion(pins[slot], version.commit, version.time)
+                found.append(PinVersion(pins[slot], version.commit, version.time))
             # Before there were environments, each had the one pin that there was.
-            elif Slot(slot.image) in pins and not any(other.environment for other in pins):
-                yield PinVersion(pins[Slot(slot.image)], version.commit, version.time)
+            elif Slot(slot.image) in pins and not _environments_in(pins):
+                found.append(PinVersion(pins[Slot(slot.image)], version.commit, version.time))
+            later = pins
+        return found[::-1]
 
     def _is_the_bots(self, commit: str) -> bool:
         return bool(trailers_delivered_by(self._history.repository, commit))

@@ -76,7 +76,7 @@ class Drafter:
 
     def _evaluate(self, scope: Scope, offers: Mapping[str, Offer]) -> Rendering:
         offered = {Slot(image, scope): offer.pin for image, offer in offers.items() if offer.pin}
-        chosen = pins_apart(self.project.config, self.evaluator.lock, scope) | offered
+        chosen = pins_apart(self.project.config, self.evaluator.succession.lock_for(scope), scope) | offered
         return evaluate_with(self.evaluator, [scope], PinChoices(chosen, self.lookups.pins), self.lookups)
 
     def _moved_files(self, rendering: Rendering, scope: Scope, offers: Mapping[str, Offer]) -> set[RepoPath]:

@@ -12,7 +12,7 @@ def is_stale_without(lane: Lane, on_base: Project) -> bool:
     try:
         evaluator = Evaluator(on_base, Access(allow_unresolved=True))
         if lane.name is None:
-            only_its_own = PinChoices(pins_apart(on_base.config, evaluator.lock, lane.scope))
+            only_its_own = PinChoices(pins_apart(on_base.config, evaluator.succession.lock_for(lane.scope), lane.scope))
             return bool(evaluator.evaluate([lane.scope], only_its_own).plan().changes)
         # An image's lane is needed only where a person has committed its `file`.
         rendered = evaluator.evaluate([lane.scope]).lock.pins

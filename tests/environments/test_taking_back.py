@@ -74,7 +74,7 @@ def test_a_renamed_environment_does_not_get_the_pin_that_it_took_back(cluster, r
     result = cluster.bot("render")
 
     assert deployed(cluster, cluster.commit())["live", "web"] == "1.0.0"
-    assert "The first pin of web in live comes from prod" in result.stderr
+    assert "live keeps the pins of prod" in result.stderr
 
 
 def test_a_first_pin_is_not_one_that_was_taken_back(cluster, registry):
