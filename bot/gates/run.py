@@ -44,13 +44,20 @@ def run_once(gate: Gate, project: Project, commit: CommitTree, needed: Collectio
         return GateRun(status, _is_dirty(commit, top), output)
 
 
+def _possibly_changed(commit: CommitTree, base: CommitTree | None) -> list[RepoPath]:
+    """With no base to compare with, any file may be one that the change brought."""
+    if base is None:
+        return commit.paths()
+    return changed_between(commit.repository, base.commit, commit.commit)
+
+
 def run_gates(
     rendering: Rendering, commit: CommitTree, base: CommitTree | None, names: Collection[str]
 ) -> dict[str, GateResult]:
     project = rendering.project
     needed = {*rendering.lock.outputs, *rendering.inputs.files}
-    if names and base and commit.may_use_lfs:
-        needed.update(changed_between(commit.repository, base.commit, commit.commit))
+    if names and commit.may_use_lfs:
+        needed.update(_possibly_changed(commit, base))
     masker = LogMasker(rendering)
     results = {}
     for name in names:

@@ -130,6 +130,10 @@ class CommitTree(Tree):
     def _listing(self) -> bytes:
         return objects.list_paths(self.repository, self.commit)
 
+    def paths(self) -> list[RepoPath]:
+        """Every file, but not those in submodules."""
+        return [RepoPath(os.fsdecode(path)) for path in self._listing.split(b"\0") if path]
+
     def paths_ending_in(self, endings: Collection[str]) -> list[RepoPath]:
         found = objects.paths_ending_in(self._listing, endings)
         return [path for path in found if "/node_modules/" not in f"/{path}"]
