@@ -11,12 +11,13 @@ from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
 from bot.paths import RepoPath, folded, folders_above
-from bot.plan.claims import Claims, Outputs
+from bot.plan.claims import Claims, Leftovers, Outputs
 from bot.plan.clashes import RepinLists, merge_outputs
 from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
+from bot.plan.rewrites import Rewrites
 from bot.plan.scope import Access, ScopeRendering, render_scope
 from bot.plan.succession import Succession
 from bot.render.output import Output
@@ -34,7 +35,7 @@ class Evaluator:
         self.access = access
         self.lock = read_lock(project.tree, project.lock_path)
         self.succession = Succession(project, self.lock, self._uses_images)
-        self._handover = Handover(self.lock, self._probe)
+        self._handover = Handover(project, self.lock, self._probe)
         self._claims = Claims(project, self.lock, self._handover, self.files_of, _files_of_config)
         self._repin_lists = RepinLists(project)
         self._probes: dict[Scope, ScopeRendering | None] = {}
@@ -54,7 +55,7 @@ class Evaluator:
         _check_limits(files)
         _refuse_colliding_paths(files)
         self._check_other_scopes(by_target, files, evaluated)
-        removed, released, awaited = self._claims.leftovers(files, evaluated)
+        removed, released, awaited = self._leftovers(files, evaluated)
         awaited_by_pins = self._awaited_by_old_pins(evaluated)
         return Rendering(
             project=self.project,
@@ -85,6 +86,24 @@ class Evaluator:
                 for target, outputs in rival.outputs.items()
             }
             merge_outputs(self.project.config, {**ours, **contested})
+
+    def _leftovers(self, files: Outputs, evaluated: list[Scope]) -> Leftovers:
+        """Those that are on their way to another scope are not removed yet."""
+        leftovers = self._claims.leftovers(files, evaluated)
+        for path, target in list(leftovers.removed.items()):
+            if receivers := self._handover.yet_to_receive(path, evaluated, has_lost_its_target=target is None):
+                del leftovers.removed[path]
+                leftovers.awaited.update(map(_in_words, receivers))
+        return leftovers
+
+    def must_follow(self, rendering: Rendering) -> list[str]:
+        """For a rendering of one scope, the others whose changes must be merged before any part of it."""
+        if not self.project.config.environments:
+            return []
+        (part,) = rendering.parts
+        awaited = [scope for scope in scopes(self.project.config) if _in_words(scope) in rendering.awaited]
+        rewrites = Rewrites(self.project.tree, self.lock, self._handover, self._claims.owner, self._probe)
+        return sorted(map(_in_words, rewrites.must_follow(part, rendering.lock.outputs, awaited)))
 
     def _awaited_by_old_pins(self, evaluated: list[Scope]) -> set[str]:
         """An environment that the config no longer has may have been renamed to one of these."""
@@ -173,6 +192,10 @@ class Evaluator:
                 lock.pins.setdefault(Slot(image), pin)
             elif None not in evaluated and not self.is_used(Slot(image)):
                 del lock.pins[Slot(image)]
+
+
+def _in_words(scope: Scope) -> str:
+    return scope or "what is outside every environment"
 
 
 def _files_of_config(project: Project) -> set[RepoPath] | None:

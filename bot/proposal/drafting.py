@@ -111,6 +111,8 @@ class Drafter:
         )
         if rendering.awaited:
             draft.waiting = f"old outputs and pins stay until the changes to {', '.join(rendering.awaited)} are merged"
+        if first := self.evaluator.must_follow(rendering):
+            self._held_up(draft, f"manifests that it drops stay until the changes to {', '.join(first)} are merged")
         draft.strays = find_strays(rendering)
         draft.warnings += rendering.warnings
         if lane.scope is None:
