@@ -15,10 +15,11 @@ from bot.plan.claims import Claims, Leftovers, Outputs
 from bot.plan.clashes import RepinLists, merge_outputs
 from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
+from bot.plan.pack_checks import check_packs, targets_by_pack
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
 from bot.plan.rewrites import Rewrites
-from bot.plan.scope import Access, ScopeRendering, render_scope
+from bot.plan.scope import Access, ScopeRendering, job_for, render_scope
 from bot.plan.succession import Succession
 from bot.render.output import Output
 
@@ -46,6 +47,7 @@ class Evaluator:
         inputs.read(self.project.config_name)
         evaluated = [scope for scope in scopes(self.project.config) if only is None or scope in only]
         parts = [self._render(scope, inputs, choices) for scope in evaluated]
+        self._check_packs(parts, inputs)
         if only is None:
             _check_environment_repins(self.project, parts)
         for part in parts:
@@ -73,6 +75,15 @@ class Evaluator:
         part = render_scope(self.pin_finder(scope, inputs, choices), self.access)
         self.succession.refuse_doubtful(scope, part.pins)
         return replace(part, warnings=self.succession.warnings(scope, part.pins) + part.warnings)
+
+    def _check_packs(self, parts: list[ScopeRendering], inputs: Inputs) -> None:
+        if not targets_by_pack(self.project):
+            return
+        if all(part.scope for part in parts):
+            # What a pack reads is no input of an environment.
+            inputs = self.project.inputs()
+        job = job_for("", self.pin_finder(None, inputs), {}, self.access)
+        check_packs(self.project, parts, job, self._probe, self._claims.owner)
 
     def _check_other_scopes(self, ours: Mapping[str, Outputs], files: Outputs, evaluated: list[Scope]) -> None:
         """Two scopes that are evaluated apart would otherwise take turns to overwrite one file."""

@@ -95,7 +95,7 @@ def _refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin], scope: 
     return lines
 
 
-def _job(name: str, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Job:
+def job_for(name: str, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Job:
     project = finder.project
     return Job(
         name=name,
@@ -123,21 +123,8 @@ def build_instance(
         return Built(
             render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name, engine)
         )
-    job = replace(_job(instance.name, finder, images, access), engine=engine)
+    job = replace(job_for(instance.name, finder, images, access), engine=engine)
     return load_pack(instance.target.pack).build(instance.target, job)
-
-
-def _check_packs(
-    finder: PinFinder, built: Mapping[str, Built], outputs: Mapping[str, Mapping[RepoPath, Output]], access: Access
-) -> None:
-    """Each pack checks its targets together, since several targets may write into one folder."""
-    by_pack: dict[str, list[Built]] = {}
-    for name, target in finder.project.config.targets.items():
-        if name in built and not isinstance(target, TemplateTarget):
-            by_pack.setdefault(target.pack, []).append(built[name])
-    for pack, builds in by_pack.items():
-        files = {path: file for of_target in outputs.values() for path, file in of_target.items()}
-        load_pack(pack).check(builds, files, _job("", finder, {}, access))
 
 
 def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
@@ -161,7 +148,6 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
             outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
             log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")
     _refuse_unpinned(finder, used, access)
-    _check_packs(finder, built, outputs, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
     refused = _refused_lines(config.images, pins, finder.scope)
     return ScopeRendering(

@@ -11,7 +11,9 @@ from bot.errors import BotError
 from bot.plan.evaluate import Evaluator
 from bot.plane.kinds import read_manifests
 from bot.plane.validate import read_definitions
+from tests.support.fleet import lanes
 from tests.support.plane import CASE, FEATURES, LOOP, PLAIN, REPOS, edit, entries_of, task_template
+from tests.support.world import pinned
 
 MODEL = "plane/models/deepseek-flash.yaml"
 WEEKLY = PLAIN.partition("targets:\n")[2].replace("nightly", "weekly")
@@ -101,6 +103,53 @@ def test_another_target_may_write_the_models(plane):
     config = PLAIN + "  models: {templates: models, output: plane/models}"
     plane.write({"manifest-bot.yml": config, "models/flash.yaml.j2": plane.read(MODEL), MODEL: None}).bot("render")
     edit(plane, "models/flash.yaml.j2", "  name: deepseek-flash", "  name: other").refuses("render", says="no Model")
+
+
+@pytest.fixture
+def models_by_environment(plane):
+    """A target in dev is about to write the Model that the Tasks name, beside a hand-written one."""
+    target = "  models: {matrix: {environment: [dev]}, templates: models, output: plane/models}\n"
+    model = plane.read(MODEL)
+    return plane.write(
+        {
+            "manifest-bot.yml": f"{PLAIN}{target}environments: {{dev: {{}}, prod: {{}}}}",
+            "models/flash.yaml.j2": model,
+            MODEL: model.replace("  name: deepseek-flash", "  name: by-hand"),
+        }
+    )
+
+
+def test_a_target_in_an_environment_may_write_the_models(models_by_environment):
+    plane = models_by_environment
+    plane.commit()
+
+    proposal = plane.bot("propose", "--local", "--json")
+    plane.bot("render")
+
+    assert lanes(proposal) == {"None": "created", "dev": "created"}
+    plane.bot("check")
+
+
+@pytest.mark.parametrize("command", ["render", "render --environment dev"])
+@pytest.mark.parametrize(("name", "says"), [("other", "no Model is named"), ("by-hand", "has this name too")])
+def test_an_environment_cannot_break_the_plane(models_by_environment, command, name, says):
+    plane = models_by_environment
+    plane.bot("render")
+
+    edit(plane, "models/flash.yaml.j2", "  name: deepseek-flash", f"  name: {name}")
+
+    plane.refuses(*command.split(), says=says)
+    plane.bot("check", "--environment", "prod")
+
+
+def test_the_models_of_an_environment_that_does_not_render_count_as_they_stand(models_by_environment):
+    plane = models_by_environment
+    plane.bot("render")
+    plane.commit({"models/flash.yaml.j2": "{{ undefined }}", "plane/runner-image": pinned(2)})
+
+    proposal = plane.bot("propose", "--local", "--json", status=2)
+
+    assert lanes(proposal) == {"None": "created", "dev": "error"}
 
 
 def test_a_clash_with_another_commands_file_names_that_command(plane):

@@ -1,0 +1,61 @@
+"""Each pack checks its folders as a whole, since targets of any scope may write into them."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from bot.config.project import Project
+from bot.config.scopes import Scope, instances
+from bot.config.templates import TemplateTarget
+from bot.packs import Job, load_pack
+from bot.paths import RepoPath, is_within
+from bot.plan.scope import ScopeRendering
+
+
+def targets_by_pack(project: Project) -> dict[str, list[str]]:
+    by_pack: dict[str, list[str]] = {}
+    for name, target in project.config.targets.items():
+        if not isinstance(target, TemplateTarget):
+            by_pack.setdefault(target.pack, []).append(name)
+    return by_pack
+
+
+def _overlap(one: RepoPath, other: RepoPath) -> bool:
+    return one == other or is_within(one, other) or is_within(other, one)
+
+
+def _writers(project: Project, targets: list[str]) -> list[Scope]:
+    """The scopes that may write into the folders of these targets."""
+    path_of = project.inputs().path_of
+    folders = [path_of(project.config.targets[name].output) for name in targets]
+    writers = []
+    for instance in instances(project.config):
+        output = path_of(instance.target.output)
+        if any(_overlap(output, folder) for folder in folders):
+            writers.append(instance.scope)
+    return list(dict.fromkeys(writers))
+
+
+def check_packs(
+    project: Project,
+    parts: list[ScopeRendering],
+    job: Job,
+    probe: Callable[[Scope], ScopeRendering | None],
+    owner: Callable[[RepoPath], Scope],
+) -> None:
+    """A scope that is not among `parts` counts as `probe` renders it, or else with its outputs as they stand."""
+    evaluated = {part.scope: part for part in parts}
+    for pack, targets in targets_by_pack(project).items():
+        writers = _writers(project, targets)
+        if evaluated.keys().isdisjoint(writers):
+            continue
+        attempts = {scope: evaluated.get(scope) or probe(scope) for scope in writers}
+        rendered = {scope: part for scope, part in attempts.items() if part}
+        # A pack's own targets are in no environment.
+        if None not in rendered:
+            continue
+        broken = set(writers) - rendered.keys()
+        standing = {name for name in job.generated if broken and owner(project.path_of(name)) in broken}
+        files = {path: file for part in rendered.values() for path, file in part.files.items()}
+        builds = [rendered[None].built[name] for name in targets]
+        load_pack(pack).check(builds, files, replace(job, generated=set(job.generated) - standing))
