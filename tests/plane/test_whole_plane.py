@@ -126,7 +126,7 @@ def test_a_target_in_an_environment_may_write_the_models(models_by_environment):
     proposal = plane.bot("propose", "--local", "--json")
     plane.bot("render")
 
-    assert lanes(proposal) == {"None": "created", "dev": "created"}
+    assert {"plane/models/flash.yaml", "plane/runs/nightly.yaml"} < set(proposal.json["files"]["added"])
     plane.bot("check")
 
 
