@@ -12,43 +12,42 @@ from bot.secrets.screening import BEFORE_PGPASS_PASSWORD, may_hold_secrets
 
 Span = tuple[int, int]
 
+# These are left for `re` to compile when first used, since most runs have no text to mask.
 _NAME = r"(?<![\w.-])(?P<name>(?i:(?:api|private|secret|access) (?=keys?\b))?[\w.-]++)"
 _ONE_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|\S+)"""
-_ASSIGNMENT = re.compile(
-    rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=(?!=)>?|>|["'],(?=\s*["'][^"']*["']\)))[ \t]*+"""
-)
-_NAME_AND_SPACE = re.compile(rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})")
-_FLAG_WITH_VALUE = re.compile(rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})""")
-_FIRST_VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)""")
+_ASSIGNMENT = rf"""{_NAME}(?P<sign>\\?["']\s*:|\s*:=?|["']?\]?\s*=(?!=)>?|>|["'],(?=\s*["'][^"']*["']\)))[ \t]*+"""
+_NAME_AND_SPACE = rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})"
+_FLAG_WITH_VALUE = rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})"""
+_FIRST_VALUE = r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)"""
 # Erlang's `{name, "value"}`. Each may be a binary, as in `<<"value">>`, or an atom, and may have a line of its own.
 _ERLANG_GAP = r"(?:\s|%.*)*+"
-_ERLANG_PAIR = re.compile(
+_ERLANG_PAIR = (
     rf"""\{{{_ERLANG_GAP}(?:<<"|["':])?(?P<name>\w++)(?:">>|["'])?{_ERLANG_GAP},{_ERLANG_GAP}(?:<<\s*)?"""
     r"""(?P<quote>["'])(?P<value>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)(?!\s*:)"""
 )
-_PGPASS_LINE = re.compile(rf"\s*{BEFORE_PGPASS_PASSWORD}")
+_PGPASS_LINE = rf"\s*{BEFORE_PGPASS_PASSWORD}"
 # Places where a command or a statement takes a password under no telling name.
-_PASSWORD_PLACES = re.compile(
+_PASSWORD_PLACES = (
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
     r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
     r"|\becho (?:-n )?(?=\S+ *\|.{0,200}?--password-stdin)|\bhtpasswd -\w*b\w* \S+ \S+ "
     rf"|{BEFORE_PGPASS_PASSWORD}"
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
-_NAME_FIELD = re.compile(r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)""")
-_VALUE_FIELD = re.compile(r"""\bvalue["']?\s*[:=][ \t]*""")
-_TABLE_HEADER = re.compile(r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?""")
-_OPENS_BLOCK = re.compile(r"(?:[|>][-+\d]*|[\[{\\])?\s*")
-_OPENS_HERE_DOCUMENT = re.compile(r"""<<-?["']?(\w+)["']?\s*""")
-_PRIVATE_KEY_START = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----")
-_PUBLIC_BLOCK_START = re.compile(r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----\s*$")
+_NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
+_VALUE_FIELD = r"""\bvalue["']?\s*[:=][ \t]*"""
+_TABLE_HEADER = r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?"""
+_OPENS_BLOCK = r"(?:[|>][-+\d]*|[\[{\\])?\s*"
+_OPENS_HERE_DOCUMENT = r"""<<-?["']?(\w+)["']?\s*"""
+_PRIVATE_KEY_START = r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+_PUBLIC_BLOCK_START = r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----\s*$"
 # These are everyday words too, as in `Secret "db" not found`.
 _ALSO_PROSE = ("secret", "secrets", "token", "tokens", "credential", "credentials", "authorization", "pass")
 
 
 def _first_value(rest: str) -> str:
     """The value that a text starts with, without its quotes."""
-    match = _FIRST_VALUE.match(rest)
+    match = re.match(_FIRST_VALUE, rest)
     return match[match.lastindex or 0] if match else ""
 
 
@@ -81,13 +80,13 @@ def _is_spaced_secret(match: re.Match[str], line: str) -> bool:
 
 def _single_values(line: str) -> Iterator[Span]:
     """Secrets that end before their line does."""
-    for match in _FLAG_WITH_VALUE.finditer(line):
+    for match in re.finditer(_FLAG_WITH_VALUE, line):
         if is_secret(match["name"], match["value"].strip("\"',")):
             yield match.span("value")
-    for match in _NAME_AND_SPACE.finditer(line):
+    for match in re.finditer(_NAME_AND_SPACE, line):
         if _is_spaced_secret(match, line):
             yield match.span("value")
-    for match in _PASSWORD_PLACES.finditer(line):
+    for match in re.finditer(_PASSWORD_PLACES, line):
         if not is_never_a_secret(match["value"].strip("\"'")):
             yield match.span("value")
     yield from shaped_secrets(line)
@@ -102,7 +101,7 @@ def _is_assigned_secret(match: re.Match[str], line: str) -> bool:
     if is_tight_colon and line.endswith(("/", ":"), 0, match.start()):
         return False
     rest = line[match.end() :]
-    if _OPENS_BLOCK.fullmatch(rest):
+    if re.fullmatch(_OPENS_BLOCK, rest):
         return naming_of(name) is Naming.SECRET and match["sign"] != ">"
     if naming_of(name) is Naming.SECRET and not is_never_a_secret(rest.strip(" \"',;")):
         # Where the first word is harmless, the secret may be in the next.
@@ -119,9 +118,9 @@ def _random_values(line: str) -> Iterator[Span]:
 
 def _continuation(line: str, value: str) -> Callable[[str, str], bool] | None:
     """A test of whether a later line is still part of this value, given the line before it and that line."""
-    if _OPENS_BLOCK.fullmatch(value):
+    if re.fullmatch(_OPENS_BLOCK, value):
         return lambda _, following: not following.strip() or _indent(following) > _indent(line)
-    if here := _OPENS_HERE_DOCUMENT.fullmatch(value):
+    if here := re.fullmatch(_OPENS_HERE_DOCUMENT, value):
         return lambda _, following: following.strip() != here[1]
     if value[0] in "\"'" and value.count(value[0]) % 2:
         return lambda previous, _: previous is line or value[0] not in previous
@@ -149,13 +148,13 @@ class _LineMasker:
         return shown
 
     def _mask_new_line(self, line: str) -> str:
-        if header := _TABLE_HEADER.fullmatch(line):
+        if header := re.fullmatch(_TABLE_HEADER, line):
             parts = header["name"].split(".")
             self.in_secret_table = any(naming_of(part) is Naming.SECRET for part in parts)
         if self.in_public_block and re.fullmatch(r"\s*[\w+/=]*", line):
             return line
-        self.in_public_block = _PUBLIC_BLOCK_START.search(line) is not None
-        if key := _PRIVATE_KEY_START.search(line):
+        self.in_public_block = re.search(_PUBLIC_BLOCK_START, line) is not None
+        if key := re.search(_PRIVATE_KEY_START, line):
             if "-----END" not in line[key.end() :]:
                 self.continues = lambda previous, _: "-----END" not in previous
             return self._hide_from(line, key.end())
@@ -176,14 +175,14 @@ class _LineMasker:
 
     def _assigned_secret(self, line: str, masked_starts: set[int]) -> int | None:
         """Where a secret starts whose end is unknown, so that the rest of the line is hidden."""
-        entry = _PGPASS_LINE.match(line)
+        entry = re.match(_PGPASS_LINE, line)
         if entry and not is_never_a_secret(line[entry.end() :].strip()):
             return entry.end()
-        if value := _VALUE_FIELD.search(line):
-            for name in _NAME_FIELD.finditer(f"{self.previous} {line}"):
+        if value := re.search(_VALUE_FIELD, line):
+            for name in re.finditer(_NAME_FIELD, f"{self.previous} {line}"):
                 if is_secret(name["name"], _first_value(line[value.end() :]) or MASK):
                     return value.end()
-        for match in _ASSIGNMENT.finditer(line):
+        for match in re.finditer(_ASSIGNMENT, line):
             if match["name"].startswith("-") and match.end() in masked_starts:
                 continue
             if self.in_secret_table and not is_never_a_secret(line[match.end() :].strip(" \"'") or MASK):
@@ -209,7 +208,7 @@ def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
         opening = text[pair.start() : pair.start("value")]
         return opening + hide_lines(pair["value"]) + pair["quote"]
 
-    return _ERLANG_PAIR.sub(masked, text)
+    return re.sub(_ERLANG_PAIR, masked, text)
 
 
 def mask_text(text: str, known: KnownSecrets, *, by_randomness: bool = True) -> str:
