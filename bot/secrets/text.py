@@ -20,7 +20,7 @@ _NAME_AND_SPACE = rf"(?<!\S){_NAME}[ \t]++(?![-=:])(?={_ONE_VALUE})"
 _FLAG_WITH_VALUE = rf"""(?<![^\s"'])(?P<name>--?[\w.-]++)=(?={_ONE_VALUE})"""
 _FIRST_VALUE = r"""\\?"([^"\\]*)|'([^']*)|(\$?\{\{.*?\}\}|\$\([^()]*\)|[^\s,;&]*)"""
 # Erlang's `{name, "value"}`. Each may be a binary, as in `<<"value">>`, or an atom, and may have a line of its own.
-_ERLANG_GAP = r"(?:\s|%.*)*+"
+_ERLANG_GAP = r"(?:\s|%.{0,200}+\n)*+"
 _ERLANG_PAIR = (
     rf"""\{{{_ERLANG_GAP}(?:<<"|["':])?(?P<name>\w++)(?:">>|["'])?{_ERLANG_GAP},{_ERLANG_GAP}(?:<<\s*)?"""
     r"""(?P<quote>["'])(?P<value>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)(?!\s*:)"""
