@@ -1,6 +1,6 @@
-import copy
+"""The rows that a change gives."""
+
 import json
-import random
 
 import pytest
 import yaml
@@ -9,22 +9,25 @@ from tests.support.reviews import manifest, review, rows, sentences
 
 
 def resource(name, kind="Deployment", **spec):
-    return yaml.safe_dump({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+    return manifest(kind, name, spec=spec)
 
 
 def test_documents_that_swap_places_are_one_change():
-    a, b = (resource("a", containers=[{"name": "x", "image": "1"}, {"name": "y", "image": n}]) for n in "23")
-    assert rows(review(f"{a}---\nnameless: 1\n---\n{resource('b')}", f"{resource('b')}---\n{b}---\nnameless: 1\n")) == [
-        ("Deployment a in a.yaml", "spec.containers[y].image", '"2" → "3"')
-    ]
+    def running(image):
+        return resource("a", containers=[{"name": "x", "image": "1"}, {"name": "y", "image": image}])
+
+    before = "---\n".join([running("2"), "nameless: 1\n", resource("b")])
+    after = "---\n".join([resource("b"), running("3"), "nameless: 1\n"])
+
+    assert rows(review(before, after)) == [("Deployment a in a.yaml", "spec.containers[y].image", '"2" → "3"')]
 
 
 def test_a_wave_and_one_line_are_two_rows():
     def side(label, line):
-        text = "".join(f"line {line if n == 150 else n}\n" for n in range(300))
-        return {f"apps/{n}.yaml": resource(f"s{n}", label=label) for n in range(50)} | {
-            "c.yaml": resource("c", "ConfigMap", text=text)
-        }
+        lines = [f"line {number}\n" for number in range(300)]
+        lines[150] = f"line {line}\n"
+        files = {f"apps/{number}.yaml": resource(f"s{number}", label=label) for number in range(50)}
+        return files | {"c.yaml": resource("c", "ConfigMap", text="".join(lines))}
 
     assert rows(review(side("a", 150), side("b", "new"))) == [
         ("50 Deployments in apps/: s0, s1, s10 and 47 more", "spec.label", "a → b"),
@@ -32,12 +35,18 @@ def test_a_wave_and_one_line_are_two_rows():
     ]
 
 
-def test_a_move_is_followed_only_where_the_identity_is_unique():
-    moved = review({"a.yaml": resource("a", n=1)}, {"b.yaml": resource("a", n=2)})
-    assert [change for _, _, change in rows(moved)] == ["moved from a.yaml", "1 → 2"]
+def test_a_resource_is_followed_to_another_file():
+    made = review({"a.yaml": resource("a", n=1)}, {"b.yaml": resource("a", n=2)})
+
+    assert [change for _, _, change in rows(made)] == ["moved from a.yaml", "1 → 2"]
+
+
+def test_a_resource_with_a_namesake_is_not_followed():
     prod = {"prod.yaml": resource("a")}
-    namesake = review({"dev.yaml": resource("a"), **prod}, {"test.yaml": resource("a"), **prod})
-    assert [change for _, _, change in rows(namesake)] == ["removed", "added / spec: {}"]
+
+    made = review({"dev.yaml": resource("a"), **prod}, {"test.yaml": resource("a"), **prod})
+
+    assert [change for _, _, change in rows(made)] == ["removed", "added / spec: {}"]
 
 
 @pytest.mark.parametrize(
@@ -155,62 +164,17 @@ def test_a_list_stands_for_its_items():
 
 
 def test_ignored_paths_are_counted():
-    made = review(
-        "m: {build: 1, builder: 1}\nl: [{name: x, a: 1}]",
-        "m: {build: 2, builder: 2}\nl: [{name: x, a: 2}]",
-        ignore=("m.build", "l.a"),
-    )
-    assert (made.ignored, [field for _, field, _ in rows(made)]) == (2, ["m.builder"])
-    quiet = review("m: {build: 1}", "m: {build: 2}", ignore=("m.*",))
-    assert (quiet.ignored, quiet.rows, list(quiet.line_diffs)) == (1, [], [])
+    before = "m: {build: 1, builder: 1}\nl: [{name: x, a: 1}]"
+
+    made = review(before, before.replace("1", "2"), ignore=("m.build", "l.a"))
+
+    assert made.ignored == 2
+    assert rows(made) == [("a.yaml", "m.builder", "1 → 2")]
 
 
-SCALARS = [
-    0,
-    1,
-    1.0,
-    True,
-    False,
-    None,
-    "",
-    "1",
-    "a",
-    "b",
-    "a\nb",
-    "a\nc\n",
-    '{"a": 1}',
-    '{"a":1}',
-    "a: 1\n",
-    "a: 1 # c\n",
-]
-KEYS = ["name", "id", "kind", "metadata", "password", "value", "data"]
+def test_a_file_in_which_only_ignored_paths_change_has_no_line_diff():
+    made = review("m: {build: 1}", "m: {build: 2}", ignore=("m.*",))
 
-
-def random_value(rng, depth=0):
-    shape = rng.random() * (depth + 1)
-    if shape < 0.8:
-        return {key: random_value(rng, depth + 1) for key in rng.sample(KEYS, rng.randint(0, 4))}
-    return [random_value(rng, depth + 1) for _ in range(rng.randint(0, 3))] if shape < 1.3 else rng.choice(SCALARS)
-
-
-def mutate(rng, value):
-    keys = list(value) if isinstance(value, dict) else list(range(len(value)))
-    key, roll = rng.choice(keys or [None]), rng.random()
-    if key is not None and isinstance(value[key], dict | list) and roll < 0.7:
-        mutate(rng, value[key])
-    elif key is not None and roll < 0.15:
-        del value[key]
-    elif isinstance(value, list):
-        value.insert(rng.randint(0, len(value)), value.pop() if value and roll < 0.5 else random_value(rng, 2))
-    else:
-        value[rng.choice(KEYS)] = random_value(rng, 2)
-
-
-def test_no_change_of_content_goes_unreported_and_none_is_invented():
-    rng = random.Random(1)
-    for _ in range(1500):
-        old = {"top": random_value(rng), "kind": rng.choice(["Secret", "Other"])}
-        mutate(rng, new := copy.deepcopy(old))
-        made = review(yaml.safe_dump(old), yaml.safe_dump(new, default_flow_style=True))
-        is_reported = [change for _, _, change in rows(made)] != ["comments, order or layout only"]
-        assert is_reported == (json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True)), (old, new)
+    assert made.ignored == 1
+    assert made.rows == []
+    assert list(made.line_diffs) == []

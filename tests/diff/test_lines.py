@@ -1,3 +1,5 @@
+"""The line diff of one file."""
+
 import random
 import re
 

@@ -1,4 +1,4 @@
-"""Several images in one file: a build brings only the keys that it changed, however the file is spelled."""
+"""Several images in one file: reading their pins, and joining the keys that builds changed."""
 
 import json
 
@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from bot.images.maps import with_entries
+from tests.support.images import rendered_pins, tracking
 from tests.support.world import as_a_build, digest
 
 CONFIG = """\
@@ -17,6 +18,37 @@ targets: {all: {templates: templates, output: out}}
 """
 OLD = {name: f"reg.test/{name}@{digest(1)}" for name in ("api", "web", "held")}
 NEW = {name: f"reg.test/{name}@{digest(2)}" for name in ("api", "web")}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("images.json", '{{"web": "{}", "1": "{}"}}'),
+        ("images.yaml", "\ufeff# built\r\nweb: {}\r\n1: oci://{}\r\n"),
+    ],
+)
+def test_a_key_picks_an_image_from_a_map(repo, name, text):
+    tracking(repo, a={"file": name, "key": "web"}, b={"file": name, "key": "1"})
+    repo.write({name: text.format(f"reg.test/a:v1@{digest(1)}", f"reg.test/b:v2@{digest(2)}").encode()})
+
+    repo.bot("render")
+
+    assert rendered_pins(repo) == {"a": f"v1 {digest(1)}", "b": f"v2 {digest(2)}"}
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("webb: x", ["manifest-bot.yml:4: images.a.key: map.yaml has no key `web`", "Did you mean `webb`?"]),
+        ("api: x\nweb: reg.test/a:v1", ["map.yaml:2: `web` is not an image reference pinned"]),
+        ("- web", ["map.yaml:1: not a map"]),
+        ("", ["map.yaml:1: not a map"]),
+    ],
+)
+def test_a_map_that_lacks_the_pin_is_an_error_with_its_line(repo, text, says):
+    repo.write({"manifest-bot.yml": "images:\n  a:\n    file: map.yaml\n    key: web\n", "map.yaml": text})
+
+    repo.refuses("render", says=says)
 
 
 @pytest.mark.parametrize(

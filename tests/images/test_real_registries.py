@@ -1,3 +1,5 @@
+"""Look-ups against real registries: CNCF's Distribution, and Gitea's."""
+
 import json
 
 import pytest

@@ -5,7 +5,9 @@ import os
 
 import pytest
 
-from tests.support.images import as_user, log_in, tracking, update
+from bot.images import connection
+from bot.images.resolve import resolve
+from tests.support.images import as_user, configured, log_in, tracking, update
 from tests.support.loopback import Loopback
 from tests.support.registry import FakeRegistry, sha256, tls_for_loopback
 from tests.support.world import digest
@@ -65,8 +67,9 @@ def test_tags_go_on_with_last_where_a_link_is_missing_or_wrong(repo, registry, c
         if request.path != "/v2/proxy/a/tags/list":
             return None
         page = [tag for tag in tags if tag > request.query.get("last", "")][:page_size]
-        has_link = link and page[-1] != tags[-1]
-        return 200, {"tags": page}, {"Link": f'<{link.format(page[-1])}>; rel="next"'} if has_link else {}
+        if link and page[-1] != tags[-1]:
+            return 200, {"tags": page}, {"Link": f'<{link.format(page[-1])}>; rel="next"'}
+        return 200, {"tags": page}
 
     registry.before = list_tags
 
@@ -90,17 +93,29 @@ def test_a_full_page_is_the_end_where_last_is_ignored_or_refused(repo, registry,
     assert update(tracking(repo, a={"track": f"{registry.host}/a", "semver": ">=1"})) == {"a": f"1.999.0 {digest(1)}"}
 
 
-@pytest.mark.parametrize(("status", "tries"), [(404, 1), (429, 3), (503, 3)])
-@pytest.mark.slow
-def test_one_failure_stops_no_other_image(repo, registry, status, tries):
+def test_one_failure_stops_no_other_image(repo, registry):
     registry.images = {f"{name}:main": digest(1) for name in "abc"}
     update(tracking(repo, **{name: {"track": f"{registry.host}/{name}:main"} for name in "abc"}))
-    registry.images = {"a:main": digest(2), "b:main": status, "c:main": digest(2)}
-    registry.requests.clear()
+    registry.images = {"a:main": digest(2), "b:main": 404, "c:main": digest(2)}
 
     pins = update(repo, status=1)
 
     assert pins == {"a": f"main {digest(2)}", "b": f"main {digest(1)}", "c": f"main {digest(2)}"}
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    monkeypatch.setattr(connection._RETRY, "backoff_factor", 0)
+
+
+@pytest.mark.parametrize(("status", "tries"), [(404, 1), (429, 3), (503, 3)])
+def test_only_a_failure_that_may_pass_is_tried_again(registry, no_backoff, status, tries):
+    registry.images = {"a:latest": digest(1), "b:latest": status}
+
+    resolution = resolve(configured(a={"track": f"{registry.host}/a"}, b={"track": f"{registry.host}/b"}), {})
+
+    assert list(resolution.pins) == ["a"]
+    assert list(resolution.failures) == ["b"]
     assert sum("/b/" in request.path for request in registry.requests) == tries
 
 
@@ -258,8 +273,11 @@ def test_a_trusted_certificate_for_another_name_is_refused(repo, registry, tmp_p
         following_latest(repo, registry).refuses("render", "--update", status=1, says="Hostname mismatch")
 
 
-def test_a_registry_on_loopback_may_speak_https(repo, registry, tmp_path):
+def test_a_registry_on_loopback_may_speak_https(registry, no_backoff, monkeypatch, tmp_path):
     registry.tls, authority = tls_for_loopback(tmp_path)
-    repo.env["REQUESTS_CA_BUNDLE"] = str(authority)
+    registry.images = {"a:latest": digest(1)}
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority))
 
-    assert update(following_latest(repo, registry)) == LATEST
+    resolution = resolve(configured(a={"track": f"{registry.host}/a"}), {})
+
+    assert resolution.pins["a"].reference.digest == digest(1)

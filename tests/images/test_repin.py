@@ -28,6 +28,7 @@ c:
 """.replace("\n", "\r\n")
 WEB = "reg.test/acme/web"
 PIN = f"{WEB}:1.10@{digest(2)}"
+MOVED = f"moved.test/team/site:2e3@{digest(3)}"
 POD = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: '%s'}]}}"
 
 
@@ -73,12 +74,19 @@ def test_a_glob_may_match_a_go_template_that_never_names_the_image(repo):
     assert repo.read("chart/templates/a.yaml") == template
 
 
-def test_generated_files_are_not_edited(project):
-    project.write({"manifest-bot.yml": project.read("manifest-bot.yml").replace("jobs/*.yaml", "'*/*.yaml'")})
+def test_generated_files_are_not_edited(repo):
+    config = {
+        "images": {"web": {"file": "pin", "repin": ["*/job.yaml"]}},
+        "targets": {"t": {"templates": "templates", "output": "out"}},
+    }
+    job = f"image: {WEB}:v1\n"
+    repo.write({"manifest-bot.yml": json.dumps(config), "pin": PIN, "own/job.yaml": job, "templates/job.yaml.j2": job})
+    repo.bot("render")
 
-    project.write({"runner-image": f"registry.example.test/runner@{digest(2)}"}).bot("render")
+    repo.write({"pin": MOVED}).bot("render")
 
-    project.bot("check")
+    assert repo.read("own/job.yaml") == f"image: {MOVED}\n"
+    assert repo.read("out/job.yaml").endswith(job)
 
 
 # Each form's values, and how a chart of that form prints them.
@@ -98,7 +106,6 @@ HELM_FORMS = [
     ("{hub: reg.test/acme, image: web, tag: v1}", "{{ .hub }}/{{ .image }}:{{ .tag }}"),
     (f"{{image: {WEB}:v1}}", "{{ .image }}"),
 ]
-MOVED = f"moved.test/team/site:2e3@{digest(3)}"
 
 
 def helm_prints(repo):

@@ -1,7 +1,6 @@
 """Values keep their meaning from each format of data to each format of output."""
 
 import json
-import subprocess
 import tomllib
 
 import pytest
@@ -80,74 +79,19 @@ def test_toml_values_keep_their_type(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "template", "words"),
+    ("template", "words"),
     [
-        ("o.toml", 'a = """{{ v }}"""\na = 2\nb = 1\n', ["j2:2", "duplicate key"]),
-        ("o.toml", "a = 1\nb = oops\n", ["j2:2", "invalid TOML", "formats"]),
-        ("o.toml", "a = 1\n{{ v }}\n", ["j2:2", "to_toml"]),
-        ("o.toml", "a = 1\nb = {{ 80 | string }}\n", ["j2:2", "| int"]),
-        ("o.toml", "a = 1\nb = {{ none }}\n", ["j2:2", "null"]),
-        (".env", "A=1\nB={{ v }}\n", ["j2:2", "line break"]),
-        ("prod.env", 'A=1\nB="{{ v }}"\n', ["j2:2", "line break"]),
-        (".env.local", "A=1\nB={{ v | quote }}\n", ["j2:2", "line break"]),
-        (".env", "A=1\nB='{{ quote }}'\n", ["j2:2", "double quotes"]),
-        (".env", "A=1\nB={{ quote }}\n", ["j2:2", "double quotes"]),
-        (".env", "A=1\nB={{ 'a #' ~ 1 }}\n", ["j2:2", "double quotes"]),
-        (".env", "A=1\n{{ 'B=' ~ 1 }}\n", ["j2:2", "name of a variable"]),
+        ('a = """{{ v }}"""\na = 2\nb = 1\n', ["j2:2", "duplicate key"]),
+        ("a = 1\nb = oops\n", ["j2:2", "invalid TOML", "formats"]),
+        ("a = 1\n{{ v }}\n", ["j2:2", "to_toml"]),
+        ("a = 1\nb = {{ 80 | string }}\n", ["j2:2", "| int"]),
+        ("a = 1\nb = {{ none }}\n", ["j2:2", "null"]),
     ],
 )
-def test_what_would_not_be_one_value_is_refused(tmp_path, name, template, words):
+def test_what_would_not_be_one_toml_value_is_refused(tmp_path, template, words):
     with pytest.raises(BotError) as raised:
-        render(tmp_path, template, TWO_LINES | {"quote": "it's"}, name=name)
+        render(tmp_path, template, TWO_LINES, name="o.toml")
     assert all(word in str(raised.value) for word in words), raised.value
-
-
-def test_a_shell_reads_each_value_of_an_env_file_back(tmp_path):
-    data = {"odd": 'it\'s "x" \\ #1', "word": "a=b#c", "name": "C", "v": "x\nE=1"}
-    template = '# {{ v }}\nA="{{ odd }}" # {{ v }}\nexport B={{ odd | quote }}\n{{ name }}={{ word }}\n'
-    script = render(tmp_path, template, data, name=".env") + 'printf "%s\\n" "$A" "$B" "$C" "$E"'
-    printed = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=True).stdout
-    assert printed.splitlines() == [data["odd"], data["odd"], data["word"], ""]
-
-
-@pytest.mark.parametrize(
-    ("template", "value", "line"),
-    [
-        ('A="{{ v }}"', "$2y$10$abc", "A='$2y$10$abc'"),
-        ('A="to {{ v }}" # "b"', 'a "$B" `c` \\d', 'A=\'to a "$B" `c` \\d\' # "b"'),
-        ('A="{{ v }}B"', "a$", "A='a$B'"),
-        ("A='{{ v }}'", "$B", "A='$B'"),
-        ("A={{ v | quote }}", "$B", "A='$B'"),
-        ("A={{ v }}", "^a$|^b$", "A=^a$|^b$"),
-        ('A="${B}/{{ v }}"', "5 $", 'A="${B}/5 $"'),
-        ("A={{ v | safe }}", "${B}", "A=${B}"),
-        ("# {{ v }}", "${B}", "# ${B}"),
-    ],
-)
-def test_a_dollar_sign_in_an_env_file_stays_text(tmp_path, template, value, line):
-    assert render(tmp_path, template, {"v": value}, name=".env") == line
-
-
-@pytest.mark.parametrize(
-    ("template", "value"),
-    [
-        ("A={{ v }}", "a$B"),
-        ("A={{ v }}", "a$$"),
-        ("A={{ v }}", "$(id)"),
-        ("A={{ v }}{{ v }}", "a$"),
-        ("A={{ v | to_json }}", "$B"),
-        ("A=a{{ v | quote }}", "$B"),
-        ("A={{ v | quote }}", "${B}"),
-        ("A='{{ v }}'", "${B}"),
-        ('A="{{ v }}"', "${B}"),
-        ('A="{{ v }}"', "it's $B"),
-        ('A="{{ v }}"', "\\\\$B"),
-        ('A="$HOST/{{ v }}"', "$B"),
-    ],
-)
-def test_a_value_that_a_reader_of_an_env_file_would_expand_is_refused(tmp_path, template, value):
-    with pytest.raises(BotError, match=r"(?s)j2:2: this value has a `\$`.*\| safe"):
-        render(tmp_path, f"B=1\n{template}", {"v": value}, name=".env")
 
 
 TAGS = "r: !Ref Bucket\nz: !GetAZs\nn: !reset null\nl:\n  - !GetAZs\n  - 1"

@@ -1,3 +1,5 @@
+"""The commits that a review lists under "Why"."""
+
 import pytest
 
 from tests.support.world import pinned, services
@@ -62,4 +64,5 @@ def test_a_hand_edit_blames_no_commit(project):
     project.commit(message="Render")
     project.commit({"out/web.yaml": "edited: true"}, "Edit by hand")
 
+    assert "Hand edits are lost in out/web.yaml" in project.bot("diff").stdout
     assert why(project) == []

@@ -1,3 +1,5 @@
+"""The changes to resources that need a look."""
+
 import pytest
 import yaml
 

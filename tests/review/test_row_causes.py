@@ -38,6 +38,10 @@ FILES = {
 }
 
 
+def team_of(replicas):
+    return TEAM.replace("replicas: 1", f"replicas: {replicas}")
+
+
 @pytest.fixture
 def fleet(repo):
     repo.write(FILES).bot("render")
@@ -56,11 +60,11 @@ def causes(fleet, files):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}, {"replicas": "from teams/a.yaml"}),
+        ({"teams/a.yaml": team_of(2)}, {"replicas": "from teams/a.yaml"}),
         ({"web-image": pinned(2)}, {"image": "from image web", "tag": "from image web"}),
         (
             {
-                "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2"),
+                "teams/a.yaml": team_of(2),
                 "templates/all.j2": TEMPLATE.replace("false", "true"),
                 "web-image": pinned(2),
                 "templates/copy.yaml": "copied: 2\n",
@@ -84,7 +88,7 @@ def causes(fleet, files):
         (
             {
                 "base.yaml": BASE.replace("-a, ", ""),
-                "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2"),
+                "teams/a.yaml": team_of(2),
                 "teams/c.yaml": TEAM,
             },
             {"args[0]": "from base.yaml", "replicas": "from teams/a.yaml", "added": "from teams/c.yaml"},
@@ -119,7 +123,7 @@ def test_a_row_names_only_its_own_cause(fleet, files, expected):
 def test_a_hand_edit_is_told_from_a_change_of_the_data(fleet):
     edited = {"out/a.yaml": fleet.read("out/a.yaml").replace("false", "true")}
     assert causes(fleet, edited) == {"paused": "from undoing a hand edit"}
-    assert causes(fleet, {"teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}) == {
+    assert causes(fleet, {"teams/a.yaml": team_of(2)}) == {
         "paused": "from undoing a hand edit",
         "replicas": "from teams/a.yaml",
     }
@@ -134,15 +138,17 @@ def test_a_plugin_or_its_module_is_told_from_the_data(fleet, file, text):
     files |= {"p.py": "import m\nGLOBALS = {'made': m.N}\n", "templates/p.yaml.j2": "made: {{ made }}\n"}
     fleet.write(files).bot("render")
     fleet.commit()
-    changed = {file: text, "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}
+    changed = {file: text, "teams/a.yaml": team_of(2)}
     assert causes(fleet, changed) == {"made": f"from {file}", "replicas": "from teams/a.yaml"}
 
 
 def test_many_files_are_told_apart_in_few_renders(fleet):
     fleet.write({f"teams/t{number}.yaml": TEAM for number in range(30)}).bot("render")
     fleet.commit()
-    fleet.write({f"teams/t{n}.yaml": TEAM.replace("replicas: 1", f"replicas: {100 + n}") for n in range(30)})
+    fleet.write({f"teams/t{number}.yaml": team_of(100 + number) for number in range(30)})
+
     result = fleet.bot("diff", "--verbose")
+
     named = re.findall(r"replicas: 1 → (\d+)  \(from teams/t(\d+).yaml\)", result.stdout)
     assert sorted((int(replicas), int(team)) for replicas, team in named) == [(100 + n, n) for n in range(30)]
     assert result.stderr.count("as it would be without") == 10
@@ -157,7 +163,7 @@ def test_one_changed_input_takes_no_further_render(fleet):
 
 def test_beyond_the_limit_a_cause_is_said_to_be_unknown(fleet, monkeypatch):
     monkeypatch.setattr(trials, "_MOST_RENDERED", 100)
-    files = {"base.yaml": BASE + "unused: 1\n", "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")}
+    files = {"base.yaml": BASE + "unused: 1\n", "teams/a.yaml": team_of(2)}
     assert causes(fleet, files) == {"replicas": "cause unknown, among base.yaml, teams/a.yaml"}
 
 
@@ -168,7 +174,7 @@ def test_a_large_row_says_how_much_of_it_was_examined(fleet, monkeypatch):
 
 
 def test_against_a_commit_rows_have_their_causes(fleet):
-    fleet.write({"base.yaml": BASE.replace("eu", "us"), "teams/a.yaml": TEAM.replace("replicas: 1", "replicas: 2")})
+    fleet.write({"base.yaml": BASE.replace("eu", "us"), "teams/a.yaml": team_of(2)})
     fleet.bot("render")
     fleet.commit()
     output = fleet.bot("diff", "--against", "HEAD~").stdout
@@ -183,14 +189,14 @@ def test_a_repinned_file_names_its_image(project):
     assert all(row.endswith("(from image runner)") for row in rows)
 
 
-def test_a_proposal_from_a_shallow_clone_names_each_rows_cause(on_gitea):
-    on_gitea.start()
-    template = on_gitea.maintainer.read("templates/services.j2").replace("spec:", "spec:\n  paused: true")
-    on_gitea.maintainer.commit({"templates/services.j2": template})
-    on_gitea.maintainer.commit(services(web=2, api=1) | {"runner-image": pinned(2)})
-    on_gitea.maintainer.git("push", "--quiet", "origin", "main")
-    on_gitea.propose(checkout=on_gitea.clone(), expect="created")
-    assert set(re.findall(r"<sub>(.*)</sub> \| \*\*`(.*?)`", on_gitea.pull["body"])) == {
+def test_a_proposal_from_a_shallow_clone_names_each_rows_cause(on_github):
+    on_github.start()
+    template = on_github.maintainer.read("templates/services.j2").replace("spec:", "spec:\n  paused: true")
+    on_github.maintainer.commit({"templates/services.j2": template})
+    on_github.maintainer.commit(services(web=2, api=1) | {"runner-image": pinned(2)})
+    on_github.maintainer.git("push", "--quiet", "origin", "main")
+    on_github.propose(checkout=on_github.clone(), expect="created")
+    assert set(re.findall(r"<sub>(.*)</sub> \| \*\*`(.*?)`", on_github.pull["body"])) == {
         ("from `data.yaml`", "spec.replicas"),
         ("from `templates/services.j2`", "spec.paused"),
         ("from image `runner`", "spec.image"),

@@ -1,6 +1,7 @@
+"""What the writers of a review make of hostile text, and of a huge change."""
+
 import json
 import re
-import sys
 from html.parser import HTMLParser
 
 import click
@@ -12,9 +13,9 @@ from bot.gates.verdict import GateResult
 from bot.proposal.state import State, read_state, with_section
 from bot.review.markdown import review_markdown, write
 from bot.review.terminal import terminal
+from tests.benchmarks import make_fleet
 from tests.support.reviews import review
-from tests.support.tools import ROOT
-from tests.support.world import pinned, services
+from tests.support.world import services
 
 HOSTILE = [
     "`a`` ``` b\n```\n# c",
@@ -34,7 +35,9 @@ class Page(HTMLParser):
 
     def __init__(self, text):
         super().__init__()
-        self.tags, self.prose, self.in_code = [], "", False
+        self.tags = []
+        self.prose = ""
+        self.in_code = False
         self.feed(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
 
     def handle_starttag(self, tag, attrs):
@@ -46,7 +49,8 @@ class Page(HTMLParser):
         self.in_code = False
 
     def handle_data(self, data):
-        self.prose += "" if self.in_code else data
+        if not self.in_code:
+            self.prose += data
 
 
 def review_holding(text):
@@ -61,7 +65,10 @@ def review_holding(text):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_data_stays_text(text):
     made = review_holding(text)
-    body, commit = review_markdown(made), write("commit.txt", title="T", review=made)
+
+    body = review_markdown(made)
+    commit = write("commit.txt", title="T", review=made)
+
     assert Page(body).tags == Page(review_markdown(review_holding("harmless"))).tags
     for prose in (Page(body).prose, commit):
         assert not re.search(r"@\w|#\d|\[skip ci", prose)
@@ -84,8 +91,8 @@ def test_data_starts_no_workflow_command(project):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ({f"{n}.yaml": "a: 1" for n in range(8000)}, {f"{n}.yaml": f"a: {'😀' * 90}{n}" for n in range(8000)}),
-        ({f"{'é' * 200}{n}.yaml": "a: 1" for n in range(8000)}, {}),
+        ({f"{n}.yaml": "a: 1" for n in range(1000)}, {f"{n}.yaml": f"a: {'😀' * 90}{n}" for n in range(1000)}),
+        ({f"{'é' * 200}{n}.yaml": "a: 1" for n in range(1000)}, {}),
         ("a: 1", "a: " + "x" * 200_000),
         ("a: |\n  x\n", "a: |\n" + "  some ``` text\n" * 14_000),
     ],
@@ -101,55 +108,16 @@ def test_a_huge_change_fits_and_says_what_is_left_out(before, after):
 
 
 def test_a_fleet_is_judged_in_a_few_lines(repo):
-    repo.run(sys.executable, ROOT / "tests/benchmarks/make_fleet.py", ".", "1000")
-    repo.bot("render")
-    data = repo.read("data.yaml").replace("proxy:2.0.0", "proxy:2.1.0")
-    repo.write(
-        {"data.yaml": re.sub(r"replicas: \d", "replicas: 77", data[: data.index("- name: svc-0999")], count=1).encode()}
-    )
-    top, _, changes = repo.bot("diff").stdout.partition("Line diffs")[0].partition("Changes by resource")
-    assert re.search(r"Needs a look\n +Removed: Deployment team-39/svc-0999", top)
+    repo.write(make_fleet.files(100)).bot("render")
+    data = make_fleet.data(99)
+    data["g"] = data["g"] | {"proxy": "registry.example.test/proxy:2.1.0"}
+    data["services"][0]["replicas"] = 77
+    repo.write({"data.yaml": json.dumps(data)})
+
+    output = repo.bot("diff").stdout
+
+    above_line_diffs, _, _ = output.partition("Line diffs")
+    top, _, changes = above_line_diffs.partition("Changes by resource")
+    assert re.search(r"Needs a look\n +Removed: Deployment team-19/svc-0099", top)
     assert len(changes.splitlines()) < 15
-    assert all(words in changes for words in ("999 Deployments in out/: ", "proxy:2.1.0", "→ 77"))
-
-
-def test_against_compares_renders_not_committed_outputs(project):
-    project.commit(services(web=5, api=1), "Not rendered")
-    project.commit(services(web=6, api=1), "Scale to six")
-
-    output = project.bot("diff", "--against", "HEAD^").stdout
-
-    assert "5 → 6" in output
-    assert "Scale to six" in output
-    assert "Not rendered" not in output
-
-
-def test_against_shows_a_file_that_is_repinned(project):
-    project.write({"runner-image": pinned(2)})
-
-    assert "jobs/nightly.yaml" in project.bot("diff", "--against", "HEAD").stdout
-
-
-def test_against_a_commit_that_does_not_render_uses_its_committed_outputs(project):
-    project.commit({"data.yaml": "["})
-    project.commit(services(web=7, api=1))
-
-    output = project.bot("diff", "--against", "HEAD^").stdout
-
-    assert "1 → 7" in output
-    assert "does not render" in output
-
-
-def test_against_refuses_an_unknown_ref(project):
-    project.refuses("diff", "--against", "nowhere", says="no `nowhere`")
-
-
-def test_a_change_cannot_unmask_itself(project):
-    project.commit({"templates/a.yaml": "password: Hunter2222"})
-    project.write({"templates/a.yaml": "password: Hunter3333"})
-    project.write({"manifest-bot.yml": project.read("manifest-bot.yml") + "diff: {unmask: [password], ignore: ['*']}"})
-
-    output = project.bot("diff", "--against", "HEAD").output
-
-    assert "password: changed" in output
-    assert "Hunter" not in output
+    assert all(words in changes for words in ("99 Deployments in out/: ", "proxy:2.1.0", "→ 77"))

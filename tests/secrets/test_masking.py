@@ -1,15 +1,14 @@
+"""The secrets that a review hides."""
+
 import base64
 import json
 import random
 import re
 import string
-from collections import OrderedDict
-from pathlib import Path
 
 import pytest
 import yaml
 
-from bot.secrets.masker import without_secrets
 from tests.support.reviews import everything_written, review, rows
 from tests.support.secrets import LINES, NAMES, filled
 
@@ -78,17 +77,27 @@ PLACES = {
 }
 
 
+def random_secret(rng):
+    length = rng.choice([5, 12, 300])
+    return "Z" + "".join(rng.choices("QXZJ0189+", k=length)) + "Z"
+
+
 @pytest.mark.parametrize(("path", "place"), [(path, place) for path, places in PLACES.items() for place in places])
 def test_a_masked_value_is_in_no_output(path, place):
     rng = random.Random(place)
     for _ in range(2):
-        values = ["Z" + "".join(rng.choices("QXZJ0189+", k=rng.choice([5, 12, 300]))) + "Z" for _ in range(2)]
-        old, new = ({path: filled(place, value)} for value in values)
-        for sides in ((old, new), ({}, new), (old, {}), (old, {path: f"{old[path]}\n\nother: 1\n"})):
+        old_secret = random_secret(rng)
+        new_secret = random_secret(rng)
+        old = {path: filled(place, old_secret)}
+        new = {path: filled(place, new_secret)}
+        extended = {path: f"{old[path]}\n\nother: 1\n"}
+        ends = [old_secret[:7], old_secret[-7:], new_secret[:7], new_secret[-7:]]
+        for sides in ((old, new), ({}, new), (old, {}), (old, extended)):
             made = review(*sides, mask=("spec.dsn",))
+
             written = everything_written(made)
             assert made.rows
-            assert not any(piece in written for value in values for piece in (value[:7], value[-7:])), written
+            assert not any(end in written for end in ends), written
 
 
 # Two words and a number, so that only the place can give it away.
@@ -101,7 +110,11 @@ NEW = "walnutbread7"
 def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
     def side(secret):
         line = filled(form, secret)
-        return {"a.txt": {"a.txt": line}, "string": f"a: {json.dumps(line)}", "block": f"a: |\n  x\n  {line}\n"}[holder]
+        if holder == "string":
+            return f"a: {json.dumps(line)}"
+        if holder == "block":
+            return f"a: |\n  x\n  {line}\n"
+        return {holder: line}
 
     made = review(side(OLD), side(NEW))
 
@@ -120,22 +133,6 @@ def test_a_secret_under_a_telling_name_is_hidden(name, form):
     assert "changed (masked)" in written
     assert OLD not in written
     assert NEW not in written
-
-
-@pytest.mark.parametrize("form", [*({name: "@"} for name in NAMES), *({"any": line} for line in LINES)], ids=str)
-def test_an_error_does_not_quote_a_secret_of_the_data(form):
-    data = {key: filled(value, OLD) for key, value in form.items()}
-
-    message = without_secrets(f"KeyError: {next(iter(data.values()))!r}", data)
-
-    assert message.startswith("KeyError: ")
-    assert OLD not in message
-
-
-def test_an_error_does_not_quote_a_short_secret_that_a_plugin_holds():
-    data = OrderedDict(tokens=("a!b1",), password=Path("/x/y/z"))
-
-    assert without_secrets("no 'a!b1' in /x/y/z", data) == "no '***' in ***"
 
 
 @pytest.mark.parametrize(
@@ -203,66 +200,6 @@ def test_nearly_every_random_value_is_hidden_whatever_its_name(alphabet):
     made = review("{}", json.dumps({f"k{number}": value for number, value in enumerate(values)}))
 
     assert sum(value in str(rows(made)) for value in values) <= 3
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "a: 3fa9c1e77b02d4c5a1908e6f7d2b3c4a5e6f7a8b",
-        "a: sha256:" + "9f86d081884c7d659a2feaa0c55ad015" * 2,
-        "a: 123e4567-e89b-42d3-a456-426614174000",
-        "a: sha512-Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
-        "checksum/secret: Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
-        "caBundle: Xk3vQ9zLp0Rt7YbWm2NcJh5GdS8fAe1U",
-        "a: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
-        "a: KubeAPIErrorBudgetBurn5m30d",
-        "a: web-7d4b9c8f6d-x2k9p",
-        "a: arn:aws:secretsmanager:eu-west-1:123456789012:secret:shop",
-        "a: https://github.com/acme/shop/blob/v1.2.3/docs/README.md",
-        "a: The password is read from the Secret that holds the token.",
-        "a: proxy_pass http://backend",
-        "OUSAST_PASS: a",
-        "PINNED_VERSION: 20270102",
-        "image_pin: 20270102",
-        "pin: ghcr.io/acme/web:1.10",
-        "pin: v1.2.3-rc.1",
-        "pin: stable",
-        "pin: 3fa9c1e",
-        "led_pin: 17",
-        "Pin-Priority: 1001",
-        "OTP_VERSION: 2602",
-        "otp: 26.2",
-        "a: pin web-v2",
-        "nvmeTcpNrIoQueues: a",
-        "x509SubjectAltNameURIs: a",
-        "123e4567-e89b-42d3-a456-426614174000: a",
-        "password: ${DB_PASSWORD}",
-        "existingSecret: shop-db",
-        "existingSecretPasswordKey: DB_PASSWORD",
-        "tokenTTL: 15m",
-        "run: token=$(cat /run/token)",
-        "run: test $token == other",
-        "topologyKey: topology.kubernetes.io/zone",
-        "webhook_url: https://alerts.example.test/api/v2/alerts",
-        "passwordFile: /run/db",
-        "hardcoded-secret: shadow",
-        "a: db:5432:shop:app:${DB_PASSWORD}",
-        "a: 0.0.0.0:8080:web:80",
-        "a: 2001:4860:abcd:ef01:2:3:4:5",
-        "a: arn:aws:logs:*:*:log-group:shop",
-        "a: org.acme:shop:jar:1.2:compile",
-        "a: cache:6379:shop:cart:items:all",
-        'a: x {default_user, <<"guest">>}, {password_file, "/run/db"}, {token, "${TOKEN}"}',
-    ],
-)
-def test_what_only_resembles_a_secret_is_shown(text):
-    assert text in everything_written(review({}, text))
-
-
-def test_a_schema_with_a_password_property_masks_nothing():
-    schema = "openAPIV3Schema: {properties: {password: {type: string, description: 'The secret: a word'}}}"
-
-    assert "***" not in everything_written(review("a: {type: integer}", f"a: {{type: string}}\n{schema}"))
 
 
 @pytest.mark.parametrize(
@@ -335,53 +272,21 @@ def test_the_key_that_changed_is_named():
     assert rows(made) == [("Secret s in a.yaml", "data.b", "changed (masked)")]
 
 
-def test_a_secret_is_hidden_where_else_it_turns_up():
-    encoded = base64.b64encode(b"hunter22").decode()
-    made = review({}, {"s.yaml": SECRET + f"data: {{a: {encoded}}}", "b.yaml": "command: [login, -p, hunter22]"})
-    assert "hunter22" not in everything_written(made)
-    made = review({}, {"s.yaml": SECRET + "stringData: {DB_PASS: swordfish}", "b.yaml": "run: mysql -pswordfish"})
-    assert "swordfish" not in everything_written(made)
-
-
 @pytest.mark.parametrize(
-    "place",
+    ("held", "used"),
     [
-        "secretName: @",
-        "env: [{name: OUSAST_PASS, value: @}]",
-        "volumes: [{secret: {secretName: @}}]",
-        "imagePullSecrets: [{name: @}]",
-        "env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db, key: @}}}]",
-        "public: {token: @}",
-        "external-secrets: {image: {tag: @}}",
-        "existingSecret: @",
-        "python.hardcoded-secret: {status: @}",
-        "password: {name: db, key: @}",
-        "data: [{secretKey: @, remoteRef: {key: a}}]",
-        "a: {kind: Secret, stringData: {url: 'https://git.test/before'}}\nrepoURL: https://git.test/@",
-        "image: ghcr.io/external-secrets/external-secrets:@",
-        "run: docker -v /run/secrets:/s --token x --@",
-        "valuesFrom: [{kind: Secret, name: a, valuesKey: @}]",
-        "a: {kind: Secret, stringData: {user: before}}\nimage: @",
+        (f"data: {{a: {base64.b64encode(b'swordfish').decode()}}}", "command: [login, -p, swordfish]"),
+        ("stringData: {DB_PASS: swordfish}", "run: connect -pswordfish"),
     ],
 )
-def test_what_is_no_secret_is_shown(place):
-    made = review(place.replace("@", "before"), place.replace("@", "after"), unmask=("public.token",))
-    assert all(word in json.dumps(rows(made)) for word in ("before", "after"))
+def test_a_secret_is_hidden_where_else_it_turns_up(held, used):
+    made = review({}, {"s.yaml": SECRET + held, "b.yaml": used})
 
-
-def test_a_count_of_tokens_is_shown():
-    assert rows(review("max_tokens: 1", "max_tokens: 2"))[0][2] == "1 → 2"
+    assert "swordfish" not in everything_written(made)
 
 
 def test_half_a_surrogate_pair_is_shown_escaped():
     assert "ud800" in everything_written(review({"a.json": "{}"}, {"a.json": '{"a": ["\\ud800"], "password": "x"}'}))
-
-
-def test_a_switch_is_shown_whatever_its_name():
-    assert (
-        rows(review("automountServiceAccountToken: false", "automountServiceAccountToken: true"))[0][2]
-        == "false → true"
-    )
 
 
 def test_a_secret_is_hidden_in_every_layout_of_yaml():

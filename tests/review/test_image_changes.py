@@ -1,4 +1,5 @@
-import json
+"""The images that a review lists, and the moves that need a look."""
+
 import re
 
 import click
@@ -7,24 +8,14 @@ from msgspec.structs import replace
 
 from bot.images.pins import Pin
 from bot.review.images import PinMove
-from bot.review.markdown import SUMMARY_LIMIT, review_markdown
+from bot.review.markdown import review_markdown
 from bot.review.terminal import terminal
-from tests.support.reviews import manifest, review, sentences
-
-OLD = "@sha256:" + "a" * 64
-NEW = "@sha256:" + "b" * 64
-
-
-def workload(image, name="web", **spec):
-    return manifest("Deployment", name, spec={"containers": [{"name": "app", "image": image}], **spec})
+from tests.review.workloads import NEW, OLD, workload
+from tests.support.reviews import review, sentences
 
 
 def moved(old, new, **pin):
     return [PinMove("web", None, Pin(old + OLD, **pin), Pin(new + NEW, **pin))]
-
-
-def outside_folds(body):
-    return re.sub(r"(?s)<details>\s*(<summary>.*?</summary>).*?</details>", r"\1", body)
 
 
 MOVES = [
@@ -134,90 +125,3 @@ def test_where_images_stand_is_a_table_under_images():
 
     assert re.search(r"(?s)### Images.*\| `web` \| dev \| `1.4.2` \| 2 days \|.*### Changes", review_markdown(made))
     assert "web  dev  1.4.2  2 days" in click.unstyle(terminal(made))
-
-
-ROLE = manifest("ClusterRole", "x", rules=[{"resources": ["pods"], "verbs": ["get"]}])
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "title"),
-    [
-        (workload("a/web:1.1"), workload("a/web:1.2"), "Update web to 1.2"),
-        (workload("a/web:1.2"), workload("a/web:1.1"), "Downgrade web to 1.1"),
-        (workload("a/web" + OLD), workload("a/web" + NEW), "Update web to sha256:bbbbbbb"),
-        (workload("a", replicas=1), workload("a", replicas=3), "Set replicas to 3 in Deployment web"),
-        (workload("a:1.1", n="a"), workload("a:1.2", n="b"), "Update a to 1.2; change n in Deployment web"),
-        (workload("a"), {}, "Remove Deployment web"),
-        ({"a.yaml": workload("a")}, {"b.yaml": workload("a")}, "Move Deployment web"),
-        ("password: 1234", "password: 4711", "Change password in a.yaml"),
-        (
-            {f"{name}.yaml": workload(f"{name}:1.0", name) for name in "abc"},
-            {"a.yaml": workload("a:2.0", "a"), "x.yaml": ROLE} | {f"{n}.yaml": workload(f"{n}:1.1", n) for n in "bc"},
-            "Update 3 images (1 major); 1 ClusterRole gains access; add ClusterRole x",
-        ),
-    ],
-)
-def test_the_title_names_the_change(before, after, title):
-    assert review(before, after).title == title
-
-
-@pytest.mark.parametrize("name", ["fixes #1", "@team", "a\n\nSigned-off-by: b", "[skip ci]", "x" * 500])
-def test_the_title_is_one_short_inert_line(name):
-    title = review({}, manifest("Job", name)).title
-
-    assert not re.search(r"#\d|@\w|\n|\[skip", title)
-    assert len(title) <= 80
-
-
-def large_upgrade(version):
-    files = {}
-    for number in range(120):
-        settings = {f"setting{key}": f"{version}.{number}.{key}" for key in range(1 if number else 900)}
-        files[f"w{number:03}.yaml"] = workload(f"a/app{number}:{version}.0", f"w{number}", **settings)
-    schema = {"openAPIV3Schema": {f"p{key}": version for key in range(700)}}
-    dashboard = json.dumps({"panels": {f"p{key}": version for key in range(300)}})
-    return files | {
-        "crd.yaml": manifest("CustomResourceDefinition", "a.test", spec=schema),
-        "board.yaml": manifest("ConfigMap", "board", data={"a.json": dashboard}),
-    }
-
-
-def test_a_large_change_folds_and_shows_or_counts_every_field():
-    body = review_markdown(review(large_upgrade(1), large_upgrade(2)))
-
-    top = outside_folds(body)
-    assert len([line for line in top.splitlines() if line]) <= 80
-    assert top.index("Needs a look") < top.index("### Images") < top.index("Workloads: 1,139 changes in 120 resources")
-    assert "CRD schemas: 700 changes in 1 resource" in top
-    assert "Dashboards: 300 changes in 1 resource" in top
-    assert all(f"`Deployment w{number}`" in body and f"`app{number}`" in body for number in range(120))
-    left_out = re.search(r"Left out for length: ([\d,]+) more changes", body)[1]
-    assert body.count("\n| `Deployment w") + int(left_out.replace(",", "")) == 1139
-
-
-def test_what_needs_a_look_and_the_images_are_cut_last():
-    body = review_markdown(review(large_upgrade(1), large_upgrade(2)), 16_000)
-
-    assert all(f"`app{number}`" in body for number in range(120))
-    assert "`Deployment w119`" not in body
-
-
-def test_a_small_change_is_one_open_table():
-    assert "| `Deployment web` in `a.yaml` |" in outside_folds(review_markdown(review(workload("a"), workload("b"))))
-
-
-def test_a_long_word_in_a_table_can_break():
-    body = review_markdown(review(f"{'a.' * 45}b: 1", f"{'a.' * 45}b: 2"))
-
-    [row] = [line for line in body.splitlines() if line.startswith("| `a.yaml`")]
-    assert max(map(len, re.findall("`([^`]*)`", row))) <= 64
-    assert f"{'a.' * 45}b" in row.replace("`<wbr>`", "")
-
-
-def test_a_job_summary_fits_its_limit_in_bytes():
-    def side(word):
-        return {f"{number}.txt": f"{word * 110}{number}\n" * 60 for number in range(40)}
-
-    summary = review_markdown(review(side("変更"), side("確認")), SUMMARY_LIMIT)
-
-    assert SUMMARY_LIMIT / 2 < len(summary.encode()) <= SUMMARY_LIMIT
