@@ -23,7 +23,7 @@ class Naming(Enum):
     AMBIGUOUS = "ambiguous"
     # `MAPS_KEY`, `auth`: a secret only if the value looks like one.
     KEY = "key"
-    # `SIM_PIN`, `otp`: a secret, unless the value is one that an image, a version or a chip's leg is pinned by.
+    # `SIM_PIN`, `otp`: a secret, unless the value is an image, a version or the like.
     CODE = "code"
     # `SLACK_WEBHOOK_URL`: a secret if the address ends in something like a token.
     WEBHOOK = "webhook"
@@ -41,7 +41,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Also at the end of a longer word, as in PGPASSWORD.
 _SECRET_WORD = re.compile(
     r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credential|(?:api|private|secret|access|master)key)s?$"
-    r"|^(?:creds|pwd|pw|psk|authorization|requirepass|masterauth|htpasswd|bindpw|rootpw|dockerconfigjson)$"
+    r"|^(?:creds|pwd|pw|psk|cvv|cvc|authorization|requirepass|masterauth|htpasswd|bindpw|rootpw|dockerconfigjson)$"
 )
 _KINDS_OF_SECRET_KEY = _words(
     "api private secret access encryption encrypt decryption signing master license licence account session ssh hmac"
@@ -62,7 +62,7 @@ _SETTINGS = _words(
     " generator rotation algorithm encryption prefix source role username user image operator controller id ids tag"
     " pattern regex"
 )
-_CODES = _words("pin pincode puk otp totp hotp cvv cvc")
+_CODES = _words("pin pincode puk otp totp hotp")
 _KINDS_OF_CODE = _words("recovery backup access unlock verification activation security mfa")
 # After `pin`, any other word makes the name one of a setting, as in `PIN_RETRIES`.
 _AFTER_A_CODE = _words("code number value prod production staging dev test")
@@ -84,9 +84,10 @@ _SHORT_WORD_OR_URL = re.compile(r"[a-z]{1,6}|\w{1,2}|https?://\S+")
 _NO_CODE = re.compile(
     # A version or a range, and a number too short for a code.
     r"[v=<>~^ ]*\d+(?:\.[\w*+-]+)+|[v=<>~^]+\d+|\d{1,3}"
-    # An image or an address, a commit, and a chip's leg.
-    r"|[a-z0-9.-]+[/:@][\w./:@-]+|(?=.*[a-f])(?:[0-9a-f]{7}|[0-9a-f]{40})|(?:GPIO|P?[A-D])\d{1,2}"
+    # An image or an address, a whole commit, and a chip's leg.
+    r"|[a-z][a-z0-9.-]*(?:[/:]|@sha256:)[\w./:@-]+|[0-9a-f]{40}|(?:GPIO|P?[A-D])\d{1,2}"
 )
+_WORD_OR_SHORT_COMMIT = re.compile(r"[a-z]+|(?=.*[a-f])[0-9a-f]{7}")
 _KEY_MATERIAL = re.compile(r"[0-9a-fA-F-]{24,}|(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9+=]{16,}")
 _PASSWORD_LIKE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[^\s./:]{10,}")
 
@@ -185,7 +186,7 @@ def _looks_like_a_key(name: str, text: str) -> bool:
 
 def _looks_like_a_code(name: str, text: str) -> bool:
     # `pin: stable` names what to follow, but `HSM_PIN` may well be a word.
-    if name in ("pin", "Pin") and text.isalpha() and text.islower():
+    if name.lstrip("-") in ("pin", "Pin") and _WORD_OR_SHORT_COMMIT.fullmatch(text):
         return False
     return not _NO_CODE.fullmatch(text)
 

@@ -152,8 +152,13 @@ def test_a_short_code_is_hidden(name, form):
 
 
 @pytest.mark.parametrize("form", ["HSM_PIN: @", "TOTP_KEY: @", "recovery_codes: [@]", "a: pkcs11:id=1?pin-value=@"])
-def test_a_code_may_be_a_word(form):
-    assert "changeit" not in everything_written(review({}, filled(form, "changeit")))
+@pytest.mark.parametrize("code", ["changeit", "abc1234", "p@ssw0rd"])
+def test_a_code_may_be_a_word(form, code):
+    assert code not in everything_written(review({}, form.replace("@", code)))
+
+
+def test_a_cards_three_digits_are_hidden():
+    assert rows(review("CVV: 123", "CVV: 456")) == [("a.yaml", "CVV", "changed (masked)")]
 
 
 @pytest.mark.parametrize(

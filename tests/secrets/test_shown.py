@@ -29,6 +29,7 @@ from tests.support.reviews import everything_written, review, rows
         "pin: ghcr.io/acme/web:1.10",
         "pin: v1.2.3-rc.1",
         "pin: stable",
+        "run: install --pin latest",
         "pin: 3fa9c1e",
         "led_pin: 17",
         "Pin-Priority: 1001",
