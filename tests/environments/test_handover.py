@@ -3,16 +3,9 @@
 import pytest
 
 from tests.environments.layouts import ENVIRONMENTS, IMAGES, MATRIX, PLAIN, SHARED_FOLDER, SOURCES, start
+from tests.environments.releases import merge, propose
 from tests.support.fleet import lanes
 from tests.support.world import BRANCH
-
-
-def propose(repo, status=0):
-    return repo.bot("propose", "--local", "--json", status=status)
-
-
-def merge(repo, environment=None):
-    repo.git("merge", "--quiet", "--no-edit", f"{BRANCH}--{environment}" if environment else BRANCH)
 
 
 def test_outputs_that_move_into_environments_stay_until_each_has_its_own(repo):

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from bot.plan.renames import match_renames
-from tests.support.fleet import deployed, fleet, publish
+from tests.environments.releases import merge, propose, revert, roll_back
+from tests.support.fleet import deployed, fleet, promote, publish
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, pinned
+from tests.support.world import pinned
 
 CONFIG = """\
 environments: {dev: {}, staging: {from: dev}, prod: {from: staging}}
@@ -53,8 +54,8 @@ def running(repo):
 
 
 def propose_and_merge(repo, environment=None):
-    repo.bot("propose", "--local")
-    repo.git("merge", "--quiet", "--no-edit", f"{BRANCH}--{environment}" if environment else BRANCH)
+    propose(repo)
+    merge(repo, environment)
 
 
 @pytest.mark.parametrize(
@@ -183,15 +184,10 @@ def test_rollback_reaches_back_before_a_rename(stages):
     assert running(stages)["live"] == 1
 
 
-@pytest.mark.parametrize("how", ["rollback", "revert"])
-def test_a_pin_that_was_taken_back_stays_out_after_a_rename(stages, how):
-    stages.bot("render", "--update", "--environment", "prod")
-    stages.commit()
-    if how == "rollback":
-        stages.bot("rollback", "web", "--environment", "prod")
-    else:
-        stages.git("revert", "--no-commit", "HEAD")
-    stages.commit()
+@pytest.mark.parametrize("take_back", [roll_back, revert])
+def test_a_pin_that_was_taken_back_stays_out_after_a_rename(stages, take_back):
+    promote(stages, "prod")
+    take_back(stages, "prod")
     stages.write(renamed(prod="live")).bot("render")
     stages.commit()
 

@@ -1,3 +1,5 @@
+"""The changes to a config that weaken a safeguard."""
+
 import pytest
 import yaml
 

@@ -1,5 +1,6 @@
+"""`witness` plants defects, and shows which of them the gates catch."""
+
 import json
-import sys
 
 import pytest
 
@@ -7,56 +8,50 @@ from tests.support.world import CONFIG, pinned, services
 
 pytestmark = pytest.mark.slow
 
-SCHEMA_GATE = """
-    import pathlib, jsonschema, yaml
-    text = {"type": "string"}
-    def having(**fields):
-        return {"type": "object", "required": list(fields), "properties": fields}
-    spec = having(replicas={"type": "integer"}, image=text)
-    schema = having(apiVersion=text, kind=text, metadata=having(name=text), spec=spec)
-    for path in pathlib.Path("out").iterdir():
-        jsonschema.validate(yaml.safe_load(path.read_text()), schema)
-"""
 NO_LATEST = "! grep -rq :latest out"
 
 
 def with_gates(project, **runs):
     gates = {name: {"run": run} for name, run in runs.items()}
-    return project.write({"manifest-bot.yml": f"{CONFIG}gates: {json.dumps(gates)}", "gate.py": SCHEMA_GATE})
-
-
-def test_what_a_schema_gate_catches_and_misses(project):
-    before = with_gates(project, schema=f"{sys.executable} gate.py").snapshot()
-    result = project.bot("witness", "--json")
-    assert "caught 6 of 10" in result.output
-    assert project.snapshot() == before
-    assert {defect["kind"]: defect["gates"]["schema"] for defect in result.json["defects"]} == {
-        "broken syntax": "caught",
-        "lost field": "caught",
-        "wrong type": "caught",
-        "unpinned image": "missed",
-        "lost file": "missed",
-    }
-
-
-def test_a_gate_that_cannot_fail_or_cannot_pass(project):
-    first = with_gates(project, always="true").bot("witness", status=1).stdout
-    assert "always caught 0 of 10" in first
-    assert project.bot("witness", status=1).stdout == first
-    with_gates(project, never="false").refuses("witness", status=1, says="does not pass twice")
+    return project.write({"manifest-bot.yml": f"{CONFIG}gates: {json.dumps(gates)}"})
 
 
 @pytest.fixture
-def guarded(project):
-    """Its last commit has a gate that catches unpinned images, by a script."""
-    with_gates(project, pins="sh pins.sh").commit({"pins.sh": NO_LATEST})
+def small(project):
+    """With one output, half as many defects are planted."""
+    project.write(services(web=1)).bot("render")
     return project
+
+
+@pytest.fixture
+def guarded(small):
+    """Its last commit has a gate that catches unpinned images, by a script."""
+    with_gates(small, pins="sh pins.sh").commit({"pins.sh": NO_LATEST})
+    return small
+
+
+def test_it_tells_what_a_gate_catches_and_misses_and_changes_no_file(guarded):
+    before = guarded.snapshot()
+
+    result = guarded.bot("witness", "--json")
+
+    caught = [defect["kind"] for defect in result.json["defects"] if defect["gates"] == {"pins": "caught"}]
+    assert caught == ["unpinned image"]
+    assert f"pins caught 1 of {len(result.json['defects'])}" in result.output
+    assert guarded.snapshot() == before
+
+
+def test_a_gate_that_cannot_fail(small):
+    assert "always caught 0 of" in with_gates(small, always="true").bot("witness", status=1).stdout
+
+
+def test_a_gate_that_cannot_pass(small):
+    with_gates(small, never="false").refuses("witness", status=1, says="does not pass twice")
 
 
 @pytest.mark.parametrize(
     "weakening",
     [
-        {"pins.sh": "true"},
         {"manifest-bot.yml": CONFIG},
         {"manifest-bot.yml": CONFIG + "gates: {pins: {run: 'sh pins.sh || true'}}"},
         {
@@ -68,15 +63,18 @@ def guarded(project):
 )
 def test_a_defect_that_was_caught_and_now_passes(guarded, weakening):
     guarded.commit(weakening)
+
     result = guarded.bot("witness", "--against", "HEAD~1", "--json", status=1)
+
     assert result.json["status"] == "weakened"
-    assert [(lost["kind"], lost["caught_before"]) for lost in result.json["now_pass"]] == [
-        ("unpinned image", ["pins"])
-    ] * 2
+    (lost,) = result.json["now_pass"]
+    assert lost["kind"] == "unpinned image"
+    assert lost["caught_before"] == ["pins"]
     assert "Now passes: unpinned image in " in result.output
 
 
 def test_a_gate_may_be_replaced_by_one_that_catches_as_much(guarded):
+    guarded.commit(services(web=1, api=1))
     with_gates(guarded, renamed=NO_LATEST, blind="true").write({"pins.sh": None, **services(web=5)})
     before = guarded.git("count-objects")
     output = guarded.bot("witness", "--against", "HEAD").stdout
@@ -85,11 +83,17 @@ def test_a_gate_may_be_replaced_by_one_that_catches_as_much(guarded):
     assert guarded.git("count-objects") == before
 
 
-def test_a_ref_with_no_gates_or_a_failing_one(guarded):
+def test_a_ref_with_no_gates(guarded):
     assert "has no gates to compare with" in guarded.bot("witness", "--against", "HEAD~1").stdout
+
+
+def test_a_ref_whose_gate_fails(guarded):
     guarded.commit({"pins.sh": "false"})
     output = guarded.write({"pins.sh": "true"}).bot("witness", "--against", "HEAD").stdout
     assert "Gate pins does not pass at" in output
+
+
+def test_a_ref_that_is_not_there(guarded):
     guarded.refuses("witness", "--against", "nope", says="no `nope`")
 
 

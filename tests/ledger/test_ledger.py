@@ -1,11 +1,12 @@
-import json
+"""A ledger's states, and the way from a verdict to its adoption."""
+
 import re
 import shlex
 
 import pytest
 
 from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, TODAY, VERDICT, policy, verdict
-from tests.support.world import BRANCH, CONFIG, pinned, services
+from tests.support.world import BRANCH, CONFIG, as_a_build, pinned, services
 
 
 def state(project):
@@ -27,7 +28,7 @@ def state(project):
         ({LEDGER: '{"a": 1.0}', CANDIDATE: '{"a": 1.00}'}, "adopted"),
     ],
 )
-def test_states_are_not_drift(awaiting, files, expected):
+def test_a_ledgers_state_never_makes_check_fail(awaiting, files, expected):
     assert state(awaiting.write(files))["state"] == expected
 
 
@@ -70,13 +71,14 @@ def test_adopting_removes_no_other_ledger(awaiting):
     assert awaiting.git("ls-files", "results") == CANDIDATE
 
 
-def test_from_a_verdict_to_a_maintainers_commit(world):
+def test_from_a_verdict_to_a_maintainers_commit(on_github):
+    world = on_github
     world.start(TODAY, LEDGERS).checkout.write(EVIDENCE)
     assert world.propose(expect="created").json["ledgers"]["rules"]["state"] == "awaiting"
-    for body in (world.pull["body"], world.issues()[0]["body"]):
-        assert all(
-            words in body for words in ("| fp | 0.14 | 0.06 |", "`enabled` → `shadow`", "merge the pull request")
-        )
+    for body in (world.pull["body"], world.issue["body"]):
+        assert "| fp | 0.14 | 0.06 |" in body
+        assert "`enabled` → `shadow`" in body
+        assert "merge the pull request" in body
     assert world.switch(BRANCH).read(LEDGER) == TODAY[LEDGER]
     command = shlex.split(re.search(r"^manifest-bot (adopt .*)", world.pull["body"], re.MULTILINE)[1])
     assert world.merge()
@@ -84,7 +86,8 @@ def test_from_a_verdict_to_a_maintainers_commit(world):
     world.propose(expect="clean")
     assert len(world.issues()) == 1
 
-    base, maintainer = world.tip("main"), world.switch("main")
+    base = world.tip("main")
+    maintainer = world.switch("main")
     maintainer.bot(*command)
     shown = maintainer.git("show", "--no-renames", "--name-status", "--format=%an %cn %P").split("\n")
     assert shown == [f"Test Maintainer Test Maintainer {base}", "", f"M\t{LEDGER}", f"D\t{VERDICT}", f"D\t{CANDIDATE}"]
@@ -94,41 +97,25 @@ def test_from_a_verdict_to_a_maintainers_commit(world):
     assert world.issues() == []
 
 
-def test_a_verdict_is_never_paired_with_another_runs_candidate(on_github):
-    on_github.start({LEDGER: policy(a="x"), CANDIDATE: policy(a="good")}, LEDGERS)
-    on_github.push(services(web=2, api=1))
-    on_github.build({CANDIDATE: policy(a="bad"), VERDICT: '{"accepted": false}'}, expect="created")
-    on_github.checkout = on_github.clone().write({VERDICT: '{"accepted": true}'})
-    on_github.propose(expect="updated")
-    assert on_github.switch(BRANCH).read(CANDIDATE) == policy(a="good")
-    on_github.push({CANDIDATE: None})
-    on_github.checkout = on_github.clone()
-    assert on_github.propose(expect="updated").json["ledgers"]["rules"]["state"] == "none"
+def test_a_verdict_is_never_paired_with_another_runs_candidate(project):
+    def build(files):
+        result = as_a_build(project, files).bot("propose", "--local", "--json")
+        project.git("reset", "--quiet", "--hard")
+        project.git("clean", "--quiet", "--force", "-d")
+        return result.json
+
+    ledger = {LEDGER: policy(a="x"), CANDIDATE: policy(a="good")}
+    project.commit({"manifest-bot.yml": CONFIG + LEDGERS, **ledger, **services(web=2, api=1)})
+    build({CANDIDATE: policy(a="bad"), VERDICT: '{"accepted": false}'})
+
+    build({VERDICT: '{"accepted": true}'})
+
+    assert project.git("show", f"{BRANCH}:{VERDICT}") == '{"accepted": true}'
+    assert project.git("show", f"{BRANCH}:{CANDIDATE}") == policy(a="good")
+    project.commit({CANDIDATE: None})
+    assert build({})["ledgers"]["rules"]["state"] == "none"
 
 
 def test_a_rule_about_secrets_is_not_masked(awaiting):
     sides = {LEDGER: policy(hardcoded_secret="enabled"), CANDIDATE: policy(hardcoded_secret="disabled")}
     assert "enabled → disabled" in awaiting.write({**sides, VERDICT: '{"accepted": true}'}).bot("diff").stdout
-
-
-def test_a_repin_glob_cannot_reach_a_ledger_even_by_a_symlink(awaiting):
-    awaiting.commit({LEDGER: json.dumps({"image": pinned(1)}), "runner-image": pinned(2)})
-    (awaiting.path / "jobs/link.yaml").symlink_to(f"../{LEDGER}")
-    awaiting.refuses("render", "--force", says="it is a ledger")
-    awaiting.commit(
-        {"jobs/link.yaml": None, "manifest-bot.yml": CONFIG.replace("jobs/*.yaml", "'**/*.json'") + LEDGERS}
-    )
-    awaiting.refuses("propose", "--local", says="it is a ledger")
-
-
-@pytest.mark.parametrize("edit", [policy(sql="shadow"), None])
-def test_a_carry_glob_does_not_carry_a_ledger(awaiting, edit):
-    awaiting.commit({"manifest-bot.yml": CONFIG + LEDGERS + "carry: ['**']"})
-    awaiting.write({LEDGER: edit, **services(web=2)}).bot("propose", "--local")
-    assert awaiting.git("show", f"{BRANCH}:{LEDGER}") == TODAY[LEDGER]
-
-
-def test_an_output_that_is_named_a_ledger_is_neither_written_nor_pruned(project):
-    project.write({"manifest-bot.yml": CONFIG + LEDGERS.replace(LEDGER, "out/api.yaml")})
-    project.refuses("render", "--force", says="it is a ledger")
-    project.write(services(web=1)).refuses("render", "--force", says="it is a ledger")

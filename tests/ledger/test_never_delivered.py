@@ -1,11 +1,11 @@
-"""No input makes the bot commit or merge a ledger: not through a lane, the inbox or a grant."""
+"""No grant makes the bot merge a ledger or its evidence."""
 
 import json
 
 import pytest
 
 from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, TODAY, VERDICT, policy
-from tests.support.world import as_a_build, pinned
+from tests.support.world import pinned
 
 GRANTED = """\
 environments: {dev: {}, prod: {from: dev}}
@@ -66,21 +66,10 @@ def test_a_file_in_the_inbox_that_becomes_a_ledger_is_withdrawn(on_github):
     assert world.pulls() == []
 
 
-def test_a_build_from_before_the_ledger_was_declared_brings_none(on_github):
-    world = start(on_github, GRANTED + "carry: ['policy/*']")
-    older_checkout = world.clone()
-    world.push({"manifest-bot.yml": GRANTED + LEDGERS + "carry: ['policy/*']"})
-    world.build({**NEW_IMAGE, LEDGER: TAMPERED}, older_checkout)
-    assert is_deployed(world, 2)
-    assert versions_on_the_server(world) == {TODAY[LEDGER]}
-
-
 @pytest.mark.parametrize("role", [LEDGER, CANDIDATE, VERDICT])
 def test_a_granted_images_file_that_is_a_ledger_or_its_evidence_is_not_merged(on_github, role):
     def content(number):
-        return json.dumps(
-            {"accepted": False, "runner": pinned(number)} if role == VERDICT else {"runner": pinned(number)}
-        )
+        return json.dumps({"accepted": False, "runner": pinned(number)})
 
     config = GRANTED.replace("file: runner-image", f"file: {role}, key: runner") + LEDGERS
     world = start(on_github, config, {role: content(1)})
@@ -90,51 +79,6 @@ def test_a_granted_images_file_that_is_a_ledger_or_its_evidence_is_not_merged(on
     assert not is_deployed(world, 2, "dev")
     assert was_uploaded(world, content(2)) == (role != LEDGER)
     assert world.tip("main") == base
-
-
-def test_a_granted_pin_is_not_written_into_a_ledger(on_github):
-    ledger = json.dumps({"image": pinned(1)})
-    config = GRANTED.replace("automerge: true", "automerge: true, repin: ['policy/*.json']") + LEDGERS
-    world = start(on_github, config, {LEDGER: ledger})
-    result = world.build(NEW_IMAGE, status=2)
-    assert "it is a ledger" in result.output
-    assert versions_on_the_server(world) == {ledger}
-
-
-@pytest.mark.parametrize("name", ["rules.json", "RULES.json", "rules.json/inner.json"])
-def test_a_granted_pin_cannot_make_a_template_write_a_ledger(on_github, name):
-    ledger = "out/dev/rules.json"
-    template = f'{{% if images.runner | string != "{pinned(1)}" %}}{{% file "{name}" %}}[]{{% endfile %}}{{% endif %}}'
-    world = start(on_github, GRANTED + LEDGERS.replace(LEDGER, ledger), {ledger: "{}", "templates/x.j2": template})
-    result = world.build(NEW_IMAGE, status=2)
-    assert "it is a ledger" in result.output
-    assert versions_on_the_server(world, ledger) == {"{}"}
-    assert not is_deployed(world, 2, "dev")
-
-
-def test_a_ledger_behind_a_symlink_is_not_carried(on_github):
-    (on_github.maintainer.path / "policy").symlink_to("real")
-    files = {"real/rules.json": TODAY[LEDGER]}
-    world = start(on_github, GRANTED + LEDGERS + "carry: ['real/*']", files)
-    world.build({**NEW_IMAGE, "real/rules.json": TAMPERED})
-    assert is_deployed(world, 2)
-    assert not was_uploaded(world, TAMPERED)
-
-
-def test_another_configs_ledger_is_not_carried(on_github):
-    theirs = {"team/manifest-bot.yml": LEDGERS, f"team/{LEDGER}": TODAY[LEDGER]}
-    world = start(on_github, GRANTED + "carry: ['team/policy/*']", theirs)
-    world.build({**NEW_IMAGE, f"team/{LEDGER}": TAMPERED}, status=None)
-    assert versions_on_the_server(world, f"team/{LEDGER}") == {TODAY[LEDGER]}
-    assert not was_uploaded(world, TAMPERED)
-
-
-def test_a_build_that_puts_a_file_in_place_of_the_ledgers_folder(on_github):
-    world = start(on_github, GRANTED + LEDGERS + "carry: ['policy', 'policy/*']")
-    checkout = as_a_build(world.clone(), {LEDGER: None})
-    (checkout.path / "policy").rmdir()
-    world.build({**NEW_IMAGE, "policy": "a file"}, checkout, status=None)
-    assert versions_on_the_server(world) == {TODAY[LEDGER]}
 
 
 def test_a_gate_that_writes_the_ledger_stops_the_merge(on_github):

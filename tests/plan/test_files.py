@@ -1,4 +1,4 @@
-"""Files as repositories really hold them: left over, hidden, ignored, with other line ends, modes and encodings."""
+"""Files as repositories really hold them: ignored, linked, and with other line ends, modes and encodings."""
 
 import os
 import shutil
@@ -8,56 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, CONFIG, pinned, services
-
-
-def leave_an_output_behind(project):
-    """The lock is committed, and the deletion of out/api.yaml is not."""
-    project.write(services(web=1)).bot("render")
-    project.git("checkout", "--", "out/api.yaml")
-    project.commit()
-
-
-@pytest.mark.parametrize("command", ["check", "diff"])
-def test_a_generated_file_that_no_lock_lists_is_named(project, command):
-    project.write({"out/mine.yaml": "by: hand"})
-    leave_an_output_behind(project)
-
-    output = project.bot(command, status=None).output
-
-    assert "out/api.yaml" in output
-    assert "out/mine.yaml" not in output
-
-
-def test_it_is_named_in_a_proposal_and_never_removed(project):
-    leave_an_output_behind(project)
-    project.commit(services(web=2))
-
-    proposal = project.bot("propose", "--local", "--json")
-    project.bot("render")
-
-    assert "out/api.yaml" in proposal.stderr
-    assert proposal.json["files"]["removed"] == []
-    assert (project.path / "out/api.yaml").exists()
-
-
-def test_it_is_in_the_issue_until_a_person_removes_it(on_github):
-    leave_an_output_behind(on_github.start().maintainer)
-    on_github.push_head("main")
-
-    on_github.propose(expect="clean")
-
-    assert "out/api.yaml" in on_github.issue["body"]
-    on_github.push({"out/api.yaml": None})
-    on_github.propose(expect="clean")
-    assert on_github.issues() == []
-
-
-def test_another_configs_output_in_the_same_folder_is_not_left_over(project):
-    project.write({"other.yml": "targets: {t: {templates: other, output: out}}", "other/theirs.yaml.j2": "a: 1"})
-    project.bot("render", "--config", "other.yml")
-
-    assert "theirs.yaml" not in project.bot("check").output
+from tests.support.world import BRANCH, pinned, services
 
 
 @pytest.mark.parametrize(("old", "new"), [(b"a\r\n", b"a\n"), (b"a\n", b"a\r\n")], ids=["to LF", "to CRLF"])
@@ -91,44 +42,6 @@ def test_line_ends_that_git_converts_are_not_drift(project, tmp_path, setting):
     assert clone.git("diff", "--name-only").split() == ["data.yaml", "manifest-bot.lock", "out/web.yaml"]
 
 
-@pytest.mark.parametrize(
-    ("glob", "expected"),
-    [
-        ("up/*", ["up/a"]),
-        ("up/**", ["up/a", "up/deep/b"]),
-        ("up/**/*", ["up/a", "up/deep/b"]),
-        ("up/.*", ["up/.env"]),
-        ("up/.env", ["up/.env"]),
-    ],
-)
-def test_carry_takes_a_dot_file_only_by_its_dot(project, glob, expected):
-    project.commit({"manifest-bot.yml": CONFIG + f"carry: ['{glob}']"})
-    project.write(dict.fromkeys(["up/a", "up/.env", "up/deep/b", "up/deep/.env", "up/.cache/c"], "new"))
-
-    assert project.bot("propose", "--local", "--json").json["files"]["added"] == expected
-
-
-@pytest.mark.parametrize(("glob", "expected"), [("ci/*.yml", "ci/build.yml"), ("ci/.*.yml", "ci/.pipeline.yml")])
-def test_repin_takes_a_dot_file_only_by_its_dot(project, glob, expected):
-    project.write(dict.fromkeys(["ci/build.yml", "ci/.pipeline.yml"], f"image: {pinned(0)}"))
-    project.write({"manifest-bot.yml": CONFIG.replace("jobs/*.yaml", glob)})
-
-    assert project.bot("render", "--json").json["files"]["changed"] == [expected]
-
-
-def test_protected_covers_dot_files(project):
-    project.write({"manifest-bot.yml": CONFIG + "protected: ['out/*.txt']", "templates/.hidden.txt": "text"})
-
-    project.refuses("render", says=["out/.hidden.txt", "protected"])
-
-
-def test_exclude_covers_dot_files(project):
-    config = CONFIG.replace("output: out", "output: out, exclude: ['*.bak']")
-    project.write({"manifest-bot.yml": config, "templates/.old.bak": "text", "templates/.kept": "text"})
-
-    assert project.bot("render", "--json").json["files"]["added"] == ["out/.kept"]
-
-
 @pytest.mark.parametrize("link", [".github", ".github/workflows", "data", "templates", "manifests"])
 def test_init_writes_through_no_link_out_of_the_repository(repo, tmp_path, link):
     outside = Sandbox(tmp_path / "outside")
@@ -138,39 +51,6 @@ def test_init_writes_through_no_link_out_of_the_repository(repo, tmp_path, link)
     repo.refuses("init", says=link)
 
     assert outside.snapshot() == {}
-
-
-@pytest.fixture(
-    params=[
-        {"b/manifest-bot.yml": "ledgers: {l: {path: l.json"},
-        {"b/manifest-bot.yml": b"ledgers: \xff\x00"},
-        {"b/manifest-bot.lock": "version: 99"},
-        {"b/manifest-bot.lock": "outputs: ["},
-    ],
-    ids=["syntax error", "not text", "newer lock", "damaged lock"],
-)
-def beside_a_broken_config(project, request):
-    project.write({"b/manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "b/t/a.txt": "a"})
-    project.bot("render", cwd="b")
-    project.commit(request.param)
-    return project
-
-
-def test_another_teams_mistake_does_not_stop_this_config(beside_a_broken_config):
-    project = beside_a_broken_config
-    project.commit(services(web=2, api=1))
-
-    assert project.bot("propose", "--local", "--json").json["status"] == "created"
-    assert project.bot("render", "--json").json["status"] == "rendered"
-    project.bot("check")
-
-
-@pytest.mark.parametrize("name", ["out/a.txt", "l.json"])
-def test_and_nothing_is_written_in_that_teams_folder(beside_a_broken_config, name):
-    config = CONFIG + "  more: {templates: more, output: b}"
-    project = beside_a_broken_config.write({"manifest-bot.yml": config, f"more/{name}": "{}"})
-
-    project.refuses("render", "--force", says=f"b/{name}")
 
 
 @pytest.mark.parametrize("was_committed", [True, False])

@@ -83,11 +83,14 @@ def test_outputs_that_cannot_exist_together(guarded, paths):
 @pytest.mark.parametrize(
     ("output", "path"),
     [
-        *(
-            ("out", path)
-            for path in ("README.md", "out/../README.md", "../outside/x", "out/away/x", "out/up/README.md")
-        ),
-        *((".", path) for path in (".git/HEAD", "policy/rules.json", "more/a.json")),
+        ("out", "README.md"),
+        ("out", "out/../README.md"),
+        ("out", "../outside/x"),
+        ("out", "out/away/x"),
+        ("out", "out/up/README.md"),
+        (".", ".git/HEAD"),
+        (".", "policy/rules.json"),
+        (".", "more/a.json"),
     ],
 )
 def test_paths_from_a_forged_lock(guarded, output, path):

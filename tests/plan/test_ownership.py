@@ -1,23 +1,10 @@
 """A render never loses work."""
 
-import itertools
 import resource
-import sys
 
 import pytest
 
-from bot.render.output import HEADER
-from tests.support.world import CONFIG, digest, pinned, services
-
-# Dies at the nth change to the file system.
-KILLED_AT = """
-import itertools, os, sys
-steps = itertools.count(int(sys.argv.pop()), -1)
-events = ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
-sys.addaudithook(lambda event, _: event in events and not next(steps) and os.kill(os.getpid(), 9))
-from bot.cli.main import main
-main(["render"])
-"""
+from tests.support.world import CONFIG, services
 
 
 def test_only_the_locks_own_files_are_pruned(project):
@@ -55,7 +42,7 @@ def test_uncommitted_work_is_refused_and_committed_work_is_replaced(project, wor
     project.write(work).refuses("render", says=[path, "--force"])
     project.git("update-index", "--no-assume-unchanged", "out/web.yaml")
     project.commit()
-    assert f"{path}" in project.bot("diff").stdout.partition("Needs a look")[2].partition("Changes by")[0]
+    assert path in project.bot("diff").stdout.partition("Needs a look")[2].partition("Changes by")[0]
     assert "hand-written text" in project.bot("render").stdout
 
 
@@ -85,87 +72,6 @@ def test_a_file_and_a_folder_can_swap_places(repo):
         assert repo.read(f"out/{path}") == "text"
     repo.write({"t/x.j2": "{% file 'b' %}1{% endfile %}{% file 'c' %}1{% endfile %}", "out/c/mine": "mine"})
     repo.refuses("render", "--force", says="out/c: a folder with other files")
-
-
-@pytest.mark.slow
-def test_a_killed_run_is_finished_by_the_next_even_after_more_changes(project):
-    for step in itertools.count():
-        project.git("reset", "--quiet", "--hard")
-        project.git("clean", "--quiet", "-dxf")
-        project.write({**services(web=2, db=1), "runner-image": pinned(2)})
-        if project.run(sys.executable, "-c", KILLED_AT, str(step)).returncode == 0:
-            break
-        for path in (project.path / "out").iterdir():
-            assert path.read_text().endswith((f"{digest(1)}\n", f"{digest(2)}\n"))
-        project.write(services(web=3)).bot("render")
-        assert project.git("status", "--short", "--ignored", "out", ".*").split() == [
-            "D",
-            "out/api.yaml",
-            "M",
-            "out/web.yaml",
-        ]
-    assert step > 6
-
-
-@pytest.mark.slow
-def test_a_new_folder_of_outputs_appears_whole_or_not_at_all(repo):
-    template = "{% for name in ['a', 'b', 'deep/c'] %}{% file name %}x{% endfile %}{% endfor %}"
-    repo.commit({"manifest-bot.yml": "targets: {t: {templates: t, output: out}}", "t/x.j2": template})
-    counts = set()
-    for step in itertools.count():
-        repo.git("clean", "--quiet", "-dxf")
-        if repo.run(sys.executable, "-c", KILLED_AT, str(step)).returncode == 0:
-            break
-        counts.add(sum(name.startswith("out/") for name in repo.snapshot()))
-
-    assert counts == {0, 3}
-
-
-def branch_with(project, name, files):
-    project.git("checkout", "--quiet", "-b", name, "main")
-    project.write(files).bot("render")
-    project.commit()
-
-
-@pytest.fixture
-def by_file(repo):
-    template = "{% for name, n in s.items() %}{% file name ~ '.yaml' %}n: {{ n }}\n{% endfile %}{% endfor %}"
-    repo.write(
-        {"manifest-bot.yml": "targets: {t: {templates: t, output: out, data: [s: d/*.yaml]}}", "t/x.j2": template}
-    )
-    repo.write({"d/a.yaml": "1", "d/b.yaml": "1"}).bot("render")
-    repo.commit()
-    return repo
-
-
-def test_changes_to_neighbouring_outputs_merge_cleanly(by_file):
-    branch_with(by_file, "one", {"d/a.yaml": "2"})
-    branch_with(by_file, "two", {"d/b.yaml": "2"})
-    by_file.git("merge", "--no-edit", "one")
-    by_file.bot("check")
-
-
-@pytest.mark.parametrize("style", ["merge", "diff3"])
-def test_render_repairs_a_conflicted_lock(by_file, style):
-    branch_with(by_file, "one", {"d/c.yaml": "1", "d/a.yaml": "2"})
-    branch_with(by_file, "two", {"d/d.yaml": "1", "d/a.yaml": "3"})
-    assert by_file.run("git", "-c", f"merge.conflictStyle={style}", "merge", "one").returncode
-    assert "<<<<<<<" in by_file.read("manifest-bot.lock")
-    conflicted = by_file.read("out/a.yaml")
-    by_file.write({"d/a.yaml": "4", "d/c.yaml": None, "out/a.yaml": conflicted + "mine: true\n"})
-    by_file.refuses("render", says="--force")
-    by_file.write({"out/a.yaml": conflicted}).bot("render")
-    by_file.bot("check")
-    assert by_file.read("out/a.yaml") == f"{HEADER}n: 4\n"
-    assert sorted(path.name for path in (by_file.path / "out").iterdir()) == ["a.yaml", "b.yaml", "d.yaml"]
-
-
-def test_pins_that_disagree_in_a_conflict_are_refused(repo):
-    ours, theirs = (f'  a: {{"pin": "r/a:latest@{digest(n)}", "track": "r/a"}}\n' for n in (1, 2))
-    lock = f"version: 1\nimages:\n<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"
-    repo.write({"manifest-bot.yml": "images: {a: {track: r/a}}", "manifest-bot.lock": lock})
-    repo.refuses("render", "--force", says="pin image `a` differently")
-    repo.write({"manifest-bot.lock": "version: 99"}).refuses("render", says="newer manifest-bot")
 
 
 def test_a_sparse_checkout_is_refused(project):

@@ -4,10 +4,9 @@ import shutil
 
 import yaml
 
-from tests.support.plane import LOOP, PLAIN, REPOS
+from tests.support.plane import CASE, LOOP, PLAIN, REPOS
 from tests.support.sandbox import Sandbox
 
-CASE = "forum-cmdi-3"
 LINES = "".join(f"line {n}\n" for n in range(1, 10))
 
 

@@ -11,7 +11,8 @@ READY = ForgeFacts(is_draft=False, objections=(), checks=GREEN, has_gates=True)
 
 
 def test_with_every_condition_met_nothing_stops_it():
-    assert (obstacle_in_proposal(SOUND), obstacle_at_forge(READY)) == (None, None)
+    assert obstacle_in_proposal(SOUND) is None
+    assert obstacle_at_forge(READY) is None
 
 
 def test_with_no_gates_it_needs_no_status():
