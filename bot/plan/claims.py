@@ -167,11 +167,10 @@ class Claims:
         if not outside_outputs:
             return
         present_digests = {digest_of(file.content) for file in files.values()}
-        if None in evaluated:
-            # A file that has no header may have moved into an environment.
-            for name in self.project.config.environments.keys() - set(evaluated):
-                theirs = self._files_of_scope(name) or {}
-                present_digests |= {digest_of(file.content) for file in theirs.values()}
+        # A file that has no header may have moved to another scope.
+        for scope in set(scopes(self.project.config)) - set(evaluated):
+            theirs = self._files_of_scope(scope) or {}
+            present_digests |= {digest_of(file.content) for file in theirs.values()}
         doubtful = []
         for path in outside_outputs:
             content = self.project.tree.content(path)

@@ -82,7 +82,7 @@ RUNNING = ENVIRONMENTS + IMAGES + MATRIX
 JOBS_OUTSIDE = RUNNING + "  jobs: {templates: jobs, output: live}\n"
 JOBS_IN_PROD = RUNNING + in_environment("prod", "jobs", "batch/prod")
 BACKUP = "kind: Job\nmetadata: {name: backup}\n"
-JOBS = {**SOURCES, "jobs/backup.yaml.j2": BACKUP, "jobs/report.yaml.j2": "a: 1\n"}
+JOBS = {**SOURCES, "jobs/backup.yaml.j2": BACKUP, "jobs/report.yaml.j2": "a: 1\n", "jobs/notes.txt": "no header"}
 NO_BACKUP = {"jobs/backup.yaml.j2": None}
 # The config before, the change, the lanes that gain the backup job, and the one that loses it.
 MOVES = {
