@@ -13,9 +13,11 @@ from bot.paths import RepoPath
 from bot.plan.model import Plan
 from bot.plan.rendering import Rendering
 from bot.trace.advice import Advice, with_backticks
+from bot.trees.pointers import ONLY_A_POINTER, PULL_HINT
 
 _MOST_NAMED = 10
 _EDITED = "this file is generated, and was edited by hand. Change its template or data instead."
+_POINTER = f"{ONLY_A_POINTER}. {PULL_HINT}"
 _STRAY = "this file is generated, but no lock lists it. Delete it, or remove its first line to keep it by hand."
 
 
@@ -43,10 +45,12 @@ def report(rendering: Rendering, plan: Plan, strays: list[RepoPath], *, allow_st
     present(review, summary=True)
     edited = [change.path for change in plan.changes if change.foreign == "edited"]
     _report_edits(project, edited, review.hand_edits)
+    pointers = [change.path for change in plan.changes if change.foreign == "pointer"]
+    _report_files(project, pointers, _POINTER)
     _report_files(project, strays, _STRAY)
     fails_as_stale = bool(plan.changes) and not allow_stale
     if fails_as_stale:
         report_error("the outputs are out of date. Run `manifest-bot render`.")
     status = "stale" if plan.changes or rendering.unresolved or strays else "clean"
-    has_failed = fails_as_stale or bool(edited or strays) or any_blocks(review.gates)
+    has_failed = fails_as_stale or bool(edited or pointers or strays) or any_blocks(review.gates)
     finish(result_of(status, project, plan.changes, review), int(has_failed))

@@ -11,7 +11,8 @@ from bot.trees.tree import Tree
 
 # Why a file's old content is not the bot's own: the lock lists other bytes for it, or does not list it.
 # `generated` is an unlisted file whose header says that some command wrote it.
-Foreign = Literal["edited", "unlisted", "generated"]
+# `pointer` is a file under Git LFS whose content the checkout did not download.
+Foreign = Literal["edited", "unlisted", "generated", "pointer"]
 ChangeKind = Literal["output", "repin", "lock", "carried"]
 
 

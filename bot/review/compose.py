@@ -23,6 +23,7 @@ _FOREIGN_IN_WORDS = {
     "edited": "Hand edits are lost in ",
     "unlisted": "Hand-written, and now replaced: ",
     "generated": "Generated, but in no lock. From now on manifest-bot render regenerates ",
+    "pointer": "Only the Git LFS pointer is here, until you run git lfs pull: ",
 }
 _FILES_SHOWN = 10
 

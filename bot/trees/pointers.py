@@ -8,6 +8,8 @@ from bot.paths import RepoPath
 POINTER_START = b"version https://git-lfs"
 # Git LFS takes no longer file for a pointer.
 MAX_POINTER_BYTES = 1024
+ONLY_A_POINTER = "this file is under Git LFS, and only its pointer is here"
+PULL_HINT = "Run `git lfs pull`. In a workflow, give the checkout `lfs: true`."
 # The line breaks may have been escaped or indented.
 _POINTER = rb"(?s)version https://git-lfs\S*?/spec/v1.{1,800}?oid sha256:[0-9a-f]{64}"
 
@@ -21,5 +23,4 @@ def is_pointer(content: bytes) -> bool:
 
 
 def not_downloaded(path: RepoPath) -> PathError:
-    hint = "Run `git lfs pull`. In a workflow, give the checkout `lfs: true`."
-    return PathError("this file is under Git LFS, and only its pointer is here", path, hint=hint)
+    return PathError(ONLY_A_POINTER, path, hint=PULL_HINT)

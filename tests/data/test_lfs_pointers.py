@@ -98,3 +98,25 @@ def test_an_input_is_downloaded_even_if_the_settings_exclude_it(repo):
     clone.bot("propose", "--local")
 
     assert clone.git("show", f"{BRANCH}:out/count.yaml").endswith("n: 3")
+
+
+@pytest.fixture
+def output_is_a_pointer(repo):
+    repo.write({**TABLE, ".gitattributes": f"out/count.yaml {IN_LFS}"}).bot("render")
+    repo.commit()
+    return clone_with_pointers(repo)
+
+
+@pytest.mark.parametrize("command", ["check", "check --allow-stale", "diff"])
+def test_an_output_that_is_a_pointer_is_not_called_a_hand_edit(output_is_a_pointer, command):
+    result = output_is_a_pointer.bot(*command.split(), status=0 if command == "diff" else 1)
+
+    assert "git lfs pull" in result.output
+    assert "hand" not in result.output.lower()
+
+
+def test_render_writes_the_content_in_its_place(output_is_a_pointer):
+    result = output_is_a_pointer.bot("render")
+
+    assert output_is_a_pointer.read("out/count.yaml").endswith("n: 3\n")
+    assert "hand" not in result.output
