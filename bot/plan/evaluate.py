@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.config.project import Project
 from bot.config.scopes import ENVIRONMENT_PLACEHOLDER, Scope, scopes
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.limits import MAX_OUTPUT_BYTES, MAX_OUTPUTS, too_many_outputs, too_much_output
@@ -15,10 +16,8 @@ from bot.plan.claims import Claims, Leftovers, Outputs
 from bot.plan.clashes import RepinLists, merge_outputs
 from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
-from bot.plan.pack_checks import check_packs, targets_by_pack
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
-from bot.plan.rewrites import Rewrites
 from bot.plan.scope import Access, ScopeRendering, job_for, render_scope
 from bot.plan.succession import Succession
 from bot.render.output import Output
@@ -77,8 +76,11 @@ class Evaluator:
         return replace(part, warnings=self.succession.warnings(scope, part.pins) + part.warnings)
 
     def _check_packs(self, parts: list[ScopeRendering], inputs: Inputs) -> None:
-        if not targets_by_pack(self.project):
+        if all(isinstance(target, TemplateTarget) for target in self.project.config.targets.values()):
             return
+        # Imported late, since most configs have no pack.
+        from bot.plan.pack_checks import check_packs
+
         if all(part.scope for part in parts):
             # What a pack reads is no input of an environment.
             inputs = self.project.inputs()
@@ -111,6 +113,9 @@ class Evaluator:
         """For a rendering of one scope, the others whose changes must be merged before any part of it."""
         if not self.project.config.environments:
             return []
+        # Imported late, since only `propose` asks.
+        from bot.plan.rewrites import Rewrites
+
         (part,) = rendering.parts
         awaited = [scope for scope in scopes(self.project.config) if _in_words(scope) in rendering.awaited]
         rewrites = Rewrites(self.project.tree, self.lock, self._handover, self._claims.owner, self._probe)

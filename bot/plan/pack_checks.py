@@ -12,7 +12,7 @@ from bot.paths import RepoPath, is_within
 from bot.plan.scope import ScopeRendering
 
 
-def targets_by_pack(project: Project) -> dict[str, list[str]]:
+def _targets_by_pack(project: Project) -> dict[str, list[str]]:
     by_pack: dict[str, list[str]] = {}
     for name, target in project.config.targets.items():
         if not isinstance(target, TemplateTarget):
@@ -45,7 +45,7 @@ def check_packs(
 ) -> None:
     """A scope that is not among `parts` counts as `probe` renders it, or else with its outputs as they stand."""
     evaluated = {part.scope: part for part in parts}
-    for pack, targets in targets_by_pack(project).items():
+    for pack, targets in _targets_by_pack(project).items():
         writers = _writers(project, targets)
         if evaluated.keys().isdisjoint(writers):
             continue
