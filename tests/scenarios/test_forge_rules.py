@@ -92,7 +92,7 @@ def test_a_renamed_repository_is_followed(world):
     else:
         world.name = "successor/fleet"
         world.forge.rename(world.name)
-    world.maintainer.git("remote", "set-url", "origin", f"{world.direct.url}/{world.name}.git")
+    world.maintainer.git("remote", "set-url", "origin", world.url)
     world.push(services(web=7, api=1))
 
     world.propose(expect="updated")

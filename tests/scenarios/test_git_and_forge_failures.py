@@ -18,6 +18,7 @@ def stale(on_github):
 
 def test_a_rejected_push_gives_the_remotes_reason(stale):
     stale.forge.bare.write({"hooks/pre-receive": "#!/bin/sh\necho 'signed commits only'; exit 1"})
+    (stale.forge.bare.path / "hooks/pre-receive").chmod(0o755)
     assert "signed commits only" in stale.propose(status=3).stderr
     assert stale.pulls() == []
 

@@ -32,6 +32,13 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 [git.config]
 core.fsync = none
+receive.autogc = false
+gc.auto = 0
+maintenance.auto = false
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [actions]
 ENABLED = false
 [cron.update_checker]
@@ -59,6 +66,14 @@ class Gitea:
         self.call("POST", "/user/repos", {"name": name, "default_branch": "main", "private": True})
         self.call("PUT", f"/repos/owner/{name}/collaborators/robot", {"permission": "write"})
         return f"owner/{name}"
+
+    def git_as_owner(self, copy, _url, *arguments):
+        return copy.git(*arguments)
+
+    def refs_of(self, copy):
+        """Every ref of this working copy's origin, to its commit."""
+        lines = copy.git("ls-remote", "--refs", "origin").splitlines()
+        return {ref: commit for commit, ref in map(str.split, lines)}
 
     def answer(self, request):
         headers = {name: value for name, value in request.headers.items() if name != "Transfer-Encoding"}

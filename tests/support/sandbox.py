@@ -57,8 +57,8 @@ class Sandbox:
         )
         return Result(command, done.returncode, done.stdout, done.stderr)
 
-    def git(self, *args):
-        result = self.run("git", *args)
+    def git(self, *args, env=None):
+        result = self.run("git", *args, env=env)
         assert result.returncode == 0, result.output
         return result.stdout.strip()
 

@@ -123,17 +123,26 @@ class World:
     def new_working_copy(self, folder, name):
         """An empty repository of the owner's, whose origin is this repository of the forge."""
         copy = Sandbox(self.folder / folder)
-        copy.git("init", "--quiet")
+        copy.git("init", "--quiet", "--template=")
         copy.git("config", "http.extraheader", self._owner_header)
         copy.git("remote", "add", "origin", f"{self.direct.url}/{name}.git")
         return copy
+
+    @property
+    def url(self):
+        """Where people reach the repository."""
+        return f"{self.direct.url}/{self.name}.git"
+
+    def _reach_origin(self, *arguments):
+        """A git command of the maintainer's that fetches or pushes."""
+        return self.forge.git_as_owner(self.maintainer, self.url, *arguments)
 
     def start(self, files=None, config="", project=PROJECT):
         """Push a project whose outputs are up to date, and clone it for the bot."""
         self.maintainer.write({**project, "manifest-bot.yml": CONFIG + config, **(files or {})})
         self.maintainer.bot("render", "--update")
         self.maintainer.commit(message="Start")
-        self.maintainer.git("push", "--quiet", "origin", "main")
+        self.push_head("main")
         self.checkout = self.clone()
         # Gitea learns a moment after the push that the repository is no longer empty.
         wait_until(lambda: self.api("GET", "/pulls", check=False).ok)
@@ -143,8 +152,7 @@ class World:
         """A checkout as a workflow gets one: shallow unless `options` say otherwise, and with no credentials."""
         path = self.folder / f"bot-{next(self._clones)}"
         as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
-        url = f"{self.direct.url}/{self.name}.git"
-        self.maintainer.git(*as_owner, "clone", "--quiet", *(options or ["--depth=1"]), url, str(path))
+        self._reach_origin(*as_owner, "clone", "--quiet", "--template=", *(options or ["--depth=1"]), self.url, path)
         clone = Sandbox(path)
         clone.git("remote", "set-url", "origin", f"{self.front.url}/{self.name}.git")
         clone.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
@@ -222,20 +230,19 @@ class World:
 
     def refs(self):
         """Every ref of the server, to its commit."""
-        lines = self.maintainer.git("ls-remote", "--refs", "origin").splitlines()
-        return {ref: commit for commit, ref in map(str.split, lines)}
+        return self.forge.refs_of(self.maintainer)
 
     def tip(self, branch=BRANCH):
         return self.refs().get(f"refs/heads/{branch}")
 
     def refs_that_hold(self, commit):
-        self.maintainer.git("fetch", "--quiet", "--prune", "origin", "+refs/*:refs/server/*")
+        self._reach_origin("fetch", "--quiet", "--prune", "origin", "+refs/*:refs/server/*")
         listing = ("for-each-ref", "--format=refs/%(refname:lstrip=2)", "--contains", commit, "refs/server")
         return self.maintainer.git(*listing).split()
 
     def switch(self, branch, start=None):
         """The maintainer's clone, on the remote's tip of a branch."""
-        self.maintainer.git("fetch", "--quiet", "--prune", "origin")
+        self._reach_origin("fetch", "--quiet", "--prune", "origin")
         self.maintainer.git("checkout", "--quiet", "--force", "-B", branch, f"origin/{start or branch}")
         return self.maintainer
 
@@ -248,10 +255,10 @@ class World:
         return commit
 
     def push_head(self, branch):
-        self.maintainer.git("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
+        self._reach_origin("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
 
     def delete_branch(self, branch=BRANCH):
-        self.maintainer.git("push", "--quiet", "origin", f":refs/heads/{branch}")
+        self._reach_origin("push", "--quiet", "origin", f":refs/heads/{branch}")
         # Gitea closes its pull request a moment later.
         if self.is_gitea:
             wait_until(lambda: all(pull["head"]["label"] != branch for pull in self.pulls()))

@@ -1,15 +1,24 @@
-"""Git over HTTP, through git's own backend, with GitHub's refusals."""
+"""Git over HTTP, through git's own `upload-pack` and `receive-pack`, with GitHub's refusals."""
 
+import gzip
 import os
 import shutil
 import subprocess
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from tests.support.github.pulls import Pulls
-from tests.support.github.state import NAME, Refusal
+from tests.support.github.state import Refusal
 
-SETTINGS = {"uploadpack.allowAnySHA1InWant": "true", "uploadpack.allowFilter": "true", "receive.hideRefs": "refs/pull/"}
+SETTINGS = """\
+[core]
+bare = true
+[uploadpack]
+allowAnySHA1InWant = true
+allowFilter = true
+[receive]
+autogc = false
+hideRefs = refs/pull/
+"""
 FLUSH = b"0000"
 REPORT_BAND = b"\x01"
 
@@ -40,13 +49,13 @@ def with_reasons(answer, reasons):
 class Git(Pulls):
     def __init__(self, folder):
         super().__init__(folder)
-        self.bare.git("init", "--quiet", "--bare", "--initial-branch=main")
-        for key, value in SETTINGS.items():
-            self.bare.git("config", key, value)
+        self.bare.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        self.bare.write({"config": SETTINGS})
+        (self.bare.path / "hooks").mkdir()
         shutil.copy(Path(__file__).with_name("update-hook.sh"), self.bare.path / "hooks/update")
-        # A test may write a refusal of its own into this one.
-        self.bare.write({"hooks/pre-receive": "#!/bin/sh"})
-        (self.bare.path / "hooks/pre-receive").chmod(0o755)
+        # The hook writes each refused ref here, with the reason.
+        self._reasons = self.folder / "reasons"
+        self._capabilities = None
 
     def push_rules(self):
         lines = [f"queued {self.item(number)['head']['ref']}" for number in self.queue]
@@ -54,34 +63,40 @@ class Git(Pulls):
             lines += [f"{rule} {glob}" for rule in rules]
         return "\n".join(lines)
 
+    def hook_variables(self, user):
+        return {"PUSHER": user, "REPOSITORY": self.name, "RULES": self.push_rules(), "REASONS": str(self._reasons)}
+
     def git(self, request, user):
         _, owner, name, route = request.path.split("/", 3)
         # Git is served under a former name too, with no redirect.
         if f"{owner}/{name.removesuffix('.git')}" not in (self.name, *self.former_names):
             raise Refusal(404, "Repository not found.")
-        reasons = self.folder / "reasons"
-        variables = {
-            "GIT_PROJECT_ROOT": str(self.folder),
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "REQUEST_METHOD": request.method,
-            "PATH_INFO": f"/{NAME}.git/{route}",
-            "QUERY_STRING": urlsplit(request.target).query,
-            "CONTENT_TYPE": request.headers["Content-Type"] or "",
-            "REMOTE_USER": user,
-            "HTTP_GIT_PROTOCOL": request.headers["Git-Protocol"] or "",
-            "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
-            "REPOSITORY": self.name,
-            "RULES": self.push_rules(),
-            "REASONS": str(reasons),
-        }
-        done = subprocess.run(
-            ["git", "http-backend"], input=request.body, env=os.environ | variables, capture_output=True
-        )
-        head, _, body = done.stdout.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
-        if route == "git-receive-pack":
+        service = request.query.get("service", route)
+        if service not in ("git-upload-pack", "git-receive-pack"):
+            raise Refusal(404, "Not Found")
+        if route == "info/refs":
+            return (
+                200,
+                self._advertisement(service, request, user),
+                {"Content-Type": f"application/x-{service}-advertisement"},
+            )
+        body = self._run(service, request, user)
+        if service == "git-receive-pack":
             self.follow_branches()
-        if reasons.exists():
-            body = with_reasons(body, reasons.read_bytes().splitlines())
-            reasons.unlink()
-        return int(headers.pop("Status", "200")[:3]), body, headers
+        if self._reasons.exists():
+            body = with_reasons(body, self._reasons.read_bytes().splitlines())
+            self._reasons.unlink()
+        return 200, body, {"Content-Type": f"application/x-{service}-result"}
+
+    def _advertisement(self, service, request, user):
+        """Version 2 of the protocol begins with capabilities, which never change. The older one begins with refs."""
+        if service == "git-upload-pack" and request.headers["Git-Protocol"] == "version=2":
+            self._capabilities = self._capabilities or self._run(service, request, user, "--advertise-refs")
+            return self._capabilities
+        return framed([f"# service={service}\n".encode()]) + self._run(service, request, user, "--advertise-refs")
+
+    def _run(self, service, request, user, *options):
+        command = ["git", service.removeprefix("git-"), "--stateless-rpc", *options, self.bare.path]
+        variables = os.environ | self.hook_variables(user) | {"GIT_PROTOCOL": request.headers["Git-Protocol"] or ""}
+        body = gzip.decompress(request.body) if request.headers["Content-Encoding"] == "gzip" else request.body
+        return subprocess.run(command, input=body, env=variables, capture_output=True).stdout

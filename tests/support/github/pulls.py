@@ -79,15 +79,14 @@ class Pulls(Issues):
 
     def follow_branches(self):
         """After a push, an open pull request moves with its branch, and closes if that is gone or adds nothing."""
-        listed = self.bare.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
-        tips = dict(line.split() for line in listed.splitlines())
+        refs = self.refs()
         for pull in self.get_pulls():
-            tip = tips.get(pull["head"]["ref"])
+            tip = refs.get(f"refs/heads/{pull['head']['ref']}")
             if is_from_fork(pull) or tip == pull["head"]["sha"]:
                 continue
             if tip:
                 self.set_head(pull, tip)
-            if not tip or self.is_ancestor(tip, tips[pull["base"]["ref"]]):
+            if not tip or self.is_ancestor(tip, self.tip(pull["base"]["ref"])):
                 self.close(pull)
 
     def post_pulls_n_requested_reviewers(self, number, user, reviewers=(), team_reviewers=()):

@@ -61,6 +61,19 @@ class GitHub(Merges, Git):
             self.merge_armed()
             return answer
 
+    def git_as_owner(self, copy, url, *arguments):
+        """A git command of the owner's that reaches `url` through the file system, with far fewer processes."""
+        shortcut = f"url.{self.bare.path.as_uri()}.insteadOf={url}"
+        with self.turn:
+            output = copy.git("-c", shortcut, *arguments, env=self.hook_variables("owner"))
+            self.follow_branches()
+            self.merge_armed()
+        return output
+
+    def refs_of(self, *_):
+        with self.turn:
+            return self.refs()
+
     def redirect(self, request):
         """The answer under a former name of the repository, or None."""
         for name in self.former_names:

@@ -56,8 +56,13 @@ class State:
         self.former_names.append(self.name)
         self.name = name
 
+    def refs(self):
+        """Every ref, to its commit. Nothing packs this repository's refs, so each is a file."""
+        files = (path for path in (self.bare.path / "refs").rglob("*") if path.is_file() and path.suffix != ".lock")
+        return {path.relative_to(self.bare.path).as_posix(): path.read_text().strip() for path in files}
+
     def tip(self, branch):
-        return self.bare.run("git", "rev-parse", "--quiet", "--verify", f"refs/heads/{branch}").stdout.strip()
+        return self.refs().get(f"refs/heads/{branch}", "")
 
     def is_ancestor(self, older, newer):
         return self.bare.run("git", "merge-base", "--is-ancestor", older, newer).returncode == 0

@@ -10,9 +10,11 @@ refuse() {
 }
 
 has_rule() {
-  for glob in $(echo "$RULES" | sed -n "s/^$1 //p"); do
-    case $ref in refs/heads/$glob) return 0 ;; esac
-  done
+  while read -r type glob; do
+    case "$type $ref" in "$1 refs/heads/"$glob) return 0 ;; esac
+  done <<END
+$RULES
+END
   return 1
 }
 
@@ -41,7 +43,7 @@ else
   has_rule non_fast_forward && ! git merge-base --is-ancestor "$old" "$new" && violation 'Cannot force-push to this branch'
 fi
 
-[ "$REMOTE_USER" = robot ] || exit 0
-workflow=$(git log --format= --name-only "$new" --not --all -- .github/workflows | head -n 1)
-[ -z "$workflow" ] ||
+[ "$PUSHER" = robot ] || exit 0
+for workflow in $(git log --format= --name-only "$new" --not --all -- .github/workflows); do
   refuse "refusing to allow a GitHub App to create or update workflow \`$workflow\` without \`workflows\` permission"
+done
