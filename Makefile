@@ -9,6 +9,9 @@ demo: .venv/ready
 	@"$(BIN)/manifest-bot" demo
 	@echo; echo 'To have manifest-bot on your PATH first: . "$(BIN)/activate"'
 
+# Each new process would compile every module again.
+test test-fast coverage: export PYTHONDONTWRITEBYTECODE :=
+
 test: .venv/ready
 	bash .ci/install-tools
 	"$(BIN)/pytest" $(IN_PARALLEL)

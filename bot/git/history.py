@@ -97,10 +97,9 @@ class History:
 
     def last_change(self, tip: str, path: RepoPath) -> str | None:
         """The newest commit that changed a file. Raises `OutOfReach`."""
-        self.eventually(lambda: self._last_change_so_far(tip, path) is not None)
-        found = self._last_change_so_far(tip, path)
-        if found is None:
-            raise OutOfReach
+        while (found := self._last_change_so_far(tip, path)) is None:
+            if not self.refs.deepen():
+                raise OutOfReach
         return found[0] if found else None
 
     def versions(self, tip: str, path: RepoPath, since: str | None = None) -> list[FileVersion]:

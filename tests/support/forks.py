@@ -66,7 +66,14 @@ def _import_everything():
         # The run that needs a broken module imports it again, and shows the error to its test.
         with suppress(Exception):
             import_module(name)
-    gc.freeze()
+
+
+def _compile_own_templates():
+    """Each `propose` would compile the review's templates, and each `render` the patterns of Jinja's lexer."""
+    for is_markdown in (True, False):
+        environment = import_module("bot.review.markdown")._environment(is_markdown)
+        for name in environment.list_templates():
+            environment.get_template(name)
 
 
 def _become(command, cwd, env, streams):
@@ -111,5 +118,8 @@ def _run_and_exit():
 
 if __name__ == "__main__":
     _import_everything()
+    with suppress(Exception):
+        _compile_own_templates()
+    gc.freeze()
     _become(*_fork_for_each_request(Connection(int(sys.argv[1]))))
     _run_and_exit()
