@@ -45,7 +45,7 @@ def behind_the_registry(folder, gitea, registry, **shape):
 
 def lanes(top):
     with (
-        running_gitea(PAGE_SIZE) as gitea,
+        running_gitea(PAGE_SIZE, is_quick=False) as gitea,
         running_registry(top) as registry,
         behind_the_registry(top / "one", gitea, registry, images="together") as one,
         behind_the_registry(top / "many", gitea, registry, images="apart", environments=["a", "b", "c"]) as many,

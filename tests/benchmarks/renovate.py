@@ -42,7 +42,7 @@ class Race:
     def __init__(self, top, stack):
         self.stack = stack
         self.folders = (top / f"world-{number}" for number in itertools.count())
-        self.gitea = stack.enter_context(running_gitea(PAGE_SIZE))
+        self.gitea = stack.enter_context(running_gitea(PAGE_SIZE, is_quick=False))
         self.registry = stack.enter_context(running_registry(top))
         self.ours = None
         self.theirs = None

@@ -24,8 +24,11 @@ def interrupted(world, step, how):
         return 502, {"message": "injected"}
 
     world.fault = fault
-    with world.spawn() as process:
-        assert "Traceback" not in process.communicate()[0]
+    if how == "killed":
+        with world.spawn() as process:
+            assert "Traceback" not in process.communicate()[0]
+    else:
+        world.propose(status=None)
     world.fault = None
     return next(steps) > step
 

@@ -32,13 +32,6 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 [git.config]
 core.fsync = none
-receive.autogc = false
-gc.auto = 0
-maintenance.auto = false
-[queue]
-TYPE = channel
-[indexer]
-ISSUE_INDEXER_TYPE = db
 [actions]
 ENABLED = false
 [cron.update_checker]
@@ -48,14 +41,28 @@ MAX_RESPONSE_ITEMS = {page_size}
 [log]
 LEVEL = Warn
 """
+# Less waiting and housekeeping, with the same answers.
+QUICK_SETTINGS = """\
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[git.config]
+receive.autogc = false
+gc.auto = 0
+maintenance.auto = false
+"""
+QUICK_VARIABLES = {"GOGC": "800", "GOMAXPROCS": "1"}
 
 
 class Gitea:
     api_prefix = "/api/v1"
 
-    def __init__(self, url, tokens):
+    def __init__(self, url, tokens, home, is_quick):
         self.url = url
         self.tokens = tokens
+        self.repositories = Path(home, "data/gitea-repositories")
+        self.is_quick = is_quick
 
     def call(self, method, path, body=None):
         headers = {"Authorization": f"token {self.tokens['owner']}"}
@@ -65,6 +72,9 @@ class Gitea:
         name = uuid.uuid4().hex[:12]
         self.call("POST", "/user/repos", {"name": name, "default_branch": "main", "private": True})
         self.call("PUT", f"/repos/owner/{name}/collaborators/robot", {"permission": "write"})
+        if self.is_quick:
+            # This hook starts Gitea's large program for each pushed ref, only to refuse a push to refs/pull.
+            (self.repositories / f"owner/{name}.git/hooks/update").unlink()
         return f"owner/{name}"
 
     def git_as_owner(self, copy, _url, *arguments):
@@ -85,13 +95,19 @@ class Gitea:
 
 
 @contextmanager
-def running_gitea(page_size=5):
+def running_gitea(page_size=5, is_quick=True):
+    """The benchmark's is not quick, so that Gitea's share of a time is what users would see."""
     program = tool("gitea")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as home:
-        options = {"cwd": home, "env": {"PATH": os.defpath, "HOME": home, "USER": "gitea"}}
-        Path(home, "app.ini").write_text(SETTINGS.format(home=home, port=port, page_size=page_size))
+        settings = SETTINGS.format(home=home, port=port, page_size=page_size)
+        variables = {"PATH": os.defpath, "HOME": home, "USER": "gitea"}
+        if is_quick:
+            settings += QUICK_SETTINGS
+            variables |= QUICK_VARIABLES
+        Path(home, "app.ini").write_text(settings)
+        options = {"cwd": home, "env": variables}
         if os.geteuid() == 0:
             # Gitea refuses root, and nobody else may be able to reach the checkout.
             program = shutil.copy(program, home)
@@ -110,4 +126,4 @@ def running_gitea(page_size=5):
             said = run(*create, "--access-token-scopes", "all", "--username", user, "--email", f"{user}@example.test")
             tokens[user] = next(line for line in said.splitlines() if "token" in line.lower()).split()[-1]
         with serving([*gitea, "web"], url, f"{home}/log.txt", **options):
-            yield Gitea(url, tokens)
+            yield Gitea(url, tokens, home, is_quick)
