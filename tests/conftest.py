@@ -16,6 +16,7 @@ name = Test Maintainer
 email = maintainer@example.test
 [init]
 defaultBranch = main
+templateDir =
 [core]
 fsync = none
 [gc]
