@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 
 import pytest
 
@@ -26,9 +27,27 @@ auto = false
 """
 # A test that uses one of these gets the marker `server`.
 SERVER_FIXTURES = {"gitea", "on_gitea", "on_github", "world", "distribution"}
+MEMORY_FOLDER = "/dev/shm"
+MEMORY_NEEDED = 4 * 1024**3
+
+
+def has_room_in_memory():
+    """A container's is usually small, and runs no program."""
+    if not os.access(MEMORY_FOLDER, os.W_OK):
+        return False
+    runs_programs = not os.statvfs(MEMORY_FOLDER).f_flag & os.ST_NOEXEC
+    return runs_programs and shutil.disk_usage(MEMORY_FOLDER).free > MEMORY_NEEDED
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a worker often waits for a server or a clock."""
+    return os.cpu_count() + 1
 
 
 def pytest_configure(config):
+    # Git makes and removes small files by the thousand.
+    if "TMPDIR" not in os.environ and has_room_in_memory():
+        os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_FOLDER
     config.addinivalue_line("markers", "server: needs a forge, a real registry or an install; not in `make test-fast`")
     config.addinivalue_line("markers", "slow: waits for a clock, or starts many processes; not in `make test-fast`")
 
@@ -69,7 +88,7 @@ def repo(tmp_path):
 @pytest.fixture(scope="session")
 def _first_project(tmp_path_factory, private_environment):
     sandbox = Sandbox(tmp_path_factory.mktemp("project"))
-    sandbox.git("init", "--quiet", "--template=")
+    sandbox.git("init", "--quiet")
     sandbox.write(PROJECT).bot("render")
     sandbox.commit(message="Start")
     return sandbox

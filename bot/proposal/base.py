@@ -30,8 +30,11 @@ class Base(NamedTuple):
 class BaseReader:
     """`name` is a branch of `origin` or, where `is_local`, any name of a commit in the checkout."""
 
-    def __init__(self, checkout: Repository, refs: Refs, config_path: RepoPath, name: str, *, is_local: bool) -> None:
+    def __init__(
+        self, checkout: Repository, head: str, refs: Refs, config_path: RepoPath, name: str, *, is_local: bool
+    ) -> None:
         self._checkout = checkout
+        self._head = head
         self._refs = refs
         self._config_path = config_path
         self._name = name
@@ -69,12 +72,11 @@ class BaseReader:
 
     def _prefetch(self, project: Project, commit: str) -> None:
         """The files that the base has changed since the checkout, in the places that the config names."""
-        head = self._checkout.head()
-        if head == commit or not self._checkout.is_shallow():
+        if self._head == commit or not self._checkout.is_shallow():
             return
         places = {project.lock_path, *(project.path_of(globs.fixed_part(text)) for text in _texts(project))}
         blobs = set()
-        for change in tree_changes(self._refs.repository, head, commit):
+        for change in tree_changes(self._refs.repository, self._head, commit):
             is_named = change.path in places or any(is_within(change.path, place) for place in places)
             if is_named and change.new_mode in (FILE_MODE, EXECUTABLE_MODE):
                 blobs.add(change.new_blob)

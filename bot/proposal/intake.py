@@ -22,13 +22,14 @@ from bot.trees.commit import CommitTree
 class Intake:
     """A failure here is kept in `errors` until the run ends, so that it still proposes what it has."""
 
-    def __init__(self, inbox: Inbox, checkout: Repository, *, is_fresh: bool) -> None:
+    def __init__(self, inbox: Inbox, checkout: Repository, head: str, *, is_fresh: bool) -> None:
         self.inbox = inbox
         self._refusals: dict[str, BotError] = {}
         self._last_failure: BotError | None = None
         # What this very run brought.
         self.own_builds: list[Build] = []
         self._checkout = checkout
+        self._head = head
         self._is_fresh = is_fresh
         self._collected_by: Carry | None = None
 
@@ -48,7 +49,7 @@ class Intake:
 
     def _collect(self, carry: Carry, base: CommitTree | None) -> tuple[Build, list[Staged]] | None:
         repository = self.inbox.refs.repository
-        built_from = CommitTree(repository, self._checkout.head())
+        built_from = CommitTree(repository, self._head)
         brought = collect(carry, self._checkout, built_from)
         if brought.refusal:
             self._refusals[str(brought.refusal)] = brought.refusal

@@ -39,7 +39,6 @@ def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
 
 def propose_locally(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
     checkout = repository_at(root)
-    checkout.head()
     proposer = Proposer(checkout, config_path, OwnRefs(checkout), None, options)
     proposer.save_build()
     outcome, _ = proposer.play()

@@ -37,14 +37,15 @@ class Proposer:
         self, checkout: Repository, config_path: RepoPath, refs: Refs, forge: Forge | None, options: Options
     ) -> None:
         base_name = options.base or "HEAD"
+        head = checkout.head()
         self._checkout = checkout
         self._config_path = config_path
         self._forge = forge
         self._options = options
         self._history = History(refs)
-        self._base_reader = BaseReader(checkout, refs, config_path, base_name, is_local=forge is None)
+        self._base_reader = BaseReader(checkout, head, refs, config_path, base_name, is_local=forge is None)
         self._inbox = Inbox(refs, config_path, base_name, is_read_only=options.dry_run)
-        self.intake = Intake(self._inbox, checkout, is_fresh=options.fresh)
+        self.intake = Intake(self._inbox, checkout, head, is_fresh=options.fresh)
         self._may_open = MOST_OPENED
 
     def save_build(self) -> None:

@@ -1,7 +1,7 @@
 """How the gates of an open pull request are tried again."""
 
 from tests.gates.gated import hang, is_running, one_gate
-from tests.support.world import CONFIG, services, wait_until
+from tests.support.world import CONFIG, proposing, services, wait_until
 
 
 def tries(world):
@@ -54,9 +54,10 @@ def test_tries_are_spent_then_parked_then_resumed(on_github, tmp_path):
 def test_a_bot_killed_during_its_gates_has_spent_the_try(on_github, tmp_path):
     pid = tmp_path / "pid"
     on_github.start(config=one_gate(f"test -e {pid} && exit; {hang(pid)}")).push(services(web=2))
-    with on_github.spawn() as process:
-        wait_until(pid.exists)
-        process.kill()
+    run = proposing(on_github.checkout).start()
+    wait_until(pid.exists)
+    run.kill()
+    run.wait()
     wait_until(lambda: not is_running(pid))
 
     on_github.propose()

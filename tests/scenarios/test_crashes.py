@@ -13,23 +13,23 @@ def interrupted(world, step, how):
     """Whether the run got as far as this step."""
     steps = itertools.count()
 
+    def is_the_step(request):
+        return is_write(request) and next(steps) == step
+
     def fault(request):
-        if not is_write(request) or next(steps) != step:
+        if not is_the_step(request):
             return None
         if how == "refused":
             return 400, {"message": "injected"}
         world.forge.answer(request)
-        if how == "killed":
-            process.kill()
         return 502, {"message": "injected"}
 
-    world.fault = fault
     if how == "killed":
-        with world.spawn() as process:
-            assert "Traceback" not in process.communicate()[0]
+        world.kill_the_bot(is_the_step)
     else:
+        world.fault = fault
         world.propose(status=None)
-    world.fault = None
+        world.fault = None
     return next(steps) > step
 
 

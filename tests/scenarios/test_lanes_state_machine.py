@@ -56,18 +56,7 @@ class Machine:
     def kill_a_bot(self):
         """It dies just after one of its writes."""
         writes_left = itertools.count(self.rng.randrange(4), -1)
-
-        def fault(request):
-            if not is_write(request) or next(writes_left):
-                return None
-            answer = self.world.forge.answer(request)
-            process.kill()
-            return answer
-
-        self.world.fault = fault
-        with self.world.spawn(self.world.clone()) as process:
-            assert "Traceback" not in process.communicate()[0]
-        self.world.fault = None
+        self.world.kill_the_bot(lambda request: is_write(request) and next(writes_left) == 0, self.world.clone())
 
     def merge_every_lane(self):
         for _ in range(12):

@@ -226,9 +226,11 @@ def test_a_base_that_does_not_render_goes_to_the_issue(on_github):
 def test_other_pull_requests_are_neither_touched_nor_read(world):
     opened(world)
     own = world.pull["number"]
-    for index in range(6 if world.is_gitea else 1):
-        world.push({"other.txt": str(index)}, f"topic-{index}", start="main")
-        world.api("POST", "/pulls", {"title": "Other", "head": f"topic-{index}", "base": "main"})
+    topics = [f"topic-{index}" for index in range(6 if world.is_gitea else 1)]
+    world.switch("main").commit({"other.txt": "other"})
+    world.push_head(*topics)
+    for topic in topics:
+        world.api("POST", "/pulls", {"title": "Other", "head": topic, "base": "main"})
     for index in range(0 if world.is_gitea else 250):
         world.api("POST", "/pulls", {"title": "From a fork", "head": f"fork{index}:{BRANCH}", "base": "main"})
     assert world.propose(expect="unchanged").json["pull_request"]["number"] == own

@@ -8,11 +8,13 @@ import atexit
 import gc
 import os
 import pkgutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 from collections import defaultdict
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
@@ -44,19 +46,32 @@ class Forker:
         self.process.wait()
 
 
-def run_forked(command, cwd, env, stdin):
-    """The exit status, standard output and standard error of a manifest-bot command line."""
-    settings = frozenset((name, value) for name, value in env.items() if name.startswith(READ_AT_START))
-    try:
-        forker = _idle[settings].pop()
-    except IndexError:
-        forker = Forker(env)
-    with tempfile.TemporaryDirectory(prefix="streams-") as streams:
-        Path(streams, "stdin").write_text(stdin)
-        forker.connection.send(([os.fspath(word) for word in command], cwd, env, streams))
-        status = forker.connection.recv()
-        _idle[settings].append(forker)
-        return status, Path(streams, "stdout").read_text(), Path(streams, "stderr").read_text()
+class ForkedRun:
+    """One manifest-bot command line. Another thread may kill it."""
+
+    def __init__(self, command, cwd, env, stdin=""):
+        settings = frozenset((name, value) for name, value in env.items() if name.startswith(READ_AT_START))
+        self._idle_forkers = _idle[settings]
+        self._forker = self._idle_forkers.pop() if self._idle_forkers else Forker(env)
+        self._streams = tempfile.TemporaryDirectory(prefix="streams-")
+        Path(self._streams.name, "stdin").write_text(stdin)
+        self._request = ([os.fspath(word) for word in command], cwd, env, self._streams.name)
+        self._process_id = Future()
+
+    def start(self):
+        self._forker.connection.send(self._request)
+        self._process_id.set_result(self._forker.connection.recv())
+        return self
+
+    def kill(self):
+        os.kill(self._process_id.result(), signal.SIGKILL)
+
+    def wait(self):
+        """The exit status, standard output and standard error."""
+        status = self._forker.connection.recv()
+        self._idle_forkers.append(self._forker)
+        with self._streams as streams:
+            return status, Path(streams, "stdout").read_text(), Path(streams, "stderr").read_text()
 
 
 def _import_everything():
@@ -99,6 +114,7 @@ def _fork_for_each_request(connection):
         if child == 0:
             connection.close()
             return request
+        connection.send(child)
         _, status = os.waitpid(child, 0)
         connection.send(os.waitstatus_to_exitcode(status))
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
-from tests.support.forks import run_forked
+from tests.support.forks import ForkedRun
 
 BOT = str(Path(sys.executable).with_name("manifest-bot"))
 
@@ -78,7 +78,7 @@ class Sandbox:
 
     def fork(self, *command, env=None, cwd=".", stdin=""):
         variables = self.variables() | (env or {})
-        return Result(command, *run_forked(command, self.path / cwd, variables, stdin))
+        return Result(command, *ForkedRun(command, self.path / cwd, variables, stdin).start().wait())
 
     def bot(self, *args, status=0, fresh=False, **options):
         """Run manifest-bot and require this exit status, or any with None.

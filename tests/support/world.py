@@ -3,12 +3,12 @@
 import itertools
 import json
 import os
-import subprocess
 import time
 
 import requests
 
 from bot.redact import basic_credentials
+from tests.support.forks import ForkedRun
 from tests.support.loopback import Loopback
 from tests.support.sandbox import BOT, Sandbox
 
@@ -18,6 +18,13 @@ images:
   runner: {file: runner-image, repin: [jobs/*.yaml]}
 targets:
   fleet: {templates: templates, output: out, data: [data.yaml]}
+"""
+ORIGIN_SETTINGS = """\
+[http]
+extraheader = {header}
+[remote "origin"]
+url = {url}
+fetch = +refs/heads/*:refs/remotes/origin/*
 """
 
 
@@ -92,6 +99,11 @@ def as_a_build(checkout, files):
     return checkout
 
 
+def proposing(checkout):
+    """A run of `propose` that has not started yet."""
+    return ForkedRun([BOT, "propose"], checkout.path, checkout.variables())
+
+
 class World:
     """The bot reaches the forge through `front`, which records its requests and lets `fault` answer instead."""
 
@@ -123,9 +135,9 @@ class World:
     def new_working_copy(self, folder, name):
         """An empty repository of the owner's, whose origin is this repository of the forge."""
         copy = Sandbox(self.folder / folder)
-        copy.git("init", "--quiet", "--template=")
-        copy.git("config", "http.extraheader", self._owner_header)
-        copy.git("remote", "add", "origin", f"{self.direct.url}/{name}.git")
+        copy.git("init", "--quiet")
+        settings = ORIGIN_SETTINGS.format(header=self._owner_header, url=f"{self.direct.url}/{name}.git")
+        copy.write({".git/config": copy.read(".git/config") + settings})
         return copy
 
     @property
@@ -152,7 +164,7 @@ class World:
         """A checkout as a workflow gets one: shallow unless `options` say otherwise, and with no credentials."""
         path = self.folder / f"bot-{next(self._clones)}"
         as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
-        self._reach_origin(*as_owner, "clone", "--quiet", "--template=", *(options or ["--depth=1"]), self.url, path)
+        self._reach_origin(*as_owner, "clone", "--quiet", *(options or ["--depth=1"]), self.url, path)
         clone = Sandbox(path)
         clone.git("remote", "set-url", "origin", f"{self.front.url}/{self.name}.git")
         clone.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
@@ -168,16 +180,29 @@ class World:
         """A workflow that writes these files and runs the bot. Its checkout is gone when the next run starts."""
         return self.propose(checkout=as_a_build(checkout or self.clone(), files), **keywords)
 
-    def spawn(self, checkout=None):
-        checkout = checkout or self.checkout
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen([BOT, "propose"], cwd=checkout.path, env=checkout.variables(), **pipes)
+    def kill_the_bot(self, is_last, checkout=None):
+        """A `propose` that dies once the forge has carried out the first request that `is_last` accepts."""
+        run = proposing(checkout or self.checkout)
+
+        def fault(request):
+            if not is_last(request):
+                return None
+            answer = self.forge.answer(request)
+            run.kill()
+            return answer
+
+        self.fault = fault
+        _, _, errors = run.start().wait()
+        self.fault = None
+        assert "Traceback" not in errors
 
     def run_two_bots(self):
         """Both at once, and both must succeed."""
-        for process in [self.spawn(checkout) for checkout in (self.clone(), self.clone())]:
-            output = process.communicate()[0]
-            assert process.returncode == 0, output
+        runs = [proposing(self.clone()), proposing(self.clone())]
+        for run in runs:
+            run.start()
+        for status, _, errors in [run.wait() for run in runs]:
+            assert status == 0, errors
 
     @property
     def writes(self):
@@ -254,8 +279,9 @@ class World:
         self.push_head(branch)
         return commit
 
-    def push_head(self, branch):
-        self._reach_origin("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
+    def push_head(self, *branches):
+        refspecs = [f"HEAD:refs/heads/{branch}" for branch in branches]
+        self._reach_origin("push", "--quiet", "--force", "origin", *refspecs)
 
     def delete_branch(self, branch=BRANCH):
         self._reach_origin("push", "--quiet", "origin", f":refs/heads/{branch}")
