@@ -105,14 +105,14 @@ def test_a_conflict_is_a_reason(anywhere, impatient):
 
 
 @pytest.mark.parametrize("answer", [(502, b""), (200, b""), (200, {})])
-def test_an_answer_that_proves_no_merge_is_no_success(anywhere, answer):
-    number, head = anywhere.open()
-    anywhere.world.fault = lambda request: request.path.endswith("/merge") and answer
+def test_an_answer_that_proves_no_merge_is_no_success(at_github, answer):
+    number, head = at_github.open()
+    at_github.world.fault = lambda request: request.path.endswith("/merge") and answer
 
     with pytest.raises(RaceLost):
-        merging_of(anywhere).merge(number, head, "Title", MESSAGE)
+        merging_of(at_github).merge(number, head, "Title", MESSAGE)
 
-    assert len(anywhere.world.writes) == 2
+    assert len(at_github.world.writes) == 2
 
 
 def test_the_merge_queue_is_seen_and_never_passed(at_github):

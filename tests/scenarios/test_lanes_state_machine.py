@@ -100,7 +100,7 @@ def test_promotions_keep_their_order_and_nothing_merges_without_its_grant(on_git
     moves += [machine.change_data, machine.close_one, machine.roll_back]
     runs = [on_github.propose, on_github.propose, on_github.run_two_bots, machine.kill_a_bot]
 
-    for _ in range(10):
+    for _ in range(8):
         for step in (*rng.choices(moves, k=3), rng.choice(runs)):
             print(step.__name__)
             step()

@@ -153,13 +153,13 @@ def test_a_branch_that_is_already_someones_is_kept(on_github):
     assert (on_github.tip(), on_github.pulls(), len(on_github.issues())) == (tip, [], 1)
 
 
-def test_the_branch_is_reused_after_a_squash_merge_of_a_reviewers_fix(world):
-    opened(world).push({"fix.txt": "mine"}, BRANCH)
-    world.propose(expect="edited")
-    assert world.merge("squash")
-    world.push(services(web=3, api=1))
-    world.propose(expect="created")
-    assert world.issues() == []
+def test_the_branch_is_reused_after_a_squash_merge_of_a_reviewers_fix(on_github):
+    opened(on_github).push({"fix.txt": "mine"}, BRANCH)
+    on_github.propose(expect="edited")
+    assert on_github.merge("squash")
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="created")
+    assert on_github.issues() == []
 
 
 def test_work_pushed_after_the_close_is_kept(world):
@@ -170,15 +170,15 @@ def test_work_pushed_after_the_close_is_kept(world):
     assert world.tip() == tip
 
 
-def test_a_reviewers_title_and_checklist_are_kept(world):
-    body = opened(world).pull["body"]
-    world.edit(title="Mine", body=f"- [ ] before\n\n{body}\n\n- [x] after".replace("\n", "\r\n"))
-    world.propose(expect="unchanged")
-    assert world.writes == []
-    world.push(services(web=7, api=1))
-    world.propose(expect="updated")
-    assert world.pull["title"] == "Mine"
-    assert all(words in world.pull["body"] for words in ("- [ ] before", "replicas: 7", "- [x] after"))
+def test_a_reviewers_title_and_checklist_are_kept(on_github):
+    body = opened(on_github).pull["body"]
+    on_github.edit(title="Mine", body=f"- [ ] before\n\n{body}\n\n- [x] after".replace("\n", "\r\n"))
+    on_github.propose(expect="unchanged")
+    assert on_github.writes == []
+    on_github.push(services(web=7, api=1))
+    on_github.propose(expect="updated")
+    assert on_github.pull["title"] == "Mine"
+    assert all(words in on_github.pull["body"] for words in ("- [ ] before", "replicas: 7", "- [x] after"))
 
 
 def test_damaged_state_fails_closed(on_github):

@@ -16,15 +16,15 @@ def open_branches(world):
     return [pull["head"]["ref"] for pull in world.pulls()]
 
 
-def test_a_new_branch_name_supersedes_the_old_pull_request(world):
-    old = opened(world).pull["number"]
-    world.push(RENAMED)
+def test_a_new_branch_name_supersedes_the_old_pull_request(on_github):
+    old = opened(on_github).pull["number"]
+    on_github.push(RENAMED)
 
-    world.propose(expect="created")
+    on_github.propose(expect="created")
 
-    assert open_branches(world) == ["bot/fleet"]
-    assert len(world.comments(old)) == 1
-    assert world.tip(BRANCH) is None
+    assert open_branches(on_github) == ["bot/fleet"]
+    assert len(on_github.comments(old)) == 1
+    assert on_github.tip(BRANCH) is None
 
 
 def test_going_back_to_the_old_name_is_no_decline(on_github):

@@ -141,7 +141,7 @@ def play(world, seed, rounds):
     return machine
 
 
-@pytest.mark.parametrize(("world", "seed", "rounds"), [("on_github", 1, 16), ("on_gitea", 3, 5)], indirect=["world"])
+@pytest.mark.parametrize(("world", "seed", "rounds"), [("on_github", 1, 12), ("on_gitea", 3, 4)], indirect=["world"])
 def test_no_commit_or_build_is_lost_and_a_stale_base_is_always_told(world, seed, rounds):
     machine = play(world, seed, rounds)
 

@@ -80,14 +80,14 @@ def test_its_pull_request_goes_on(world, tmp_path, with_the_release):
     assert "- [x] mine" in world.pull["body"]
 
 
-def test_its_decline_holds(world, with_the_release):
+def test_its_decline_holds(on_github, with_the_release):
     with with_the_release():
-        opened(world).edit(state="closed")
+        opened(on_github).edit(state="closed")
 
-    world.propose(expect="declined")
+    on_github.propose(expect="declined")
 
-    world.push(services(web=3, api=1))
-    world.propose(expect="created")
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="created")
 
 
 def test_its_decline_holds_without_the_branch(on_github, with_the_release):

@@ -7,9 +7,9 @@ import tempfile
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import requests
-
+from tests.support.loopback import new_client
 from tests.support.tools import free_port, serving, tool
 
 NOBODY = 65534
@@ -63,10 +63,11 @@ class Gitea:
         self.tokens = tokens
         self.repositories = Path(home, "data/gitea-repositories")
         self.is_quick = is_quick
+        self._client = new_client()
 
     def call(self, method, path, body=None):
         headers = {"Authorization": f"token {self.tokens['owner']}"}
-        requests.request(method, f"{self.url}/api/v1{path}", json=body, headers=headers).raise_for_status()
+        self._client.request(method, f"{self.url}/api/v1{path}", json=body, headers=headers).raise_for_status()
 
     def new_repository(self):
         name = uuid.uuid4().hex[:12]
@@ -77,17 +78,24 @@ class Gitea:
             (self.repositories / f"owner/{name}.git/hooks/update").unlink()
         return f"owner/{name}"
 
-    def git_as_owner(self, copy, _url, *arguments):
-        return copy.git(*arguments)
+    def git_as_owner(self, copy, url, *arguments):
+        """A git command of the owner's. One that only reads does so from Gitea's folder, with far less work."""
+        if arguments[0] not in ("fetch", "ls-remote"):
+            return copy.git(*arguments)
+        folder = self.repositories / urlsplit(url).path.removeprefix("/")
+        shortcut = f"url.{folder}.insteadOf={url}"
+        # The folder may be another user's.
+        trusting = f"remote.origin.uploadpack=git -c safe.directory={folder} upload-pack"
+        return copy.git("-c", shortcut, "-c", trusting, *arguments)
 
-    def refs_of(self, copy):
-        """Every ref of this working copy's origin, to its commit."""
-        lines = copy.git("ls-remote", "--refs", "origin").splitlines()
+    def refs_of(self, copy, url):
+        """Every ref of a repository, to its commit."""
+        lines = self.git_as_owner(copy, url, "ls-remote", "--refs", "origin").splitlines()
         return {ref: commit for commit, ref in map(str.split, lines)}
 
     def answer(self, request):
         headers = {name: value for name, value in request.headers.items() if name != "Transfer-Encoding"}
-        answer = requests.request(
+        answer = self._client.request(
             request.method, self.url + request.target, headers=headers, data=request.body, allow_redirects=False
         )
         kept = {name: answer.headers[name] for name in PASSED_ON if name in answer.headers}

@@ -1,11 +1,22 @@
-"""An HTTP server on loopback, around one function."""
+"""HTTP on loopback: a server around one function, and a client."""
 
 import json
 import sys
 import threading
+from http.cookiejar import DefaultCookiePolicy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+import requests
+
+
+def new_client():
+    """It keeps its connections for the next request, and takes no proxy, password or cookie along."""
+    client = requests.Session()
+    client.trust_env = False
+    client.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+    return client
 
 
 class Request(NamedTuple):

@@ -5,11 +5,9 @@ import json
 import os
 import time
 
-import requests
-
 from bot.redact import basic_credentials
 from tests.support.forks import ForkedRun
-from tests.support.loopback import Loopback
+from tests.support.loopback import Loopback, new_client
 from tests.support.sandbox import BOT, Sandbox
 
 BRANCH = "manifest-bot/regenerate"
@@ -116,6 +114,7 @@ class World:
         self.fault = None
         self.front = Loopback(self._answer_the_bot)
         self.direct = Loopback(forge.answer)
+        self._client = new_client()
         self._clones = itertools.count()
         self._owner_header = f"Authorization: Basic {basic_credentials(forge.tokens['owner'])}"
         self.maintainer = self.new_working_copy("maintainer", self.name)
@@ -124,6 +123,7 @@ class World:
         return self
 
     def __exit__(self, *_):
+        self._client.close()
         self.front.__exit__()
         self.direct.__exit__()
         assert getattr(self.forge, "violations", []) == []
@@ -216,7 +216,7 @@ class World:
     def api(self, method, path, body=None, check=True):
         url = f"{self.direct.url}{self.forge.api_prefix}/repos/{self.name}{path}"
         headers = {"Authorization": f"token {self.forge.tokens['owner']}"}
-        answer = requests.request(method, url, json=body, headers=headers)
+        answer = self._client.request(method, url, json=body, headers=headers)
         assert answer.ok or not check, answer.text
         return answer
 
@@ -255,7 +255,7 @@ class World:
 
     def refs(self):
         """Every ref of the server, to its commit."""
-        return self.forge.refs_of(self.maintainer)
+        return self.forge.refs_of(self.maintainer, self.url)
 
     def tip(self, branch=BRANCH):
         return self.refs().get(f"refs/heads/{branch}")
