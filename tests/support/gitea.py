@@ -53,6 +53,11 @@ gc.auto = 0
 maintenance.auto = false
 """
 QUICK_VARIABLES = {"GOGC": "800", "GOMAXPROCS": "1"}
+# For its own pushes, Gitea's hooks do nothing.
+QUICK_HOOK = """\
+#!/bin/sh
+[ "$GITEA_INTERNAL_PUSH" = true ] || . hooks/{hook}.d/gitea
+"""
 
 
 class Gitea:
@@ -74,9 +79,14 @@ class Gitea:
         self.call("POST", "/user/repos", {"name": name, "default_branch": "main", "private": True})
         self.call("PUT", f"/repos/owner/{name}/collaborators/robot", {"permission": "write"})
         if self.is_quick:
-            # This hook starts Gitea's large program for each pushed ref, only to refuse a push to refs/pull.
-            (self.repositories / f"owner/{name}.git/hooks/update").unlink()
+            self._lighten_hooks(self.repositories / f"owner/{name}.git/hooks")
         return f"owner/{name}"
+
+    def _lighten_hooks(self, folder):
+        """Each hook starts Gitea's large program. `update` only refuses a push to refs/pull."""
+        (folder / "update").unlink()
+        for hook in ("pre-receive", "post-receive"):
+            (folder / hook).write_text(QUICK_HOOK.format(hook=hook))
 
     def git_as_owner(self, copy, url, *arguments):
         """A git command of the owner's. One that only reads does so from Gitea's folder, with far less work."""
