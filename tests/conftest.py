@@ -52,13 +52,18 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: waits for a clock, or starts many processes; not in `make test-fast`")
 
 
+def needs_gitea(item):
+    return "gitea" in item.fixturenames or "on_gitea" in item.name
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if SERVER_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "scenarios":
             item.add_marker("server")
-    # The quick tests come last, so that no worker waits for another's long scenario.
-    items.sort(key=lambda item: item.get_closest_marker("server") is None)
+    # Gitea's tests stand together, so that few workers start one. The quick tests come last, so that no worker waits
+    # for another's long scenario.
+    items.sort(key=lambda item: (not needs_gitea(item), item.get_closest_marker("server") is None))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.git.repository import Repository
@@ -46,6 +47,7 @@ def read_tree(repository: Repository, tree: str) -> dict[str, TreeEntry]:
     return {os.fsdecode(name): TreeEntry(mode.decode(), raw_id.hex()) for mode, name, raw_id in found}
 
 
+@lru_cache(maxsize=4)
 def list_paths(repository: Repository, commit: str) -> bytes:
     """Every path of a commit, each ended by NUL. It stays one string, which is quick to search."""
     return repository.run_bytes("ls-tree", "-r", "--full-tree", "--name-only", "-z", commit)

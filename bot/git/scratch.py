@@ -28,12 +28,21 @@ _NEUTRAL = {
 # The settings that describe one git folder, and those that only pull in other settings.
 _OF_ONE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion)$|extensions\.|include(if)?\.")
 _GITS_OWN_FOLDERS = ("objects", "refs", "reftable", "logs", "hooks", "worktrees", "branches")
+_CONFIG = """\
+[core]
+repositoryFormatVersion = 1
+bare = {bare}
+[extensions]
+objectFormat = {hash}
+"""
 
 
-def _borrowing(source: Repository, git_folder: Path, some_commit: str) -> None:
+def _borrowing(source: Repository, git_folder: Path, some_commit: str, *, is_bare: bool) -> None:
     """Make a git folder that reads the objects of `source`, and has nothing else of it."""
-    options = ("--quiet", "--bare", "--template=", f"--object-format={object_format(some_commit)}")
-    Repository(git_folder.parent).run("init", *options, str(git_folder))
+    # Not `git init`, which keeps refs as the user's settings say, and perhaps not in files.
+    (git_folder / "refs").mkdir(parents=True)
+    (git_folder / "objects/info").mkdir(parents=True)
+    (git_folder / "config").write_text(_CONFIG.format(bare=str(is_bare).lower(), hash=object_format(some_commit)))
     (git_folder / "objects/info/alternates").write_text(f"{source.folders.objects}\n")
     (git_folder / "HEAD").write_text(f"{some_commit}\n")
     if source.is_shallow():
@@ -52,7 +61,7 @@ def _settings(repository: Repository) -> list[tuple[str, str]]:
 def private_copy(checkout: Repository) -> Repository:
     """A repository with the objects, settings and filters of a checkout. What is fetched or written stays in it."""
     git_folder = scratch_folder() / "git"
-    _borrowing(checkout, git_folder, checkout.head())
+    _borrowing(checkout, git_folder, checkout.head(), is_bare=True)
     # Filters such as git-lfs and git-crypt keep their files in folders of their own there.
     for folder in (checkout.folders.own, checkout.folders.common):
         for entry in folder.iterdir():
@@ -82,8 +91,7 @@ def check_out(source: Repository, commit: str, folder: Path) -> None:
 
     Files under Git LFS stay pointers, so nothing is downloaded.
     """
-    _borrowing(source, folder / ".git", commit)
-    Repository(folder).run("config", "--file", ".git/config", "core.bare", "false")
+    _borrowing(source, folder / ".git", commit, is_bare=False)
     with_files_of(source, folder).run("read-tree", "--reset", "-u", commit, env={"GIT_LFS_SKIP_SMUDGE": "1"})
 
 

@@ -178,7 +178,7 @@ def test_an_error_gives_gits_reason_for_refusing_a_checkout(on_github):
 
 
 def test_a_team_that_was_refused_is_asked_again(on_github):
-    opened(on_github, config="pull_request: {reviewers: [owner/sre]}")
+    opened(on_github, "pull_request: {reviewers: [owner/sre]}")
     assert on_github.pull["requested_teams"] == []
     on_github.forge.teams = {"sre"}
 

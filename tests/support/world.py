@@ -3,12 +3,14 @@
 import itertools
 import json
 import os
+import tempfile
 import time
 
 from bot.redact import basic_credentials
 from tests.support.forks import ForkedRun
 from tests.support.loopback import Loopback, new_client
 from tests.support.sandbox import BOT, Sandbox
+from tests.support.snapshots import done_once
 
 BRANCH = "manifest-bot/regenerate"
 CONFIG = """\
@@ -115,7 +117,6 @@ class World:
         self.front = Loopback(self._answer_the_bot)
         self.direct = Loopback(forge.answer)
         self._client = new_client()
-        self._clones = itertools.count()
         self._owner_header = f"Authorization: Basic {basic_credentials(forge.tokens['owner'])}"
         self.maintainer = self.new_working_copy("maintainer", self.name)
 
@@ -151,7 +152,16 @@ class World:
 
     def start(self, files=None, config="", project=PROJECT):
         """Push a project whose outputs are up to date, and clone it for the bot."""
-        self.maintainer.write({**project, "manifest-bot.yml": CONFIG + config, **(files or {})})
+        if not files and not config and project is PROJECT:
+            return self._start_as_usual()
+        return self._start_with({**project, "manifest-bot.yml": CONFIG + config, **(files or {})})
+
+    @done_once
+    def _start_as_usual(self):
+        return self._start_with(PROJECT)
+
+    def _start_with(self, files):
+        self.maintainer.write(files)
         self.maintainer.bot("render", "--update")
         self.maintainer.commit(message="Start")
         self.push_head("main")
@@ -162,13 +172,18 @@ class World:
 
     def clone(self, *options):
         """A checkout as a workflow gets one: shallow unless `options` say otherwise, and with no credentials."""
-        path = self.folder / f"bot-{next(self._clones)}"
+        path = tempfile.mkdtemp(prefix="bot-", dir=self.folder)
         as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
         self._reach_origin(*as_owner, "clone", "--quiet", *(options or ["--depth=1"]), self.url, path)
-        clone = Sandbox(path)
+        clone = self.as_checkout(path)
         clone.git("remote", "set-url", "origin", f"{self.front.url}/{self.name}.git")
-        clone.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
         return clone
+
+    def as_checkout(self, path):
+        """A folder in which the bot has the variables that lead to this forge."""
+        checkout = Sandbox(path)
+        checkout.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
+        return checkout
 
     def propose(self, *options, expect=None, status=0, checkout=None, **keywords):
         self.front.requests.clear()
@@ -322,6 +337,7 @@ class World:
         return answer.ok
 
 
+@done_once
 def opened(world, config=""):
     """The bot has an open pull request that scales `web` to 2."""
     world.start(config=config).push(services(web=2, api=1), message="Scale web")

@@ -4,6 +4,7 @@ import base64
 import re
 import secrets
 import threading
+from types import MappingProxyType
 from urllib.parse import unquote
 
 from tests.support.github.git import Git
@@ -27,10 +28,10 @@ def page_of(items, request):
 
 class GitHub(Merges, Git):
     api_prefix = "/api/v3"
+    tokens = MappingProxyType({user: f"ghs_{secrets.token_hex(16)}" for user in LOGINS})
 
     def __init__(self, folder):
         super().__init__(folder)
-        self.tokens = {user: f"ghs_{secrets.token_hex(16)}" for user in LOGINS}
         # Requests that GitHub's own description of its API does not allow.
         self.violations = []
         self.turn = threading.Lock()

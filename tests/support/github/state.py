@@ -21,12 +21,13 @@ def now():
 
 
 class State:
+    ids = itertools.count(1000)
+
     def __init__(self, folder):
         self.folder = folder
         self.bare = Sandbox(folder / f"{NAME}.git")
         self.name = NAME
         self.former_names = []
-        self.ids = itertools.count(1000)
         # Issues and pull requests, by number.
         self.items = {}
         self.comments = {}
@@ -46,6 +47,10 @@ class State:
         # A glob of branches, to the types of its rules: creation, update, deletion, non_fast_forward,
         # required_linear_history, merge_queue.
         self.rulesets = {}
+
+    def holdings(self):
+        """Its records and settings: all that is neither a file nor a part of the server."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, str | int | list | set | dict)}
 
     @property
     def owner(self):
