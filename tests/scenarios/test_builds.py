@@ -229,21 +229,6 @@ def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, version, says
     on_github.propose(expect="unchanged")
 
 
-def test_the_newest_commits_image_outlives_many_other_builds(project):
-    older = project.commit({"manifest-bot.yml": CONFIG + "carry: [up/*]"})
-    project.commit({"README.md": "newer"})
-    project.write(image(3)).bot("propose", "--local")
-    project.git("checkout", "--quiet", "--force", older)
-    project.write(image(2)).bot("propose", "--local", "--base", "main")
-    project.git("checkout", "--quiet", "--force", "main")
-
-    for number in range(45):
-        project.write({"up/count": str(number)}).bot("propose", "--local")
-
-    assert project.git("show", f"{BRANCH}:runner-image") == pinned(3)
-    assert project.git("show", f"{BRANCH}:up/count") == "44"
-
-
 def test_a_build_that_does_not_render_holds_up_neither_the_data_nor_the_build_before_it(on_github):
     on_github.start().build(image(2), expect="created")
     on_github.build({"runner-image": "error: the build failed"}, status=2)

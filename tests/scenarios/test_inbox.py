@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from bot.proposal import backlog
+from bot.proposal.options import Options
+from bot.proposal.propose import propose_locally
 from tests.support.fleet import lanes
-from tests.support.world import as_a_build, pinned
+from tests.support.world import BRANCH, CONFIG, as_a_build, pinned
 
 NAMES = ("api", "web", "worker")
 TARGETS = "pull_request: {images: apart}\ntargets: {all: {templates: templates, output: out}}\n"
@@ -81,7 +84,25 @@ def test_a_build_that_breaks_the_map_costs_no_other_build(mapped):
     assert build(mapped) == {"web"}
 
 
-def test_tidying_loses_no_build_and_brings_back_none(separate):
+@pytest.fixture
+def short_memory(monkeypatch):
+    """A run in this process tidies the inbox after a few builds."""
+    monkeypatch.setattr(backlog, "_BUILDS_REMEMBERED", 2)
+
+
+def build_in_this_process(repository, files):
+    """The images that are proposed afterwards."""
+    outcome = propose_locally(as_a_build(repository, files).path, "manifest-bot.yml", Options())
+    repository.git("checkout", "--", ".")
+    return {one.lane.name for one in outcome.lanes if one.status != "clean"}
+
+
+def builds_in_the_inbox(repository):
+    (inbox,) = repository.git("for-each-ref", "--format=%(refname)", "refs/manifest-bot/inbox").split()
+    return json.loads(repository.git("log", "--format=%b", inbox))["builds"]
+
+
+def test_tidying_loses_no_build_and_brings_back_none(separate, short_memory):
     build(separate, own_files(api=2))
     separate.git("branch", "first", "manifest-bot/regenerate.api")
     separate.commit({"source": "newer"})
@@ -89,11 +110,26 @@ def test_tidying_loses_no_build_and_brings_back_none(separate):
     build(separate, own_files(web=1))
     separate.git("merge", "--no-edit", "first")
 
-    for number in range(2, 42):
-        assert build(separate, own_files(worker=number)) == {"api", "worker"}
+    for number in range(2, 10):
+        assert build_in_this_process(separate, own_files(worker=number)) == {"api", "worker"}
 
-    (inbox,) = separate.git("for-each-ref", "--format=%(refname)", "refs/manifest-bot/inbox").split()
-    assert len(json.loads(separate.git("log", "--format=%b", inbox))["builds"]) < 30
+    assert len(builds_in_the_inbox(separate)) < 8
+
+
+def test_the_newest_commits_image_outlives_many_other_builds(project, short_memory):
+    older = project.commit({"manifest-bot.yml": CONFIG + "carry: [up/*]"})
+    project.commit({"README.md": "newer"})
+    project.write({"runner-image": pinned(3)}).bot("propose", "--local")
+    project.git("checkout", "--quiet", "--force", older)
+    project.write({"runner-image": pinned(2)}).bot("propose", "--local", "--base", "main")
+    project.git("checkout", "--quiet", "--force", "main")
+
+    for number in range(8):
+        build_in_this_process(project, {"up/count": str(number)})
+
+    assert len(builds_in_the_inbox(project)) < 8
+    assert project.git("show", f"{BRANCH}:runner-image") == pinned(3)
+    assert project.git("show", f"{BRANCH}:up/count") == "7"
 
 
 def test_a_build_that_a_person_overtook_stays_out_when_they_go_back(separate):

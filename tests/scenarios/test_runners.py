@@ -80,8 +80,14 @@ def test_a_mirror_that_pip_has_is_not_passed_over(project, tmp_path):
     assert "Installing with pip" in job.install_log
 
 
-def test_the_environment_reaches_the_command_as_text(project, tmp_path):
-    job = Job(project, tmp_path / "temp", offline())
+@pytest.fixture(scope="module")
+def used_runner(tmp_path_factory):
+    """A runner's temporary folder. The first test that uses it pays for the install."""
+    return tmp_path_factory.mktemp("runner")
+
+
+def test_the_environment_reaches_the_command_as_text(project, used_runner):
+    job = Job(project, used_runner, offline())
 
     result = job.use(command="check", environment="$(echo prod)")
 
@@ -89,9 +95,9 @@ def test_the_environment_reaches_the_command_as_text(project, tmp_path):
     assert "$(echo prod)" in result.stderr
 
 
-def test_debug_logging_shows_each_request_and_no_token(on_github, tmp_path):
+def test_debug_logging_shows_each_request_and_no_token(on_github, used_runner):
     on_github.start()
-    job = Job(on_github.checkout, tmp_path / "temp", offline() | {"RUNNER_DEBUG": "1"})
+    job = Job(on_github.checkout, used_runner, offline() | {"RUNNER_DEBUG": "1"})
 
     result = job.use()
 
