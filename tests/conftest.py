@@ -79,6 +79,8 @@ def private_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("DOCKER_CONFIG", str(home / "docker"))
         patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        # A bot that a test kills leaves its scratch folders behind.
+        patch.setenv("TMPDIR", str(tmp_path_factory.mktemp("scratch")))
         yield
 
 

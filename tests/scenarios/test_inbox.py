@@ -90,9 +90,9 @@ def short_memory(monkeypatch):
     monkeypatch.setattr(backlog, "_BUILDS_REMEMBERED", 2)
 
 
-def build_in_this_process(repository, files):
+def build_in_this_process(repository, files, base=None):
     """The images that are proposed afterwards."""
-    outcome = propose_locally(as_a_build(repository, files).path, "manifest-bot.yml", Options())
+    outcome = propose_locally(as_a_build(repository, files).path, "manifest-bot.yml", Options(base=base))
     repository.git("checkout", "--", ".")
     return {one.lane.name for one in outcome.lanes if one.status != "clean"}
 
@@ -119,13 +119,13 @@ def test_tidying_loses_no_build_and_brings_back_none(separate, short_memory):
 def test_the_newest_commits_image_outlives_many_other_builds(project, short_memory):
     older = project.commit({"manifest-bot.yml": CONFIG + "carry: [up/*]"})
     project.commit({"README.md": "newer"})
-    project.write({"runner-image": pinned(3)}).bot("propose", "--local")
+    project.write({"runner-image": pinned(3)}).bot("propose", "--local", "--base", "main")
     project.git("checkout", "--quiet", "--force", older)
     project.write({"runner-image": pinned(2)}).bot("propose", "--local", "--base", "main")
     project.git("checkout", "--quiet", "--force", "main")
 
     for number in range(8):
-        build_in_this_process(project, {"up/count": str(number)})
+        build_in_this_process(project, {"up/count": str(number)}, base="main")
 
     assert len(builds_in_the_inbox(project)) < 8
     assert project.git("show", f"{BRANCH}:runner-image") == pinned(3)
