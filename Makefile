@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
+PEERS_PIP := .tools/peers/bin/python -m pip --quiet
 IN_PARALLEL := --numprocesses auto --dist worksteal -ra
 
 .PHONY: demo test test-fast coverage lint benchmark lock
@@ -36,14 +37,15 @@ lint: .venv/ready
 
 benchmark: .venv/ready
 	bash .ci/install-tools servers distribution openapi peers renovate
-	.tools/peers/bin/python -m pip install --quiet --require-hashes --requirement .github/action/requirements.txt
-	.tools/peers/bin/python -m pip install --quiet --no-deps --force-reinstall .
+	$(PEERS_PIP) install --no-deps --require-hashes --requirement .github/action/requirements.txt
+	$(PEERS_PIP) install --no-deps --force-reinstall .
+	$(PEERS_PIP) install .
 	"$(BIN)/python" -m tests.benchmarks.run $(ONLY)
 
-# Needs uv.
+# Needs uv. The Action leaves out cryptography, with which PyGithub only signs in as an App, and the bot takes a token.
 lock:
 	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
-		pyproject.toml --output-file .github/action/requirements.txt
+		pyproject.toml --no-emit-package cryptography --output-file .github/action/requirements.txt
 	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
 		pyproject.toml --extra dev --constraint .github/action/requirements.txt --output-file .ci/requirements.txt
 	echo uv | uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate - \

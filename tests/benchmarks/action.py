@@ -1,4 +1,7 @@
-"""The Action on a new runner: its set-up, and one `propose`. Packages come from a folder, so no download is timed."""
+"""The Action on a new runner, beside that of release 0.1.0: its set-up, and one `propose`.
+
+Packages come from the package index, as on a runner, since reading the index is much of an installer's work.
+"""
 
 import itertools
 import os
@@ -13,12 +16,12 @@ from tests.benchmarks.measure import Figure, in_turn
 from tests.benchmarks.table import row
 from tests.support.action import Job
 from tests.support.github import GitHub
+from tests.support.release import unpack_release
 from tests.support.tools import ROOT
 from tests.support.world import PROJECT, World, services
 
 # It stands for the one that setup-python installs.
 PYTHON = PEERS / "python"
-PACKAGES = ["--require-hashes", "--requirement", ROOT / ".github/action/requirements.txt"]
 INSTALLER = ["--require-hashes", "--requirement", ROOT / ".github/action/installer.txt"]
 NOT_SHIPPED = ["__pycache__", ".git", ".tools", ".venv", ".*_cache"]
 
@@ -36,10 +39,6 @@ def timed(work):
     return Figure(time.perf_counter() - start, cpu_seconds_so_far() - cpu_before, megabytes=0)
 
 
-def pip(*arguments):
-    subprocess.run([PYTHON, "-m", "pip", *arguments], check=True, capture_output=True)
-
-
 class Runners:
     """New runners for one repository. None has a cache, or the developer's settings for pip."""
 
@@ -48,64 +47,40 @@ class Runners:
         self.numbers = itertools.count(2)
         self.top = top
         self.job = None
-        # A runner's copy has no bytecode.
-        self.action = shutil.copytree(ROOT, top / "action", ignore=shutil.ignore_patterns(*NOT_SHIPPED))
-        wheels = top / "wheels"
-        pip("download", *PACKAGES, "--dest", wheels)
-        pip("download", *INSTALLER, "--dest", wheels)
-        pip("install", *INSTALLER, "--no-index", "--find-links", wheels, "--target", top / "uv")
-        self.offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels, "UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
-
-    def new_job(self, variables):
-        number = next(self.numbers)
-        self.world.push(services(web=number, api=1))
-        home = self.top / f"runner-{number}"
-        private = {"PATH": os.defpath, "HOME": home, "XDG_CACHE_HOME": home, "XDG_CONFIG_HOME": home}
-        self.job = Job(self.world.clone(), home, private | self.offline | variables, python=PYTHON, action=self.action)
 
     def step(self):
         result = self.job.use()
         assert result.returncode == 0, result.output
 
-    def first_step(self, variables, installer):
-        self.new_job(variables)
+    def first_step(self, action, path=os.defpath):
+        number = next(self.numbers)
+        self.world.push(services(web=number, api=1))
+        home = self.top / f"runner-{number}"
+        # A runner's copy has no bytecode.
+        copy = shutil.copytree(action, home / "action", ignore=shutil.ignore_patterns(*NOT_SHIPPED))
+        private = {"PATH": path, "HOME": home, "XDG_CACHE_HOME": home, "XDG_CONFIG_HOME": home}
+        no_settings = {"PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": ""}
+        self.job = Job(self.world.clone(), home, private | no_settings, python=PYTHON, action=copy)
         figure = timed(self.step)
         assert self.job.outputs["status"] in ("created", "updated")
-        assert ("with pip" in self.job.install_log) == (installer == "pip")
+        assert "with pip" not in self.job.install_log
         return figure
-
-    def plain_install(self):
-        """The usual way to run a Python program on a new runner: a `venv`, `pip install`, and the same `propose`."""
-        self.new_job({})
-        folder = self.job.temp.path
-        shutil.copytree(self.action / "bot", folder / "source/bot")
-        variables = self.job.variables | {"PYTHONPATH": folder / "source"}
-        commands = [
-            [PYTHON, "-m", "venv", folder / "venv"],
-            [folder / "venv/bin/pip", "install", *PACKAGES],
-            [folder / "venv/bin/python", "-m", "bot", "propose"],
-        ]
-
-        def run_all():
-            for command in commands:
-                self.job.workspace.run(*command, env=variables).check_returncode()
-
-        return timed(run_all)
 
 
 def action(top):
+    release = unpack_release(top / "release")
+    subprocess.run(
+        [PYTHON, "-m", "pip", "install", *INSTALLER, "--target", top / "uv"], check=True, capture_output=True
+    )
     with World(top, GitHub(top / "github")) as world:
         publish(world, PROJECT)
         runners = Runners(top, world)
-        with_uv = {"PATH": f"{top}/uv/bin:{os.defpath}"}
-        with_mirror = {"PIP_INDEX_URL": (top / "wheels").as_uri()}
         jobs = {
-            "The Action on a new runner": partial(runners.first_step, {}, "uv"),
-            "The same where uv is on the `PATH`": partial(runners.first_step, with_uv, "uv"),
-            "The same where pip has a mirror": partial(runners.first_step, with_mirror, "pip"),
+            "The Action on a new runner": partial(runners.first_step, ROOT),
+            "The same where uv is on the `PATH`": partial(runners.first_step, ROOT, f"{top}/uv/bin:{os.defpath}"),
             "A second step in the same job": partial(timed, runners.step),
         }
-        *figures, plain = in_turn(*jobs.values(), runners.plain_install, runs=3, warm_up=False)
+        released, *figures = in_turn(partial(runners.first_step, release), *jobs.values(), runs=5, warm_up=False)
     for work, figure in zip(jobs, figures, strict=True):
-        share = f"{figure.cpu_seconds / plain.cpu_seconds:.0%} of the {plain.cpu_seconds:.2f} CPU s with `venv` and pip"
+        share = f"{figure.cpu_seconds / released.cpu_seconds:.0%} of the {released.cpu_seconds:.2f} CPU s of 0.1.0"
         row(work, f"{figure.seconds:.2f} s ({figure.cpu_seconds:.2f} CPU)", share)

@@ -5,22 +5,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.sandbox import Sandbox
-from tests.support.tools import ROOT
+from tests.support.release import unpack_release
 from tests.support.world import BRANCH, CONFIG, PROJECT, digest, opened, pinned, services
-
-RELEASE = "2d8fe3d"
 
 
 @pytest.fixture(scope="session")
 def released_code(tmp_path_factory, private_environment):
-    folder = Sandbox(tmp_path_factory.mktemp("release"))
-    # CI runs as root in a checkout of another user's.
-    git = ("git", "-c", f"safe.directory={ROOT}", "-C", ROOT)
-    if folder.run(*git, "archive", f"--output={folder.path}/code.tar", RELEASE, "bot", "templates").returncode:
-        pytest.skip(f"this checkout's history does not reach {RELEASE}")
-    folder.run("tar", "--extract", "--file=code.tar", check=True)
-    return folder.path
+    return unpack_release(tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture
