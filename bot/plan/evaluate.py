@@ -34,7 +34,7 @@ class Evaluator:
         self.project = project
         self.access = access
         self.lock = read_lock(project.tree, project.lock_path)
-        self.succession = Succession(project, self.lock, self._uses_images)
+        self.succession = Succession(project, self.lock, self._preview)
         self._handover = Handover(project, self.lock, self._probe)
         self._claims = Claims(project, self.lock, self._handover, self.files_of, _files_of_config)
         self._repin_lists = RepinLists(project)
@@ -131,14 +131,13 @@ class Evaluator:
     def pin_finder(self, scope: Scope, inputs: Inputs, choices: PinChoices = _NO_CHOICES) -> PinFinder:
         return PinFinder(self.project, scope, inputs, self.succession.lock_for(scope), choices, self.is_used)
 
-    def _uses_images(self, environment: str) -> bool:
-        """Unlike a probe, this does not depend on what was renamed. One that does not render may use some."""
-        finder = PinFinder(self.project, environment, self.project.inputs(), self.lock, _NO_CHOICES, lambda _: True)
+    def _preview(self, scope: Scope) -> ScopeRendering | None:
+        """Unlike a probe, this does not depend on what was renamed."""
+        finder = PinFinder(self.project, scope, self.project.inputs(), self.lock, _NO_CHOICES, lambda _: True)
         try:
-            part = render_scope(finder, _ONLY_TO_LOOK)
+            return render_scope(finder, _ONLY_TO_LOOK)
         except BotError:
-            return True
-        return bool(part.pins or part.unpinned)
+            return None
 
     def _probe(self, scope: Scope) -> ScopeRendering | None:
         """A scope as it renders today, to learn what it uses and makes. None where it does not render."""

@@ -26,8 +26,7 @@ def _by_name(gone: Collection[str], new: Collection[str]) -> dict[str, str]:
     return {name: old for name, old in former.items() if claims[old] == 1}
 
 
-def match_renames(gone: Collection[str], new: Collection[str], in_place: Mapping[str, str] = {}) -> Renames:
-    """`in_place` has, for a new environment, the one whose outputs lie in its folders."""
+def _likeliest(gone: Collection[str], new: Collection[str], in_place: Mapping[str, str]) -> Renames:
     former = {name: in_place[name] for name in new if name in in_place}
     former |= _by_name(set(gone) - set(former.values()), set(new) - former.keys())
     other_gone = set(gone) - set(former.values())
@@ -35,3 +34,20 @@ def match_renames(gone: Collection[str], new: Collection[str], in_place: Mapping
     if len(other_gone) == len(other_new) == 1:
         return Renames(former | {other_new.pop(): other_gone.pop()}, {})
     return Renames(former, {name: other_gone for name in other_new if other_gone})
+
+
+def match_renames(
+    gone: Collection[str], new: Collection[str], in_place: Mapping[str, str] = {}, with_upstream: Collection[str] = ()
+) -> Renames:
+    """`in_place` has, for a new environment, the one whose files it writes.
+
+    No guess is made for those `with_upstream`. A wrong one would give them a pin that no earlier environment has had.
+    """
+    renames = _likeliest(gone, new, in_place)
+    for name, old in list(renames.former.items()):
+        # `prod` is `prod-eu` now, but `prod-canary` need not have become `prod`.
+        is_guess = name not in in_place and not name.startswith(old)
+        if is_guess and name in with_upstream:
+            del renames.former[name]
+            renames.doubtful[name] = {old}
+    return renames

@@ -1,65 +1,114 @@
 """The pins that a scope takes over with another's outputs, so that a change of layout changes no running image."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances
+from bot.config.scopes import Scope, instances, scopes
 from bot.errors import BotError
 from bot.images.pins import Pin
 from bot.paths import TOP, RepoPath, folders_above, parent
 from bot.plan.lock import Lock, Slot
 from bot.plan.renames import Renames, match_renames
+from bot.plan.scope import ScopeRendering
+from bot.plan.traits import Trait, traits_of
 from bot.text import Code, Line
 
 
 class Succession:
-    """`uses_images` is asked about an environment that has no pins, and only while the lock has one that is gone."""
+    """`preview` gives a scope as it renders with nothing taken over, or None where it does not render.
 
-    def __init__(self, project: Project, lock: Lock, uses_images: Callable[[str], bool]) -> None:
+    It is called only while the lock has an environment that is gone, or an output outside its environment's folders.
+    """
+
+    def __init__(self, project: Project, lock: Lock, preview: Callable[[Scope], ScopeRendering | None]) -> None:
         self._project = project
         self._lock = lock
-        self._uses_images = uses_images
+        self._preview = cache(preview)
         self._pinned = {slot.environment for slot in lock.pins if slot.environment}
         # The environments that have pins, and that the config no longer has.
         self.gone = self._pinned - project.config.environments.keys()
 
     @cached_property
-    def _in_place(self) -> dict[Scope, str]:
-        """For a scope in whose folders one other environment's outputs lie, that environment."""
+    def _left_folders(self) -> dict[tuple[RepoPath, str], set[Scope]]:
+        """Each folder and environment that has outputs there but writes there no more, with the scopes that do."""
         if not self._lock.environments:
             return {}
         path_of = self._project.inputs().path_of
         writers: dict[RepoPath, set[Scope]] = {}
         for instance in instances(self._project.config):
             writers.setdefault(path_of(instance.target.output), set()).add(instance.scope)
-        found: dict[Scope, set[str]] = {}
+        left = {}
         for folder, recorded in {(parent(path), name) for path, name in self._lock.environments.items()}:
             around = [writers[above] for above in (folder, *folders_above(folder), TOP) if above in writers]
-            is_still_theirs = any(recorded in scopes for scopes in around)
-            if around and len(around[0]) == 1 and not is_still_theirs:
-                (scope,) = around[0]
+            if not any(recorded in writing for writing in around):
+                left[folder, recorded] = around[0] if around else set()
+        return left
+
+    @cached_property
+    def _in_place(self) -> dict[Scope, str]:
+        """For a scope that now writes the very files of one other environment, that environment."""
+        found: dict[Scope, set[str]] = {}
+        for (_, recorded), writers in self._left_folders.items():
+            if len(writers) == 1:
+                (scope,) = writers
                 found.setdefault(scope, set()).add(recorded)
-        return {scope: min(names) for scope, names in found.items() if len(names) == 1}
+        in_place = {}
+        for scope, names in found.items():
+            part = self._preview(scope)
+            # One that does not render may write any file in its folders.
+            if part is not None:
+                names &= {self._lock.environments.get(path) for path in part.files}
+            if len(names) == 1:
+                (in_place[scope],) = names
+        return in_place
+
+    def _moved_outside(self) -> list[str]:
+        """The environments whose outputs turn up outside every environment, the last to be promoted to first."""
+        outside = self._preview(None) if self._left_folders else None
+        if outside is None:
+            return []
+        arriving: set[Trait] = set()
+        for path, output in outside.files.items():
+            if self._lock.environments.get(path) or path not in self._lock.outputs:
+                arriving |= traits_of(path, output.content, self._pinned)
+        if not arriving:
+            return []
+        names = set()
+        for path, name in self._lock.environments.items():
+            is_left = (parent(path), name) in self._left_folders
+            if is_left and arriving & traits_of(path, self._project.tree.content(path), self._pinned):
+                names.add(name)
+        in_order = [*sorted(self.gone), *filter(None, scopes(self._project.config))]
+        return [name for name in reversed(in_order) if name in names]
+
+    def _uses_images(self, environment: str) -> bool:
+        """One that does not render may use some."""
+        part = self._preview(environment)
+        return part is None or bool(part.pins or part.unpinned)
 
     @cached_property
     def _renames(self) -> Renames:
         if not self.gone:
             return Renames({}, {})
-        without_pins = [name for name in self._project.config.environments if name not in self._pinned]
+        environments = self._project.config.environments
+        new = [name for name in environments if name not in self._pinned and self._uses_images(name)]
         in_place = {scope: name for scope, name in self._in_place.items() if scope}
-        return match_renames(self.gone, list(filter(self._uses_images, without_pins)), in_place)
+        with_upstream = [name for name in new if environments[name].upstream]
+        return match_renames(self.gone, new, in_place, with_upstream)
 
     @cached_property
     def givers(self) -> dict[Slot, Slot]:
         """For each slot that has no pin and takes one over, the slot that has it."""
-        givers = {}
-        for scope, predecessor in [*self._in_place.items(), *self._renames.former.items()]:
+        predecessors = [*self._in_place.items(), *self._renames.former.items()]
+        predecessors += [(None, name) for name in self._moved_outside()]
+        givers: dict[Slot, Slot] = {}
+        for scope, predecessor in predecessors:
             for image in self._lock.pins_in(predecessor):
                 if Slot(image, scope) not in self._lock.pins:
-                    givers[Slot(image, scope)] = Slot(image, predecessor)
+                    givers.setdefault(Slot(image, scope), Slot(image, predecessor))
         return givers
 
     def lock_for(self, scope: Scope) -> Lock:
@@ -90,7 +139,7 @@ class Succession:
         for name in candidates:
             if any(pins.get(image, pin).pin != pin.pin for image, pin in self._lock.pins_in(name).items()):
                 cause = f"environment {scope} is either new, or {' or '.join(candidates)} under another name"
-                hint = "If it was renamed, rename its key in the lock too. If it is new, add it in a later change."
+                hint = "If it was renamed, rename its key in the lock too. If it is new, merge the removal first."
                 raise BotError(cause, self._project.lock_name, hint=hint)
 
     def settle(self, new: Lock, awaits_pin: Callable[[Slot], bool]) -> None:

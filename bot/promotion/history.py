@@ -20,6 +20,13 @@ def _environments_in(pins: Mapping[Slot, Pin]) -> set[str]:
     return {slot.environment for slot in pins if slot.environment}
 
 
+def _has_kept_pins(old: str, before: Mapping[Slot, Pin], new: str, after: Mapping[Slot, Pin]) -> bool:
+    """Whether two environments share an image, and have the same pin of each that they share."""
+    old_pins = {slot.image: pin.pin for slot, pin in before.items() if slot.environment == old}
+    shared = [image for image in old_pins if Slot(image, new) in after]
+    return bool(shared) and all(after[Slot(image, new)].pin == old_pins[image] for image in shared)
+
+
 class PinHistory:
     """The history up to one commit. Git's log is read only when a question needs it."""
 
@@ -69,7 +76,12 @@ class PinHistory:
             return name
         # The pins of one that is split stay in the lock until each part has taken them over.
         gone = earlier - later or earlier - self._project.config.environments.keys()
-        return match_renames(gone, later - earlier).former.get(name, name)
+        # A rename moves no pin, so an environment that started from other pins has a history of its own.
+        alike = {old for old in gone if _has_kept_pins(old, before, name, after)}
+        if len(alike) == 1:
+            return alike.pop()
+        former = match_renames(gone, later - earlier).former.get(name)
+        return former if former in alike else name
 
     def _pins_over_time(self, slot: Slot) -> list[PinVersion]:
         """Oldest first, and on through any renames of the environment."""

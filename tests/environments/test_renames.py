@@ -7,7 +7,7 @@ import pytest
 
 from bot.plan.renames import match_renames
 from tests.environments.releases import merge, propose, revert, roll_back
-from tests.support.fleet import deployed, fleet, promote, publish
+from tests.support.fleet import deployed, fleet, lanes, promote, publish
 from tests.support.sandbox import Sandbox
 from tests.support.world import pinned
 
@@ -17,7 +17,7 @@ images: {web: {file: image, hold: []}}
 targets:
   app: {matrix: {environment: [dev, staging, prod]}, templates: t, output: 'out/{environment}'}
 """
-LONG_NAMES = {"dev": "development", "staging": "stage", "prod": "production"}
+LONG_NAMES = {"dev": "development", "staging": "staging-eu", "prod": "production"}
 
 
 @pytest.fixture(scope="module")
@@ -89,12 +89,12 @@ def test_names_that_do_not(gone, new):
 
 @pytest.mark.parametrize(("hold", "command"), [("[]", "render"), ("[prod]", "render --update")])
 def test_a_renamed_environment_keeps_its_pin_and_says_so(stages, hold, command):
-    stages.write(renamed(CONFIG.replace("[]", hold), prod="live"))
+    stages.write(renamed(CONFIG.replace("[]", hold), prod="production"))
 
     result = stages.bot(*command.split())
 
-    assert running(stages)["live"] == 2
-    assert "live keeps the pins of prod" in result.stderr
+    assert running(stages)["production"] == 2
+    assert "production keeps the pins of prod" in result.stderr
 
 
 def test_a_held_environment_that_follows_the_source_keeps_its_pin(stages):
@@ -116,10 +116,10 @@ def test_a_rename_alone_takes_nothing_from_the_registry(repo, registry):
 def test_several_are_renamed_by_pull_requests_that_merge_one_by_one(stages):
     stages.commit(renamed(**LONG_NAMES))
 
-    for environment in ("production", "stage", "development", None):
+    for environment in ("production", "staging-eu", "development", None):
         propose_and_merge(stages, environment)
 
-    assert running(stages) == {"development": 4, "stage": 3, "production": 2}
+    assert running(stages) == {"development": 4, "staging-eu": 3, "production": 2}
     stages.bot("check")
 
 
@@ -134,8 +134,8 @@ def test_each_half_of_a_split_environment_keeps_the_pin(stages):
 
 
 def test_an_environment_that_is_added_after_a_rename_is_new(stages):
-    stages.commit(renamed(prod="live"))
-    propose_and_merge(stages, "live")
+    stages.commit(renamed(prod="production"))
+    propose_and_merge(stages, "production")
     config = stages.read("manifest-bot.yml").replace("dev: {}", "dev: {}, qa: {from: dev}")
 
     stages.write({"manifest-bot.yml": config.replace("[dev,", "[dev, qa,")}).bot("render")
@@ -151,6 +151,9 @@ def test_renames_that_cannot_be_told_apart_are_refused_until_the_lock_has_them(s
     stages.write({"manifest-bot.lock": lock}).bot("render")
 
     assert running(stages) == {"dev": 4, "blue": 3, "green": 2}
+    stages.commit()
+    stages.bot("rollback", "web", "--environment", "green")
+    assert running(stages)["green"] == 1
 
 
 def test_outputs_that_stay_in_their_folders_tell_which_is_which(stages):
@@ -176,21 +179,69 @@ def test_a_held_target_that_leaves_its_environment_keeps_the_pin_of_its_outputs(
 
 
 def test_rollback_reaches_back_before_a_rename(stages):
-    stages.write(renamed(prod="live")).bot("render")
+    stages.write(renamed(prod="production")).bot("render")
     stages.commit()
 
-    stages.bot("rollback", "web", "--environment", "live")
+    stages.bot("rollback", "web", "--environment", "production")
 
-    assert running(stages)["live"] == 1
+    assert running(stages)["production"] == 1
 
 
 @pytest.mark.parametrize("take_back", [roll_back, revert])
 def test_a_pin_that_was_taken_back_stays_out_after_a_rename(stages, take_back):
     promote(stages, "prod")
     take_back(stages, "prod")
-    stages.write(renamed(prod="live")).bot("render")
+    stages.write(renamed(prod="production")).bot("render")
     stages.commit()
 
-    stages.bot("render", "--update", "--environment", "live")
+    stages.bot("render", "--update", "--environment", "production")
 
-    assert running(stages)["live"] == 2
+    assert running(stages)["production"] == 2
+
+
+def replaced_by_an_unrelated_one(repo, old):
+    """`old` follows the source and runs image 5. It goes, and `eu` comes, which takes its pins from staging."""
+    config = CONFIG.replace("dev: {}", f"{old}: {{}}, dev: {{}}").replace("[dev,", f"[{old}, dev,")
+    for number in (6, 5):
+        repo.write({"manifest-bot.yml": config, "image": pinned(number)}).bot("render")
+        repo.commit()
+    return config.replace(f"{old}: {{}}", "eu: {from: staging}").replace(f"[{old},", "[eu,")
+
+
+@pytest.mark.parametrize("old", ["sandbox", "eu-canary"])
+def test_a_guess_gives_no_pin_that_has_not_passed_the_environment_before(stages, old):
+    stages.commit({"manifest-bot.yml": replaced_by_an_unrelated_one(stages, old)})
+
+    stages.refuses("render", says=f"eu is either new, or {old} under another name")
+    statuses = lanes(propose(stages, status=2))
+    assert (statuses["None"], statuses["eu"]) == ("waiting", "error")
+
+
+def test_a_folder_above_the_outputs_of_a_removed_environment_is_not_its_place(stages):
+    config = replaced_by_an_unrelated_one(stages, "sandbox").replace("[eu, ", "[")
+    config += "  eu: {matrix: {environment: [eu]}, templates: t, output: out}\n"
+
+    stages.write({"manifest-bot.yml": config}).refuses("render", says="eu is either new, or sandbox")
+
+
+def test_an_environment_that_starts_from_other_pins_has_a_history_of_its_own(stages):
+    config = replaced_by_an_unrelated_one(stages, "sandbox")
+    stages.write({"manifest-bot.yml": CONFIG}).bot("render")
+    stages.write({"manifest-bot.yml": config}).bot("render")
+    stages.commit()
+
+    stages.bot("rollback", "web", "--environment", "eu", status=2)
+
+    assert running(stages)["eu"] == 3
+
+
+@pytest.mark.parametrize("leaving", ["prod", "staging, prod"])
+def test_a_held_target_that_leaves_for_another_folder_keeps_the_pin_promoted_furthest(stages, leaving):
+    config = CONFIG.replace(f", {leaving}]", "]").replace("hold: []", "hold: true")
+    stages.commit({"manifest-bot.yml": config + "  alone: {templates: t, output: out/alone}\n"})
+
+    for environment in (None, *leaving.split(", ")):
+        propose_and_merge(stages, environment)
+
+    assert running(stages)["alone"] == 2
+    stages.bot("check")
