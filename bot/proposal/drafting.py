@@ -117,9 +117,20 @@ class Drafter:
         draft.warnings += rendering.warnings
         if lane.scope is None:
             draft.ledgers = ledger_reports(self.project, evaluated.carried)
-        if {change.path for change in draft.changes} <= self.backlog.rejected:
+        changed = {change.path for change in draft.changes}
+        is_lock_left_to_others = changed == {self.project.lock_path} and self._leaves_lock_to_others(lane, rendering)
+        if is_lock_left_to_others or changed <= self.backlog.rejected:
             draft.staged = []
         return draft
+
+    def _leaves_lock_to_others(self, lane: Lane, rendering: Rendering) -> bool:
+        """A lock that is only missing or laid out differently needs one pull request, and not one for each scope."""
+        if rendering.lock != rendering.old_lock:
+            return False
+        if lane.scope is not None:
+            return True
+        is_missing = self.base.kind(self.project.lock_path) is None
+        return is_missing and any(map(self.evaluator.files_of, self.project.config.environments))
 
     def _image_draft(self, lane: Lane, data: Draft) -> Draft:
         # A first pin comes with the data that needs it.

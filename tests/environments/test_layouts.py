@@ -3,7 +3,8 @@
 import pytest
 
 from tests.environments.layouts import ENVIRONMENTS, IMAGES, MATRIX, PLAIN, SHARED_FOLDER, SOURCES, start
-from tests.support.fleet import reconfigure
+from tests.environments.releases import propose
+from tests.support.fleet import lanes, reconfigure
 from tests.support.world import as_a_build, pinned
 
 JOB = f"image: {pinned(1)}\n"
@@ -68,3 +69,18 @@ def test_a_run_whose_build_is_set_aside_proposes_none_of_it_and_is_not_called_cl
     assert "up.yaml" in result.stderr
     assert "nothing to propose" not in result.output
     assert repo.git("branch", "--list", "manifest-bot/*") == ""
+
+
+@pytest.mark.parametrize(("targets", "expected"), [(MATRIX, {"dev", "prod"}), (PLAIN, {"None"}), ("", {"None"})])
+def test_the_first_lock_comes_with_the_scopes_that_make_something(repo, targets, expected):
+    environments = ENVIRONMENTS.replace("dev: {}", "dev: {}, unused: {}")
+    repo.commit({"manifest-bot.yml": environments + IMAGES + targets, **SOURCES})
+
+    assert lanes(propose(repo)).keys() == expected
+
+
+def test_a_lock_that_is_only_laid_out_differently_gets_one_pull_request(repo):
+    start(repo, ENVIRONMENTS + IMAGES + MATRIX)
+    repo.commit({"manifest-bot.lock": repo.read("manifest-bot.lock").replace("\n\n", "\n")})
+
+    assert lanes(propose(repo)) == {"None": "created"}
