@@ -9,7 +9,6 @@ from bot.encoding import decode
 from bot.errors import BotError
 from bot.images.editing import EditableYaml, Unpinnable
 from bot.yaml.dump import to_json, to_yaml
-from bot.yaml.paths import label_of
 from bot.yaml.reader import read_yaml
 from bot.yaml.values import read_scalar
 
@@ -28,8 +27,10 @@ def read_map(text: str, file: str, resolve: Callable[[str], Any] = str) -> dict[
 
 def _entries(content: bytes, file: str) -> dict[str, Any]:
     """Each value with its type, so that it can be written again."""
-    entries = read_map(decode(content, file), file, read_scalar)
-    return {label_of(key): value for key, value in entries.items()}
+    text = decode(content, file)
+    keys = read_map(text, file).keys()
+    # As numbers, the keys `3.1` and `3.10` would be one.
+    return read_map(text, file, lambda scalar: scalar if scalar in keys else read_scalar(scalar))
 
 
 def _edited(content: bytes, file: str, wanted: Mapping[str, Any]) -> bytes | None:

@@ -70,6 +70,12 @@ def test_one_key_changes_and_a_layout_stays_where_it_can(file, base, built, expe
     assert combined.decode() == expected
 
 
+def test_keys_that_are_alike_as_numbers_stay_apart():
+    combined = with_entries(b"3.1: old\n3.10: old\n", b"3.1: other\n3.10: new\n", "m.yaml", {"3.10": "new"})
+
+    assert yaml.load(combined, yaml.BaseLoader) == {"3.1": "old", "3.10": "new"}
+
+
 def escaped(entries):
     return {"images.yaml": json.dumps(entries).replace("/", "\\/")}
 
