@@ -28,13 +28,11 @@ _NEUTRAL = {
 # The settings that describe one git folder, and those that only pull in other settings.
 _OF_ONE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion)$|extensions\.|include(if)?\.")
 _GITS_OWN_FOLDERS = ("objects", "refs", "reftable", "logs", "hooks", "worktrees", "branches")
-_CONFIG = """\
-[core]
-repositoryFormatVersion = 1
-bare = {bare}
-[extensions]
-objectFormat = {hash}
-"""
+# As `git init` writes them. A gate's tool may read git with a library that refuses any extension.
+_FORMAT_SETTINGS = {
+    "sha1": "[core]\nrepositoryformatversion = 0\n",
+    "sha256": "[extensions]\nobjectformat = sha256\n[core]\nrepositoryformatversion = 1\n",
+}
 
 
 def _borrowing(source: Repository, git_folder: Path, some_commit: str, *, is_bare: bool) -> None:
@@ -42,7 +40,8 @@ def _borrowing(source: Repository, git_folder: Path, some_commit: str, *, is_bar
     # Not `git init`, which keeps refs as the user's settings say, and perhaps not in files.
     (git_folder / "refs").mkdir(parents=True)
     (git_folder / "objects/info").mkdir(parents=True)
-    (git_folder / "config").write_text(_CONFIG.format(bare=str(is_bare).lower(), hash=object_format(some_commit)))
+    settings = _FORMAT_SETTINGS[object_format(some_commit)]
+    (git_folder / "config").write_text(f"{settings}bare = {str(is_bare).lower()}\n")
     (git_folder / "objects/info/alternates").write_text(f"{source.folders.objects}\n")
     (git_folder / "HEAD").write_text(f"{some_commit}\n")
     if source.is_shallow():

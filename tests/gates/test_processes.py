@@ -69,3 +69,11 @@ def test_the_end_of_the_log_is_shown_masked(project):
     assert "\n1000\n" in output
     for hidden in ("\n900\n", "hunter22", "42x", "from-the-job"):
         assert hidden not in output
+
+
+def test_a_gate_gets_a_repository_in_the_format_that_every_git_library_reads(project):
+    gated(project, "git config core.repositoryFormatVersion | grep -x 0 && ! git config --get-regexp ^extensions")
+
+    result = project.bot("check", "--gates", "--json", status=None)
+
+    assert result.json["gates"] == {"g": "passed"}
