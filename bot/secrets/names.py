@@ -65,7 +65,7 @@ _SETTINGS = _words(
 _CODES = _words("pin pincode puk otp totp hotp")
 _KINDS_OF_CODE = _words("recovery backup access unlock verification activation security mfa")
 # After `pin`, any other word makes the name one of a setting, as in `PIN_RETRIES`.
-_AFTER_A_CODE = _words("code number value prod production staging dev test")
+_AFTER_A_CODE = _words("code number value prod production staging dev test new old current default admin user so")
 _PINNED_THINGS = _words("image version chart tag digest commit package cpu gpio")
 _OWNERS = _words("user source role manager operator store")
 _REFERRING = _words("existing external pull tls sealed")

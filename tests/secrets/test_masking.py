@@ -136,7 +136,21 @@ def test_a_secret_under_a_telling_name_is_hidden(name, form):
 
 
 @pytest.mark.parametrize(
-    "name", ["PIN", "pin", "pin_code", "simPin", "PINCODE", "HSM_PIN_PROD", "otp", "TOTP", "PUK", "recovery_code"]
+    "name",
+    [
+        "PIN",
+        "pin",
+        "pin_code",
+        "simPin",
+        "PINCODE",
+        "HSM_PIN_PROD",
+        "otp",
+        "TOTP",
+        "PUK",
+        "recovery_code",
+        "SIM_PIN_NEW",
+        "PIN_ADMIN",
+    ],
 )
 @pytest.mark.parametrize(
     "form", ["NAME: @", "env: [{name: NAME, value: '@'}]", "args: [--NAME, @]", "run: NAME=@ go", "a: NAME @"]
