@@ -110,14 +110,19 @@ def _can_be_single_quoted(skeleton: str, holes: list[Hole]) -> bool:
     return all(_fits_single_quotes(filled(hole, as_text)) for hole in holes)
 
 
+def _is_quoted_by_filter(skeleton: str, holes: list[Hole]) -> bool:
+    """Whether a value is one hole alone, with the single quotes that `quote` brings."""
+    is_alone = MARKS.fullmatch(skeleton.removeprefix("=").strip()) is not None
+    return is_alone and filled(holes[0], as_text).startswith("'")
+
+
 def _write_value(skeleton: str, holes: list[Hole], place: str | None) -> str:
     """`skeleton` is an equals sign and what follows it."""
     if place == "double" and _expanded_hole(skeleton, holes, _EXPANDED) and _can_be_single_quoted(skeleton, holes):
         skeleton = skeleton.replace('"', "'")
         place = "single"
     written = _filled(skeleton, holes, _WRITERS[place])
-    # `quote` brings its own.
-    is_single_quoted = written.removeprefix("=").lstrip().startswith("'")
+    is_single_quoted = place == "single" or _is_quoted_by_filter(skeleton, holes)
     if hole := _expanded_hole(skeleton, holes, _ALWAYS_EXPANDED if is_single_quoted else _EXPANDED):
         raise hole.error("this value has a `$` or a backtick that readers of a .env file would expand", _EXPANSION_HINT)
     return written

@@ -43,6 +43,7 @@ def test_a_dollar_sign_in_an_env_file_stays_text(tmp_path, template, value, line
         ("A={{ v }}{{ v }}", "a$"),
         ("A={{ v | to_json }}", "$B"),
         ("A=a{{ v | quote }}", "$B"),
+        ("A={{ v | quote }}/{{ v }}", "$B"),
         ("A={{ v | quote }}", "${B}"),
         ("A='{{ v }}'", "${B}"),
         ('A="{{ v }}"', "${B}"),
