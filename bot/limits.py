@@ -11,6 +11,7 @@ MAX_ALIAS_NODES = 1_000_000
 MAX_MATRIX_COMBINATIONS = 10_000
 MAX_OUTPUTS = 100_000
 MAX_OUTPUT_BYTES = 1000**3
+_COLLECTIONS = frozenset({dict, list})
 
 
 def too_deep(name: str, line: int | None = None) -> BotError:
@@ -28,7 +29,10 @@ def too_much_output(name: str | None = None) -> BotError:
 def check_depth(value: Any, name: str, line: int | None = None) -> None:
     level = [[value]]
     for _ in range(MAX_DEPTH + 1):
-        children = (child for parent in level for child in (parent.values() if isinstance(parent, dict) else parent))
-        if not (level := [child for child in children if type(child) in (dict, list)]):
+        children: list[Any] = []
+        for parent in level:
+            children += parent.values() if isinstance(parent, dict) else parent
+        level = [child for child in children if type(child) in _COLLECTIONS]
+        if not level:
             return
     raise too_deep(name, line)

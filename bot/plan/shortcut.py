@@ -47,8 +47,9 @@ def _note_path(project: Project) -> Path:
 def _installation() -> list[tuple[str, int]]:
     """The time of each of the bot's own files, and of the folder that installing a library touches."""
     paths = [os.path.dirname(msgspec.__path__[0])]
-    for folder, _, names in os.walk(bot.__path__[0], followlinks=True):
-        paths += [f"{folder}/{name}" for name in names if not name.endswith(".pyc")]
+    for folder, inner_folders, names in os.walk(bot.__path__[0], followlinks=True):
+        inner_folders[:] = [name for name in inner_folders if name != "__pycache__"]
+        paths += [f"{folder}/{name}" for name in names]
     return [(path, os.stat(path).st_mtime_ns) for path in paths]
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from bot.data.shapes import ShapeError
 from bot.plane.chain import LOOP_STEPS, MOUNTS, ChainStep, Computed, Stage, producer_of
 from bot.plane.kinds import Budget, Entry
-from bot.yaml.scalars import flow_string, inline_yaml, yaml_key, yaml_string
+from bot.yaml.scalars import flow_string, inline_yaml, string_key, yaml_string
 
 # What `values.py` computes for a case, or for the loop.
 Values = Mapping[str, Any]
@@ -100,7 +100,7 @@ def entries_yaml(entries: Sequence[Entry]) -> str:
             lines += [f"    - {yaml_string(other)}" for other in entry.depends_on]
         if entry.inputs:
             lines.append("  inputs:")
-            lines += [f"    {yaml_key(name)}: {yaml_string(artifact)}" for name, artifact in entry.inputs.items()]
+            lines += [f"    {string_key(name)}: {yaml_string(artifact)}" for name, artifact in entry.inputs.items()]
         if entry.outputs:
             lines.append(f"  outputs: [{', '.join(map(flow_string, entry.outputs))}]")
         if entry.budget:
