@@ -1,15 +1,18 @@
-"""Checking a file that is copied from a template folder as it is."""
+"""The files that are copied from a template folder as they are."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bot.config.templates import Format
 from bot.data.formats import DOCUMENT_SUFFIXES, suffix_of
 from bot.encoding import decode
 from bot.errors import BotError
 from bot.render.formats import declared_format, usual_format
+from bot.render.helper import map_with_help_if_slow
+from bot.render.output import Output, add_output, checked_path
 from bot.render.parts import Part
 from bot.render.placing import place
+from bot.render.sources import Source
 
 # The tags of Helm, Jinja, ERB, ytt, Terraform and envsubst. GitHub's `${{ }}` is part of sound YAML.
 _OTHER_TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%|^ *#@|[$%]\{(?!\{)", re.MULTILINE)
@@ -25,7 +28,7 @@ def _is_for_another_reader(text: str, file_format: Format) -> bool:
     return any(start in text for start in _TAG_STARTS) and _OTHER_TEMPLATE.search(text) is not None
 
 
-def check_copy(content: bytes, path: str, source: str, rules: Mapping[str, Format]) -> None:
+def _check_copy(content: bytes, path: str, source: str, rules: Mapping[str, Format]) -> None:
     """Refuse broken YAML or JSON, unless it is plainly another tool's template or dialect."""
     declared = declared_format(path, rules)
     if declared == "text" or (declared is None and suffix_of(path) not in DOCUMENT_SUFFIXES):
@@ -39,3 +42,19 @@ def check_copy(content: bytes, path: str, source: str, rules: Mapping[str, Forma
     except BotError as error:
         error.hint = "Correct it, or list it as `text` under `formats` to copy it unchecked."
         raise
+
+
+def checked_copies(sources: Sequence[Source], rules: Mapping[str, Format]) -> dict[str, Output]:
+    """Outputs by path under `output`."""
+    outputs: dict[str, Output] = {}
+    for source in sources:
+        copy = Output(source.read(), source.path, source.is_executable())
+        add_output(outputs, checked_path(source.name, source.path), copy)
+
+    def check(path: str) -> None:
+        _check_copy(outputs[path].content, path, outputs[path].source, rules)
+
+    sizes = [len(output.content) for output in outputs.values()]
+    for _ in map_with_help_if_slow(check, list(outputs), sizes):
+        pass
+    return outputs

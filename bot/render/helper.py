@@ -9,12 +9,17 @@ import pickle
 import select
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# The pace of some work is judged after this long, since its first items are slow.
+_TRIAL_SECONDS = 0.015
+# With less left to do, starting a helper takes about as long as it saves.
+_SECONDS_WORTH_A_HELPER = 0.05
 
 
 def _can_help() -> bool:
@@ -94,3 +99,21 @@ def map_with_help(function: Callable[[Item], Result], items: Sequence[Item]) -> 
             done.update(arrivals)
     for remaining in range(index, len(items)):
         yield done.pop(remaining)
+
+
+def map_with_help_if_slow(
+    function: Callable[[Item], Result], items: Sequence[Item], sizes: Sequence[int]
+) -> Iterator[Result]:
+    """`map_with_help` for work whose pace is not known ahead. It begins alone. `sizes` say which items are large."""
+    started = time.monotonic()
+    total_size = sum(sizes)
+    size_done = 0
+    for index, item in enumerate(items):
+        spent = time.monotonic() - started
+        if spent > _TRIAL_SECONDS and size_done and index + 1 < len(items):
+            seconds_left = spent * (total_size - size_done) / size_done
+            if seconds_left > _SECONDS_WORTH_A_HELPER:
+                yield from map_with_help(function, items[index:])
+                return
+        yield function(item)
+        size_done += sizes[index]

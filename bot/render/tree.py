@@ -1,7 +1,8 @@
 """Rendering a target: every template and copied file to an output."""
 
 import posixpath
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from bot.progress import progress
 from bot.render.environment import Environment
 from bot.render.failures import explaining_failures
 from bot.render.formats import declared_format, usual_format
+from bot.render.helper import Item, Result, map_with_help_if_slow
 from bot.render.layout_filters import string
 from bot.render.mistakes import is_ciphertext, refuse_ciphertext
 from bot.render.output import Output, add_output, checked_path, with_header
@@ -44,6 +46,10 @@ class Engine:
 
     def place(self, parts: list[Part], path: str, file_format: Format) -> str:
         return place(parts, path, file_format)
+
+    def each(self, step: Callable[[Item], Result], items: Sequence[Item], sizes: Sequence[int]) -> Iterator[Result]:
+        """The results of a step that calls `place`. Another process may do a part of the work."""
+        return map_with_help_if_slow(step, items, sizes)
 
 
 PLAIN_ENGINE = Engine()
@@ -97,15 +103,6 @@ class _Drafts:
             self.add(posixpath.splitext(source.name)[0], parts, source.path)
 
 
-def _copy(source: Source, target: TemplateTarget) -> Output:
-    # Imported late: many targets have no file to copy.
-    from bot.render.copies import check_copy
-
-    content = source.read()
-    check_copy(content, source.name, source.path, target.formats)
-    return Output(content, source.path, source.is_executable())
-
-
 def _finished_text(draft: _Draft, target: TemplateTarget, engine: Engine) -> str:
     start = next((part.text.lstrip() for part in draft.parts if part.text.strip()), "")
     file_format = declared_format(draft.path, target.formats) or usual_format(draft.path, start)
@@ -138,11 +135,15 @@ def render_templates(
                 drafts.add_template(environment, source)
         environment.forget_data()
         not_copied = {*skip, *plugins.files()}
-        for source in sources.copies(target.exclude):
-            if source.path not in not_copied:
-                add_output(outputs, checked_path(source.name, source.path), _copy(source, target))
-        for draft in progress(drafts.files, "Checking"):
-            text = _finished_text(draft, target, engine)
+        copied = [source for source in sources.copies(target.exclude) if source.path not in not_copied]
+        if copied:
+            # Imported late: many targets have no file to copy.
+            from bot.render.copies import checked_copies
+
+            outputs = checked_copies(copied, target.formats)
+        sizes = [len(draft.parts) for draft in drafts.files]
+        texts = engine.each(partial(_finished_text, target=target, engine=engine), drafts.files, sizes)
+        for draft, text in zip(progress(drafts.files, "Checking"), texts, strict=True):
             # Frees the memory of each draft as its output takes its place.
             draft.parts = []
             if text:

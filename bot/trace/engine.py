@@ -1,6 +1,6 @@
 """Rendering one target again, with a trace of some of its outputs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bot.config.scopes import Instance
@@ -9,6 +9,7 @@ from bot.data.inputs import Inputs
 from bot.data.layers import read_layers
 from bot.render.cues import has_cues
 from bot.render.environment import Environment
+from bot.render.helper import Item, Result
 from bot.render.parts import Part
 from bot.render.placing import place, with_cues_followed
 from bot.render.plugins import Plugins
@@ -81,3 +82,7 @@ class TracingEngine(Engine):
             settled = with_cues_followed(parts, file_format) if has_cues(parts) else parts
             self.outputs[path] = TracedOutput(text, settled)
         return ""
+
+    def each(self, step: Callable[[Item], Result], items: Sequence[Item], sizes: Sequence[int]) -> Iterator[Result]:
+        """In this process, where `place` keeps what it finds."""
+        return map(step, items)

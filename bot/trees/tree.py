@@ -91,6 +91,9 @@ class Tree(ABC):
     def is_folder(self, path: RepoPath) -> bool:
         return self.kind(path) in ("folder", "submodule")
 
+    def is_link(self, path: RepoPath) -> bool:
+        return self.kind(path) == "link"
+
     def files_below(self, folder: RepoPath) -> Iterator[RepoPath]:
         """The repository's own plain files in a folder: none from a submodule, and none behind a symlink."""
         for name, kind in self.entries(folder).items():
@@ -112,7 +115,7 @@ class Tree(ABC):
                 if path == TOP:
                     raise LeavesTheTree
                 path = parent(path)
-            elif self.kind(child(path, step)) == "link":
+            elif self.is_link(child(path, step)):
                 links_followed += 1
                 if links_followed > _MOST_LINKS:
                     raise LeavesTheTree

@@ -83,6 +83,10 @@ class WorkingTree(Tree):
             is_empty = next(contents, None) is None
         return "submodule" if is_empty and self._is_recorded_submodule(path) else "folder"
 
+    def is_link(self, path: RepoPath) -> bool:
+        """Quicker than `kind`, which looks into each folder to see whether it is a submodule."""
+        return os.path.islink(self._prefix + path)
+
     def link_target(self, path: RepoPath) -> str:
         return os.readlink(self._prefix + path)
 

@@ -1,0 +1,84 @@
+"""Long work is shared with a second process, which changes no output and no error."""
+
+import os
+import time
+
+import pytest
+
+from bot.config.templates import TemplateTarget
+from bot.data.inputs import Inputs
+from bot.errors import BotError
+from bot.render import helper
+from bot.render.helper import map_with_help_if_slow
+from bot.render.tree import render_templates
+from tests.support.sandbox import Sandbox
+
+MANY_OUTPUTS = """
+    {% for number in range(300) %}
+    {% file number ~ ".yaml" %}
+    key{{ number }}: {{ "a: b" ~ number }}
+    {% if number in broken %}
+    key{{ number }}: again
+    {% endif %}
+    {% endfile %}
+    {% endfor %}
+"""
+
+
+@pytest.fixture(autouse=True)
+def may_help(monkeypatch):
+    monkeypatch.setattr(helper, "_can_help", lambda: True)
+
+
+@pytest.fixture
+def eager_helper(monkeypatch):
+    monkeypatch.setattr(helper, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(helper, "_SECONDS_WORTH_A_HELPER", 0)
+
+
+def process_after(seconds):
+    time.sleep(seconds)
+    return os.getpid()
+
+
+def rendered(folder, files, **data):
+    Sandbox(folder).write(files)
+    outputs = render_templates(TemplateTarget(templates="templates", output="out"), Inputs.of_folder(folder), data)
+    return {path: output.content.decode() for path, output in outputs.items()}
+
+
+def test_slow_work_begins_alone_and_is_then_shared():
+    processes = list(map_with_help_if_slow(process_after, [0.01] * 40, [1] * 40))
+
+    assert len(processes) == 40
+    assert processes[0] == os.getpid() != processes[-1]
+
+
+def test_small_items_after_a_large_one_start_no_helper(monkeypatch):
+    monkeypatch.setattr(helper, "map_with_help", None)
+
+    processes = list(map_with_help_if_slow(process_after, [0.03, 0, 0, 0], [10**9, 1, 1, 1]))
+
+    assert processes == [os.getpid()] * 4
+
+
+def test_each_output_gets_its_own_text(tmp_path, eager_helper):
+    texts = rendered(tmp_path, {"templates/all.j2": MANY_OUTPUTS}, broken=[])
+
+    assert len(texts) == 300
+    assert all(texts[f"{number}.yaml"].endswith(f'key{number}: "a: b{number}"\n') for number in range(300))
+
+
+@pytest.mark.parametrize("broken", [[299], [150, 299], [2, 150]])
+def test_the_first_broken_output_is_the_one_reported(tmp_path, eager_helper, broken):
+    with pytest.raises(BotError, match=f"duplicate key `key{broken[0]}`"):
+        rendered(tmp_path, {"templates/all.j2": MANY_OUTPUTS}, broken=broken)
+
+
+def test_a_broken_copy_is_refused_though_the_helper_meets_it_first(tmp_path, eager_helper):
+    copies = {f"templates/{number:03}.yaml": f"number: {number}" for number in range(100)}
+
+    with pytest.raises(BotError) as raised:
+        rendered(tmp_path, copies | {"templates/099.yaml": "a: 1\na: 2"})
+
+    assert (raised.value.file, raised.value.line) == ("templates/099.yaml", 2)
