@@ -11,6 +11,7 @@ from bot.git.trailers import trailers_delivered_by
 from bot.images.pins import Pin
 from bot.paths import RepoPath
 from bot.plan.lock import Lock, Slot, pins_in_text, read_lock
+from bot.plan.pins import merged_upstream
 from bot.plan.renames import match_renames
 from bot.promotion.timeline import PinVersion, Timeline, digest_of_pin, timeline_of
 from bot.trees.commit import CommitTree
@@ -83,15 +84,26 @@ class PinHistory:
         former = match_renames(gone, later - earlier).former.get(name)
         return former if former in alike else name
 
+    def _could_have_had(self, slot: Slot, pin: Pin) -> bool:
+        """An environment with `from` gets only pins that the one before it has had."""
+        upstream = merged_upstream(self._project, self.merged, slot)
+        if upstream is None:
+            return True
+        stays, taken_back = self.timeline(upstream)
+        return digest_of_pin(pin) in {*taken_back, *(digest_of_pin(stay.pin) for stay in stays)}
+
     def _pins_over_time(self, slot: Slot) -> list[PinVersion]:
         """Oldest first, and on through any renames of the environment."""
         found = []
         later: Mapping[Slot, Pin] = {}
+        place = slot
         for version, pins in reversed(self._versions):
-            if slot not in pins:
-                slot = Slot(slot.image, self._former_name(slot.environment, pins, later))
-            if slot in pins:
-                found.append(PinVersion(pins[slot], version.commit, version.time))
+            if place not in pins:
+                place = Slot(slot.image, self._former_name(place.environment, pins, later))
+            if place in pins:
+                # A rename is a guess, and a wrong one must not make any pin a way back.
+                if place == slot or self._could_have_had(slot, pins[place]):
+                    found.append(PinVersion(pins[place], version.commit, version.time))
             # Before there were environments, each had the one pin that there was.
             elif Slot(slot.image) in pins and not _environments_in(pins):
                 found.append(PinVersion(pins[Slot(slot.image)], version.commit, version.time))

@@ -245,3 +245,16 @@ def test_a_held_target_that_leaves_for_another_folder_keeps_the_pin_promoted_fur
 
     assert running(stages)["alone"] == 2
     stages.bot("check")
+
+
+def test_rollback_after_a_guessed_rename_gives_no_pin_that_the_environment_before_never_had(stages):
+    config = replaced_by_an_unrelated_one(stages, "sandbox")
+    stages.write({"image": pinned(7)}).bot("render")
+    stages.commit()
+    promote(stages, "staging")
+    stages.write({"manifest-bot.yml": config}).bot("render")
+    stages.commit()
+
+    stages.bot("rollback", "web", "--environment", "eu", status=2)
+
+    assert running(stages)["eu"] == 7
