@@ -14,7 +14,7 @@ from bot.diff.resources import Resource, resources_in
 from bot.diff.sides import masked_across_sides
 from bot.plan.model import Change
 from bot.progress import progress
-from bot.render.helper import map_with_help
+from bot.render.helper import map_with_help_if_slow
 from bot.secrets.masked import Masked
 from bot.secrets.masker import Masker, is_structured
 from bot.secrets.screening import SECRET_KIND
@@ -23,8 +23,8 @@ from bot.yaml.split import split_documents
 
 # Every file of each target as it will be: target name to path to content.
 Outputs = Mapping[str, Mapping[str, bytes]]
-# With less to parse, starting a helper takes about as long as it saves.
-_BYTES_WORTH_A_HELPER = 200_000
+# Those of a piece of a file. None where it does not parse.
+_Documents = list[Any] | None
 
 
 class Event(NamedTuple):
@@ -92,10 +92,10 @@ def _pieces(text: str) -> list[str]:
 
 
 class _Piece(Struct, gc=False):
-    """A part of a file. `documents` is None where it does not parse."""
+    """A part of a file."""
 
+    path: str
     text: str
-    documents: list[Any] | None
 
 
 class _Sides(Struct, gc=False):
@@ -106,7 +106,7 @@ class _Sides(Struct, gc=False):
     after: list[_Piece]
 
 
-def _parse_sides(change: Change) -> _Sides | None:
+def _sides_of(change: Change) -> _Sides | None:
     """None for a file that is not compared as documents."""
     if change.old == change.new or change.is_filtered:
         return None
@@ -117,18 +117,16 @@ def _parse_sides(change: Change) -> _Sides | None:
     old_pieces = _pieces(old)
     new_pieces = _pieces(new)
     shared = Counter(old_pieces) & Counter(new_pieces)
-
-    def parsed(pieces: list[str]) -> list[_Piece]:
-        return [_Piece(piece, parse_file(change.path, piece)) for piece in _without(pieces, shared)]
-
-    return _Sides(list(shared), parsed(old_pieces), parsed(new_pieces))
+    before = [_Piece(change.path, text) for text in _without(old_pieces, shared)]
+    after = [_Piece(change.path, text) for text in _without(new_pieces, shared)]
+    return _Sides(list(shared), before, after)
 
 
-def _sides_of_each(changes: Sequence[Change]) -> Iterator[_Sides | None]:
-    size = sum(len(change.old or b"") + len(change.new or b"") for change in changes)
-    if len(changes) > 1 and size > _BYTES_WORTH_A_HELPER:
-        return map_with_help(_parse_sides, changes)
-    return map(_parse_sides, changes)
+def _parsed(files: Iterable[_Sides | None]) -> Iterator[_Documents]:
+    """The documents of each piece that is on one side only: file by file, the old side first."""
+    pieces = [piece for sides in files if sides for piece in (*sides.before, *sides.after)]
+    sizes = [len(piece.text) for piece in pieces]
+    return map_with_help_if_slow(lambda piece: parse_file(piece.path, piece.text), pieces, sizes)
 
 
 class _Comparer:
@@ -147,9 +145,11 @@ class _Comparer:
         pairs: dict[str, list[Pair]] = defaultdict(list)
         moved = self._follow_whole_files(changes)
         unmoved = [change for change in changes if change.path not in moved]
-        for change, sides in zip(progress(unmoved, "Comparing"), _sides_of_each(unmoved), strict=True):
+        files = list(map(_sides_of, unmoved))
+        parsed = _parsed(files)
+        for change, sides in zip(progress(unmoved, "Comparing"), files, strict=True):
             if sides:
-                pairs[change.target or ""] += self._pairs(change, sides)
+                pairs[change.target or ""] += self._pairs(change, sides, parsed)
             elif change.old != change.new:
                 self._compare_unstructured(change)
         for target, of_target in pairs.items():
@@ -190,23 +190,25 @@ class _Comparer:
                 moved |= {added, *removed}
         return moved
 
-    def _resources(self, path: str, pieces: Iterable[_Piece]) -> list[Resource] | None:
-        """None where a piece does not parse."""
+    def _resources(self, pieces: Iterable[_Piece], parsed: Iterator[_Documents]) -> list[Resource] | None:
+        """Takes the documents of each piece from `parsed`. None where a piece does not parse."""
         resources: list[Resource] = []
+        all_parse = True
         for piece in pieces:
-            documents = piece.documents
+            documents = next(parsed)
             if documents is None:
-                return None
+                all_parse = False
+                continue
             if self.masker.concerns(piece.text):
                 documents = [self.masker.document(document) for document in documents]
             for document in documents:
-                resources += resources_in(path, document)
-        return resources
+                resources += resources_in(piece.path, document)
+        return resources if all_parse else None
 
-    def _pairs(self, change: Change, sides: _Sides) -> list[Pair]:
+    def _pairs(self, change: Change, sides: _Sides, parsed: Iterator[_Documents]) -> list[Pair]:
         self.masker.learn_pieces(change.path, sides.shared)
-        before = self._resources(change.path, sides.before)
-        after = self._resources(change.path, sides.after)
+        before = self._resources(sides.before, parsed)
+        after = self._resources(sides.after, parsed)
         if before is None or after is None:
             self._learn(change)
             self._add(Resource(change.path), _file_event(change, "changed, and one side does not parse"))

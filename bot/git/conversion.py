@@ -1,8 +1,9 @@
 """What `.gitattributes` makes git do to a file on its way in and out: line ends, LFS and other filters."""
 
 import shutil
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Collection
+from functools import cache, cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from bot.errors import PathError, ServiceError
@@ -11,6 +12,8 @@ from bot.paths import RepoPath
 
 LFS = "lfs"
 _ATTRIBUTES = ("filter", "text", "eol", "ident", "working-tree-encoding")
+_CHECK_ATTR = ("check-attr", "--stdin", *_ATTRIBUTES)
+_WORTH_A_PROCESS = 100
 # Spelled out, because git-lfs may be installed without `git lfs install` having been run.
 LFS_SETTINGS = (
     ("filter.lfs.clean", "git-lfs clean -- %f"),
@@ -51,7 +54,14 @@ class Conversion(NamedTuple):
         return self.rewrites_content or (self.stores_lf and b"\r" in content)
 
 
-def _conversion(values: Mapping[str, str]) -> Conversion:
+def _value_in(answer: bytes) -> bytes:
+    """From a line such as `path: text: auto`."""
+    return answer.rpartition(b": ")[2].strip()
+
+
+@cache
+def _conversion(answers: tuple[bytes, ...]) -> Conversion:
+    values = {name: answer.decode(errors="replace") for name, answer in zip(_ATTRIBUTES, answers, strict=True)}
     given = {name: value for name, value in values.items() if value not in ("unspecified", "unset")}
     is_text = values["text"] != "unset" and ("text" in given or "eol" in given)
     return Conversion(
@@ -67,19 +77,32 @@ class Converter:
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
+        self._known: dict[RepoPath, Conversion] = {}
 
     @cached_property
     def _check_attr(self) -> Any:
-        return self.repository.start("check-attr", "--stdin", *_ATTRIBUTES)
+        return self.repository.start(*_CHECK_ATTR)
 
     def conversion(self, path: RepoPath) -> Conversion:
-        self._check_attr.stdin.write(quoted(path) + b"\n")
-        self._check_attr.stdin.flush()
-        lines = [self._check_attr.stdout.readline() for _ in _ATTRIBUTES]
-        if not all(lines):
-            raise ServiceError(f"git check-attr failed: {self._check_attr.stderr.read().decode(errors='replace')}")
-        values = [line.rpartition(b": ")[2].strip().decode(errors="replace") for line in lines]
-        return _conversion(dict(zip(_ATTRIBUTES, values, strict=True)))
+        if path not in self._known:
+            self._check_attr.stdin.write(quoted(path) + b"\n")
+            self._check_attr.stdin.flush()
+            lines = [self._check_attr.stdout.readline() for _ in _ATTRIBUTES]
+            if not all(lines):
+                raise ServiceError(f"git check-attr failed: {self._check_attr.stderr.read().decode(errors='replace')}")
+            self._known[path] = _conversion(tuple(map(_value_in, lines)))
+        return self._known[path]
+
+    def learn(self, paths: Collection[RepoPath]) -> None:
+        """Ask about many paths at once, where a question for each would take longer than one more process."""
+        unknown = [path for path in paths if path not in self._known]
+        if len(unknown) < _WORTH_A_PROCESS:
+            return
+        questions = b"".join(quoted(path) + b"\n" for path in unknown)
+        answers = self.repository.run_bytes(*_CHECK_ATTR, stdin=questions)
+        values = map(_value_in, answers.splitlines())
+        for path in unknown:
+            self._known[path] = _conversion(tuple(islice(values, len(_ATTRIBUTES))))
 
     def _with_filter(self, name: str | None, path: RepoPath) -> Repository:
         if name != LFS:

@@ -1,13 +1,12 @@
 """What a change means for a Run: its cases, steps, budgets and memory keys, and what would fail when it runs."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
 
 from bot.packs import PackReview
 from bot.plane.chain import MEMORY_KEY, VERIFY_PASSES
 from bot.plane.kinds import Budget
 from bot.plane.resets import reset_lines
-from bot.plane.snapshot import Snapshot, read_leniently
+from bot.plane.snapshot import Snapshot, snapshots
 from bot.text import Code, Line, counted, listed
 
 _MOST_BUDGETS = 10
@@ -111,9 +110,7 @@ def _input_warnings(old: Snapshot, new: Snapshot) -> Iterator[Line]:
 
 
 def review_run(name: str, before: Mapping[str, bytes], after: Mapping[str, bytes]) -> PackReview:
-    read = cache(read_leniently)
-    old = Snapshot(name, before, read)
-    new = Snapshot(name, after, read)
+    old, new = snapshots(name, before, after)
     old_steps = old.steps()
     new_steps = new.steps()
     findings = list(_came_and_went("case", old.cases, new.cases))

@@ -1,17 +1,16 @@
 """A Run with its Tasks and Workspaces, read from the outputs on one side of a change."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from bot.errors import BotError
 from bot.plane.chain import LOOP_STEPS
 from bot.plane.kinds import Entry, Manifest, Run, Task, Workspace, read_manifests
+from bot.render.helper import map_with_help_if_slow
 from bot.yaml.split import split_documents
 
-Reader = Callable[[str], list[Manifest]]
 
-
-def read_leniently(text: str) -> list[Manifest]:
+def _read_leniently(text: str) -> list[Manifest]:
     """The old side may have been broken by hand. The rest of the review says so."""
     try:
         return list(read_manifests(text, "").values())
@@ -19,14 +18,28 @@ def read_leniently(text: str) -> list[Manifest]:
         return []
 
 
-class Snapshot:
-    """`files` are by path in the plane. Two snapshots that share a caching `read` parse equal documents once."""
+def _text(files: Mapping[str, bytes], path: str) -> str:
+    return files.get(path, b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
-    def __init__(self, run: str, files: Mapping[str, bytes], read: Reader) -> None:
+
+def snapshots(run: str, *sides: Mapping[str, bytes]) -> list["Snapshot"]:
+    """One for each side. A document that several have is parsed once."""
+    paths = (f"runs/{run}.yaml", f"tasks/{run}.yaml")
+    everywhere = (text for files in sides for path in paths for text in split_documents(_text(files, path)))
+    texts = list(dict.fromkeys(everywhere))
+    manifests = map_with_help_if_slow(_read_leniently, texts, list(map(len, texts)))
+    parsed = dict(zip(texts, manifests, strict=True))
+    return [Snapshot(run, files, parsed) for files in sides]
+
+
+class Snapshot:
+    """`files` are by path in the plane. `parsed` has the manifests of each document's text that is read already."""
+
+    def __init__(self, run: str, files: Mapping[str, bytes], parsed: dict[str, list[Manifest]]) -> None:
         self.files = files
-        self._read = read
+        self._parsed = parsed
         run_file = f"runs/{run}.yaml"
-        self.note = _note_in(self._text(run_file))
+        self.note = _note_in(_text(files, run_file))
         self.entries: dict[str, Entry] = {}
         for manifest in self._manifests(run_file, Run):
             self.entries |= {entry.name: entry for entry in manifest.spec.tasks}
@@ -37,13 +50,12 @@ class Snapshot:
             if entry.name == f"{case}-facts":
                 self.cases.add(case)
 
-    def _text(self, path: str) -> str:
-        return self.files.get(path, b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
     def _manifests(self, path: str, kind: type) -> list[Any]:
         manifests = []
-        for document in split_documents(self._text(path)):
-            manifests += [manifest for manifest in self._read(document) if isinstance(manifest, kind)]
+        for text in split_documents(_text(self.files, path)):
+            if text not in self._parsed:
+                self._parsed[text] = _read_leniently(text)
+            manifests += [manifest for manifest in self._parsed[text] if isinstance(manifest, kind)]
         return manifests
 
     def workspaces_in(self, path: str) -> list[Workspace]:

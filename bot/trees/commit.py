@@ -172,6 +172,8 @@ class CommitTree(Tree):
 
     def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
         places = {path: self._innermost(path) for path in paths}
+        if self._has_attributes:
+            self._converter.learn([path for path, (owner, _) in places.items() if owner is self])
         return {path for path, (owner, inner_path) in places.items() if owner._conversion(inner_path).hides_content}
 
     def is_under_lfs(self, path: RepoPath) -> bool:

@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Mapping
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from bot.paths import TOP, RepoPath, child, folders_above, is_outside, joined, n
 from bot.trees.tree import File, Kind, Tree, absent_submodule
 
 if TYPE_CHECKING:
-    from bot.git.conversion import Conversion
+    from bot.git.conversion import Converter
     from bot.git.repository import Repository
 
 
@@ -173,20 +173,21 @@ class WorkingTree(Tree):
         return ignored
 
     @cached_property
-    def _conversion_of(self) -> Callable[[RepoPath], "Conversion"]:
+    def _converter(self) -> "Converter":
         from bot.git.conversion import Converter
 
-        return cache(Converter(self.repository).conversion)
+        return Converter(self.repository)
 
     def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
         if not self.is_in_git:
             return set()
-        return {path for path in paths if self._conversion_of(path).hides_content}
+        self._converter.learn(paths)
+        return {path for path in paths if self._converter.conversion(path).hides_content}
 
     def is_under_lfs(self, path: RepoPath) -> bool:
         owner, inner_path = self._innermost(path)
         # An archive of a repository has its pointers, and no git to ask.
-        return not owner.is_in_git or owner._conversion_of(inner_path).is_lfs
+        return not owner.is_in_git or owner._converter.conversion(inner_path).is_lfs
 
     def on_disk(self) -> Path:
         return self.root

@@ -2,16 +2,21 @@
 
 import os
 import time
+from textwrap import dedent
 
 import pytest
 
+from bot.config.diff import DiffOptions
 from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
+from bot.diff.comparison import compare_changes
 from bot.errors import BotError
+from bot.plan.model import Change
 from bot.render import helper
 from bot.render.helper import map_with_help_if_slow
 from bot.render.tree import render_templates
 from tests.support.sandbox import Sandbox
+from tests.support.tracing import answer_for, evaluated
 
 MANY_OUTPUTS = """
     {% for number in range(300) %}
@@ -82,3 +87,26 @@ def test_a_broken_copy_is_refused_though_the_helper_meets_it_first(tmp_path, eag
         rendered(tmp_path, copies | {"templates/099.yaml": "a: 1\na: 2"})
 
     assert (raised.value.file, raised.value.line) == ("templates/099.yaml", 2)
+
+
+def test_a_trace_keeps_every_output_in_this_process(tmp_path, eager_helper):
+    rendering = evaluated(tmp_path, {"templates/all.j2": dedent(MANY_OUTPUTS), "data.yaml": "broken: []"})
+
+    answer = answer_for(rendering, "key299:")
+
+    assert (answer.kind, answer.template[:2]) == ("template", ("templates/all.j2", 4))
+
+
+def test_a_review_pairs_each_document_with_its_own_other_side(eager_helper):
+    def config_maps(value):
+        documents = (f"kind: ConfigMap\nmetadata: {{name: c{n}}}\ndata: {{a: {value}{n}}}\n" for n in range(200))
+        return "---\n".join(documents).encode()
+
+    broken = Change(path="broken.yaml", old=b"a: [\n---\nb: 1\n", new=b"a: 1\n")
+    large = Change(path="all.yaml", old=config_maps("old"), new=config_maps("new"))
+
+    first, *findings = compare_changes([broken, large], {}, DiffOptions()).findings
+
+    assert first.resource.file == "broken.yaml"
+    changes = [(finding.resource.identity.name, finding.what.old, finding.what.new) for finding in findings]
+    assert changes == [(f"c{n}", f"old{n}", f"new{n}") for n in range(200)]
