@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.gitea import running_gitea
 from tests.support.github import GitHub
+from tests.support.project import PROJECT
 from tests.support.registry import FakeRegistry
 from tests.support.sandbox import Sandbox
 from tests.support.tools import tool
-from tests.support.world import PROJECT, World
+from tests.support.world import World
 
 GIT_CONFIG = """\
 [user]

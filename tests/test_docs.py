@@ -13,8 +13,7 @@ from markdown_it import MarkdownIt
 from bot.cli.main import COMMANDS, main
 from bot.config.load import read_config
 from tests.support.sandbox import BOT
-from tests.support.tools import ROOT, tool
-from tests.support.world import wait_until
+from tests.support.tools import ROOT, tool, wait_until
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text()

@@ -4,7 +4,8 @@ import pytest
 
 from bot.cli.main import COMMANDS
 from bot.redact import basic_credentials
-from tests.support.world import BRANCH, pinned, services
+from tests.support.project import BRANCH, pinned, services
+from tests.support.traffic import quoting_the_token
 
 SECRET = {"templates/secret.yaml.j2": "kind: Secret\nstringData:\n  dsn: {{ dsn }}\n"}
 
@@ -68,9 +69,7 @@ def test_it_says_what_was_decided_and_sent_without_a_secret(on_github):
 @pytest.mark.parametrize("path", ["/pulls", "git-receive-pack"])
 def test_a_failure_that_quotes_the_token_does_not_show_it(on_github, path):
     on_github.start().push(services(web=2))
-    on_github.fault = lambda request: (
-        request.path.endswith(path) and (400, {"message": request.headers["Authorization"]})
-    )
+    on_github.fault = quoting_the_token(path)
 
     log = on_github.propose("--verbose", status=3).output
 

@@ -7,7 +7,7 @@ import yaml
 from bot import TEMPLATES
 from bot.config.load import read_config
 from bot.errors import BotError
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 TARGET = "targets:\n  t:\n    templates: t\n    output: out\n"
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from tests.support.project import BRANCH
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH
 
 pytestmark = pytest.mark.usefixtures("lfs")
 

@@ -2,7 +2,7 @@ import pytest
 
 from bot.forge.api import Api
 from bot.forge.settings import Settings
-from tests.support.world import wait_until
+from tests.support.tools import wait_until
 
 
 class Repository:
@@ -14,8 +14,7 @@ class Repository:
         self.api = Api(self.settings)
         world.maintainer.commit({"a.txt": "one\n"}, "Start")
         world.push_head("main")
-        # Gitea learns a moment after the push that the repository is no longer empty.
-        wait_until(lambda: world.api("GET", "/pulls", check=False).ok)
+        world.await_first_push()
 
     def open(self, branch="change"):
         """The number and the head of a new pull request by the bot."""

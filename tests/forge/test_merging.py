@@ -4,7 +4,6 @@ from bot.errors import RaceLost, ServiceError
 from bot.forge import merging
 from bot.forge.api import Api
 from bot.forge.merging import Merging
-from tests.support.world import wait_until
 
 MESSAGE = "Why.\n\nManifest-Bot-Grant: web in dev"
 
@@ -12,14 +11,6 @@ MESSAGE = "Why.\n\nManifest-Bot-Grant: web in dev"
 def merging_of(repository, user="robot"):
     settings = repository.settings._replace(token=repository.world.forge.tokens[user])
     return Merging(Api(settings), settings)
-
-
-def require_check(world):
-    if world.is_gitea:
-        rule = {"rule_name": "main", "enable_status_check": True, "status_check_contexts": ["ci"]}
-        world.api("POST", "/branch_protections", rule)
-    else:
-        world.forge.required_checks = {"ci"}
 
 
 def allow_only(world, method):
@@ -88,7 +79,7 @@ def test_a_head_that_moved_is_not_merged(anywhere):
 @pytest.mark.parametrize("user", ["robot", "owner"])
 def test_not_even_an_administrator_gets_around_a_required_check(anywhere, user):
     number, head = anywhere.open()
-    require_check(anywhere.world)
+    anywhere.world.require_check()
 
     assert "check" in merging_of(anywhere, user).merge(number, head, "Title", MESSAGE)
     assert anywhere.world.pull["number"] == number
@@ -132,20 +123,10 @@ def test_gitea_is_not_asked_about_a_queue(at_gitea):
     assert at_gitea.world.front.requests == []
 
 
-def arm(world, number):
-    require_check(world)
-    if world.is_gitea:
-        wait_until(lambda: world.pull["mergeable"])
-        world.api("POST", f"/pulls/{number}/merge", {"Do": "merge", "merge_when_checks_succeed": True})
-    else:
-        world.forge.arm(number)
-
-
 def test_disarms_what_a_person_armed(anywhere):
     number, _ = anywhere.open()
-    world = anywhere.world
     assert not merging_of(anywhere).disarm(number)
-    arm(world, number)
+    anywhere.world.arm_auto_merge(number)
 
     assert merging_of(anywhere).disarm(number)
     assert not merging_of(anywhere).disarm(number)
@@ -153,7 +134,7 @@ def test_disarms_what_a_person_armed(anywhere):
 
 def test_an_auto_merge_that_cannot_be_disarmed_is_an_error(at_gitea):
     number, _ = at_gitea.open()
-    arm(at_gitea.world, number)
+    at_gitea.world.arm_auto_merge(number)
     only_owner = {"enable_merge_whitelist": True, "merge_whitelist_usernames": ["owner"]}
     at_gitea.world.api("PATCH", "/branch_protections/main", only_owner)
 

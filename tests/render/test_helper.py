@@ -12,7 +12,7 @@ from bot.errors import BotError
 from bot.render import environment, helper
 from bot.render.helper import map_with_help, working_ahead
 from tests.support.rendering import render
-from tests.support.world import wait_until
+from tests.support.tools import wait_until
 
 TEMPLATE = """\
 {% macro labels() %}

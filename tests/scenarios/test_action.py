@@ -13,9 +13,10 @@ import pytest
 
 from tests.support.action import offline
 from tests.support.gitea import running_gitea
+from tests.support.project import BRANCH
 from tests.support.sandbox import Sandbox
 from tests.support.tools import ROOT, tool
-from tests.support.world import BRANCH, World, wait_until
+from tests.support.world import World
 
 ACTION = f"acme/manifest-bot@{'1' * 40}"
 STAND_INS = {
@@ -77,7 +78,7 @@ def scenario(world):
     maintainer.write({workflow: maintainer.read(workflow) + SHOW_OUTPUTS, "bot/__init__.py": "raise SystemExit(9)"})
     maintainer.commit({"data/services.yaml": data.replace("2.4.1", "2.5.0")})
     world.push_head("main")
-    wait_until(lambda: world.api("GET", "/pulls", check=False).ok)
+    world.await_first_push()
 
     assert "outputs created 1" in act(world, "push")
     assert "search:2.5.0" in world.pull["body"]
@@ -87,7 +88,7 @@ def scenario(world):
     assert world.tip(BRANCH) == tip
 
     world.push({"data/services.yaml": data.replace("2.4.1", "2.6.0")}, "topic", start="main")
-    world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
+    world.open_pull("topic")
     repository = {"full_name": world.name}
     head = {"ref": "topic", "repo": repository}
     base = {"ref": "main", "sha": world.tip("main"), "repo": repository}

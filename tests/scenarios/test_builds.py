@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from tests.support.project import BRANCH, CONFIG, PROJECT, pinned, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, CONFIG, PROJECT, is_api, is_push, is_push_to, opened, pinned, services
+from tests.support.traffic import is_api, is_push, is_push_to
+from tests.support.world import built, opened
 
 BAD_GATEWAY = 502, b"Bad Gateway"
 
@@ -21,7 +23,7 @@ def assert_proposed(world, number):
 
 
 def test_a_build_that_writes_the_bases_image_again_withdraws_the_proposed_one(on_github):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
     on_github.propose(expect="unchanged")
 
     on_github.build(image(1), expect="superseded")
@@ -39,7 +41,7 @@ def test_withdrawing_one_file_keeps_the_rest(on_github):
 
 
 def test_a_checkout_that_was_copied_whole_withdraws_nothing(on_github, tmp_path):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
     copy = Sandbox(shutil.copytree(on_github.checkout.path, tmp_path / "copy"))
 
     on_github.propose(checkout=copy, env=on_github.checkout.env, expect="unchanged")
@@ -63,7 +65,7 @@ def test_an_older_commits_build_that_ends_last_changes_nothing(on_github, late_i
     assert_proposed(on_github, 3)
 
 
-def test_nor_does_it_undo_the_newer_image_once_that_is_merged(on_github):
+def test_an_older_commits_build_does_not_undo_a_newer_image_that_is_merged(on_github):
     older, newer = two_commits(on_github)
     on_github.build(image(3), newer, expect="created")
     assert on_github.merge()
@@ -87,7 +89,7 @@ def test_a_newer_commits_build_is_proposed_though_the_older_image_was_merged_mea
 
 
 def test_of_two_builds_of_one_commit_the_later_wins(on_github):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
 
     on_github.build(image(3), expect="updated")
 
@@ -95,7 +97,7 @@ def test_of_two_builds_of_one_commit_the_later_wins(on_github):
 
 
 def test_a_merged_image_that_a_person_reverts_does_not_come_back(on_github):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
     assert on_github.merge("squash")
     on_github.switch("main").git("revert", "--no-edit", "HEAD")
     on_github.push_head("main")
@@ -215,7 +217,7 @@ def test_where_the_server_refuses_the_inbox_the_pull_request_keeps_the_build(on_
 
 @pytest.mark.parametrize(("version", "says"), [('"version', "damaged"), ('"version":99', "newer")])
 def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, version, says):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
     ref = inbox_of(on_github)
     message = on_github.forge.bare.git("log", "--format=%B", ref).replace('"version":1', version)
     commit = on_github.maintainer.git("commit-tree", "-m", message, "HEAD^{tree}")
@@ -230,7 +232,7 @@ def test_an_inbox_that_cannot_be_read_withdraws_nothing(on_github, version, says
 
 
 def test_a_build_that_does_not_render_holds_up_neither_the_data_nor_the_build_before_it(on_github):
-    on_github.start().build(image(2), expect="created")
+    built(on_github)
     on_github.build({"runner-image": "error: the build failed"}, status=2)
     on_github.push(services(web=2))
 
@@ -240,3 +242,13 @@ def test_a_build_that_does_not_render_holds_up_neither_the_data_nor_the_build_be
     assert "runner-image" in on_github.issue["body"]
     on_github.build(image(3), expect="updated")
     assert on_github.issues() == []
+
+
+def test_a_person_who_puts_back_an_earlier_builds_file_withdraws_the_pending_one(on_github):
+    assert built(on_github).merge()
+    on_github.build(image(3))
+    assert on_github.merge()
+    on_github.build(image(4))
+    on_github.render_and_push(image(2))
+
+    on_github.propose(expect="superseded")

@@ -1,4 +1,6 @@
-from tests.support.world import BRANCH, pinned, services
+"""Files that a build writes into its checkout go into the proposal."""
+
+from tests.support.project import BRANCH, pinned, services
 
 UPSTREAM = {"upstream/a.json": "1", "upstream/b.json": "2"}
 
@@ -9,7 +11,7 @@ def carrying(world):
     return world.propose(expect="created").json["files"]
 
 
-def test_they_stay_until_a_fresh_run(on_github):
+def test_carried_files_stay_until_a_fresh_run(on_github):
     files = carrying(on_github)
     assert (files["added"], files["removed"]) == (["upstream/c.json"], ["upstream/a.json"])
     on_github.switch(BRANCH).bot("check")
@@ -18,25 +20,26 @@ def test_they_stay_until_a_fresh_run(on_github):
     assert on_github.writes == []
     on_github.push(services(web=5))
     on_github.propose(expect="updated")
-    assert on_github.switch(BRANCH).read("runner-image") == pinned(2)
+    assert on_github.read("runner-image") == pinned(2)
     assert on_github.propose("--fresh", expect="updated").json["files"]["added"] == []
-    assert on_github.switch(BRANCH).read("runner-image") == pinned(1)
+    assert on_github.read("runner-image") == pinned(1)
 
 
-def test_the_base_wins_once_it_changes_them(on_github):
+def test_the_base_wins_once_it_changes_a_carried_file(on_github):
     carrying(on_github)
     on_github.push({"runner-image": pinned(3)})
     on_github.checkout = on_github.clone()
     on_github.propose(expect="updated")
-    assert on_github.switch(BRANCH).read("runner-image") == pinned(3)
+    assert on_github.read("runner-image") == pinned(3)
     assert on_github.maintainer.read("upstream/c.json") == "3"
 
 
-def test_an_ignored_or_linked_one_is_refused(project, tmp_path):
+def test_a_carried_file_that_is_ignored_or_a_link_is_refused(project, tmp_path):
     project.commit({"manifest-bot.yml": project.read("manifest-bot.yml") + "carry: [up/*]", ".gitignore": "*.log"})
     project.write({"up/a.log": "x"}).refuses("propose", "--local", says=["up/a.log", "`*.log` in .gitignore:1"])
     (tmp_path / "private").write_text("private")
-    (project.write({"up/a.log": None}).path / "up/link").symlink_to(tmp_path / "private")
+    project.write({"up/a.log": None})
+    (project.path / "up/link").symlink_to(tmp_path / "private")
     project.refuses("propose", "--local", says="up/link")
 
 

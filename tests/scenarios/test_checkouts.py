@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.project import PROJECT, pinned, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import PROJECT, pinned, services
 
 
 def partial(world):

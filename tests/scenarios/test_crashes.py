@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from tests.support.world import BRANCH, is_write, services
+from tests.support.project import BRANCH, services
+from tests.support.traffic import is_write
 
 CONFIG = "pull_request: {labels: [bot], reviewers: [owner]}\n"
 
@@ -36,44 +37,49 @@ def interrupted(world, step, how):
 class Creating:
     config = CONFIG + "gates: {fine: {run: 'true'}}"
 
-    def arrange(self, world, number):
+    def arrange(self, world, replicas):
         if world.pulls():
             world.edit(state="closed")
-        world.push(services(web=number))
+        world.push(services(web=replicas))
 
-    def check(self, world, number):
-        assert f"replicas: {number}\n" in world.switch(BRANCH).read("out/web.yaml")
-        assert f"replicas: {number}\n" in world.pull["body"]
-        assert "**passed**" in world.pull["body"]
-        assert {label["name"] for label in world.pull["labels"]} == {"bot"}
-        assert {user["login"] for user in world.pull["requested_reviewers"]} == {"owner"}
+    def check(self, world, replicas):
+        pull = world.pull
+        assert f"replicas: {replicas}\n" in world.read("out/web.yaml")
+        assert f"replicas: {replicas}\n" in pull["body"]
+        assert "**passed**" in pull["body"]
+        assert {label["name"] for label in pull["labels"]} == {"bot"}
+        assert {user["login"] for user in pull["requested_reviewers"]} == {"owner"}
         assert world.statuses()[-1] == "success"
 
 
 class Superseding:
     config = ""
 
-    def arrange(self, world, number):
+    def arrange(self, world, replicas):
         world.push(services(web=2, api=1))
-        self.number = world.propose(expect="created").json["pull_request"]["number"]
+        self.pull_number = world.propose(expect="created").json["pull_request"]["number"]
         world.push(services(web=1, api=1))
 
-    def check(self, world, number):
-        assert (world.pulls(), world.tip(), len(world.comments(self.number))) == ([], None, 1)
+    def check(self, world, replicas):
+        assert world.pulls() == []
+        assert world.tip() is None
+        assert len(world.comments(self.pull_number)) == 1
 
 
 class Editing:
     config = ""
 
-    def arrange(self, world, number):
+    def arrange(self, world, replicas):
         if world.pulls():
             world.edit(state="closed")
-        world.push(services(web=number))
+        world.push(services(web=replicas))
         world.propose(expect="created")
         self.tip = world.push({"fix.txt": "mine"}, BRANCH)
 
-    def check(self, world, number):
-        assert (world.tip(), len(world.comments(world.pull["number"])), len(world.issues())) == (self.tip, 1, 1)
+    def check(self, world, replicas):
+        assert world.tip() == self.tip
+        assert len(world.comments(world.pull["number"])) == 1
+        assert len(world.issues()) == 1
 
 
 @pytest.mark.parametrize(("job", "how"), [(Creating, "killed"), (Superseding, "answer lost"), (Editing, "refused")])

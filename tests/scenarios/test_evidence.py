@@ -35,7 +35,7 @@ def test_a_rejected_verdict_alone_opens_nothing(on_github):
     assert on_github.issues() == []
 
 
-def test_it_does_not_replace_one_that_awaits_in_the_pull_request(on_github):
+def test_a_rejected_verdict_does_not_replace_one_that_awaits_in_the_pull_request(on_github):
     on_github.start(TODAY, LEDGERS).build(ACCEPTED, expect="created")
 
     on_github.build(REJECTED, expect="unchanged")
@@ -44,7 +44,7 @@ def test_it_does_not_replace_one_that_awaits_in_the_pull_request(on_github):
     assert on_github.propose(expect="unchanged").json["ledgers"]["rules"]["state"] == "awaiting"
 
 
-def test_a_later_accepted_one_does(on_github):
+def test_a_later_accepted_verdict_replaces_the_bases(on_github):
     on_github.start({**TODAY, **ACCEPTED}, LEDGERS)
     later = evidence("disabled", accepted=True)
 

@@ -1,49 +1,31 @@
 """`propose` and `check` where the forge has rules, names and limits of its own."""
 
-import json
-
 import pytest
 
 from bot.actions import SUMMARY_BYTES
-from tests.support.world import BRANCH, CONFIG, is_api, opened, services, wait_until
+from tests.support.project import CONFIG, services
+from tests.support.traffic import is_api
+from tests.support.world import opened
 
 
-def arm_auto_merge(world):
-    """A person lets the open pull request merge as soon as the required check `ci` passes."""
-    number = world.pull["number"]
+def is_armed(world, number):
     if world.is_gitea:
-        rule = {"rule_name": "main", "enable_push": True, "enable_status_check": True, "status_check_contexts": ["ci"]}
-        world.api("POST", "/branch_protections", rule)
-        wait_until(lambda: world.pull["mergeable"])
-        world.api("POST", f"/pulls/{number}/merge", {"Do": "merge", "merge_when_checks_succeed": True})
-    else:
-        world.forge.required_checks = {"ci"}
-        world.forge.arm(number)
-
-
-def is_armed(world):
-    if world.is_gitea:
-        events = [event["type"] for event in world.every(f"/issues/{world.pull['number']}/timeline")]
+        events = [event["type"] for event in world.every(f"/issues/{number}/timeline")]
         return events.count("pull_scheduled_merge") > events.count("pull_cancel_scheduled_merge")
     return bool(world.pull["auto_merge"])
 
 
-def event_variables(world, event):
-    path = world.folder / "event.json"
-    path.write_text(json.dumps(event))
-    return {"GITHUB_EVENT_PATH": str(path)}
-
-
 def test_auto_merge_is_disarmed_before_other_content_is_pushed(world):
-    arm_auto_merge(opened(world))
+    number = opened(world).pull["number"]
+    world.arm_auto_merge(number)
     world.propose(expect="unchanged")
-    assert is_armed(world)
+    assert is_armed(world, number)
     world.push(services(web=2), message="Remove api")
 
     world.propose(expect="updated")
 
-    assert not is_armed(world)
-    (comment,) = world.comments(world.pull["number"])
+    assert not is_armed(world, number)
+    (comment,) = world.comments(number)
     assert "auto-merge" in comment.lower()
     disarming = next(write for write in world.writes if write.endswith(("/merge", "/graphql")))
     pushes = [index for index, write in enumerate(world.writes) if write.endswith("git-receive-pack")]
@@ -51,7 +33,7 @@ def test_auto_merge_is_disarmed_before_other_content_is_pushed(world):
 
 
 def test_nothing_is_pushed_under_an_auto_merge_that_stays_armed(on_github):
-    arm_auto_merge(opened(on_github))
+    opened(on_github).arm_auto_merge(on_github.pull["number"])
     approved = on_github.tip()
     on_github.push(services(web=2), message="Remove api")
     refusal = (200, {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]})
@@ -77,7 +59,7 @@ def test_another_repositorys_pull_request_gets_no_preview_here(on_github):
     checkout = on_github.clone().write(services(web=3, api=1))
 
     result = checkout.bot(
-        "preview", "--json", env=event_variables(on_github, event) | {"GITHUB_REPOSITORY": "owner/app"}
+        "preview", "--json", env=on_github.event_variables(event) | {"GITHUB_REPOSITORY": "owner/app"}
     )
 
     assert result.json["status"] == "summarised"
@@ -98,7 +80,7 @@ def test_a_renamed_repository_is_followed(world):
     world.propose(expect="updated")
 
     assert "replicas: 7" in world.pull["body"]
-    assert "replicas: 7" in world.switch(BRANCH).read("out/web.yaml")
+    assert "replicas: 7" in world.read("out/web.yaml")
 
 
 @pytest.mark.parametrize("answer", [(307, {"message": "Moved Permanently"}), (200, b"")])
@@ -110,8 +92,8 @@ def test_a_write_that_did_not_happen_is_no_success(on_github, answer):
 
 
 def test_a_refused_deletion_is_no_failure(on_github):
-    on_github.forge.rulesets = {"*": {"deletion"}}
     opened(on_github).push(services(web=1, api=1))
+    on_github.forge.rulesets = {"*": {"deletion"}}
 
     on_github.propose(expect="superseded")
     on_github.propose(expect="clean")
@@ -122,8 +104,8 @@ def test_a_refused_deletion_is_no_failure(on_github):
 
 @pytest.mark.parametrize("method", ["merge", "squash"])
 def test_after_a_merge_it_goes_on_without_force(on_github, method):
-    on_github.forge.rulesets = {"*": {"deletion", "non_fast_forward"}}
-    assert opened(on_github).merge(method)
+    opened(on_github).forge.rulesets = {"*": {"deletion", "non_fast_forward"}}
+    assert on_github.merge(method)
     on_github.propose(expect="clean")
     on_github.push(services(web=3, api=1))
 
@@ -134,8 +116,8 @@ def test_after_a_merge_it_goes_on_without_force(on_github, method):
 
 
 def test_an_open_pull_request_is_updated_where_force_is_forbidden(on_github):
-    on_github.forge.rulesets = {"*": {"deletion", "non_fast_forward"}}
     opened(on_github).push(services(web=3, api=1))
+    on_github.forge.rulesets = {"*": {"deletion", "non_fast_forward"}}
 
     on_github.propose(expect="updated")
     on_github.propose(expect="unchanged")
@@ -146,7 +128,7 @@ def test_an_open_pull_request_is_updated_where_force_is_forbidden(on_github):
 
 @pytest.mark.parametrize("replicas", [1, 3])
 def test_a_queued_pull_request_is_left_alone(on_github, replicas):
-    queued = dict(opened(on_github).pull)
+    queued = opened(on_github).pull
     on_github.forge.enqueue(queued["number"])
     on_github.push(services(web=replicas, api=1))
 
@@ -163,7 +145,7 @@ def test_in_a_merge_queue_a_failure_is_not_inherited_from_the_change_itself(on_g
     queue.bot("render")
     queue.commit()
 
-    result = queue.bot("check", "--gates", "--json", env=event_variables(on_github, event), status=1)
+    result = queue.bot("check", "--gates", "--json", env=on_github.event_variables(event), status=1)
 
     assert result.json["gates"] == {"small": "failed"}
 

@@ -2,19 +2,14 @@
 
 import json
 
-from tests.support.world import BRANCH, opened, pinned, services
+from tests.support.project import BRANCH, pinned, services
+from tests.support.world import opened
 
 NO_PLAIN_SECRET = "if grep -rq 'replicas: 9[9]' out; then echo found a plain secret; exit 1; fi"
 
 
 def gate(run, **settings):
     return f"gates: {json.dumps({'leaks': {'run': run, **settings}})}"
-
-
-def everything_on_the_server(world):
-    objects = world.forge.bare.run("git", "cat-file", "--batch-all-objects", "--batch", errors="replace").stdout
-    texts = [item["body"] for item in (*world.pulls("all"), *world.issues("all"))]
-    return "\n".join([objects, *texts])
 
 
 def test_a_gate_that_fails_before_the_push_publishes_no_output(on_github):
@@ -25,7 +20,7 @@ def test_a_gate_that_fails_before_the_push_publishes_no_output(on_github):
 
     assert result.json["gates"] == {"leaks": "failed"}
     assert on_github.pulls() == []
-    assert "replicas: 99" not in everything_on_the_server(on_github)
+    assert "replicas: 99" not in on_github.forge.everything_stored()
     assert "`99`" not in on_github.issue["body"]
     assert "leaks" in on_github.issue["body"]
 
@@ -36,7 +31,7 @@ def test_a_gate_that_fails_before_the_push_publishes_no_output(on_github):
     assert on_github.issues() == []
 
 
-def test_it_leaves_an_open_pull_request_as_it_was(on_github):
+def test_a_gate_that_fails_before_the_push_leaves_an_open_pull_request_as_it_was(on_github):
     opened(on_github, gate(NO_PLAIN_SECRET, before_push=True))
     tip = on_github.tip()
     on_github.push(services(web=99))
@@ -48,7 +43,7 @@ def test_it_leaves_an_open_pull_request_as_it_was(on_github):
     assert "leaks" in on_github.issue["body"]
 
 
-def test_it_runs_once_while_the_server_has_no_branch(on_github, tmp_path):
+def test_a_gate_before_the_push_runs_once_while_the_server_has_no_branch(on_github, tmp_path):
     count_branches = f"git --git-dir={on_github.forge.bare.path} branch --list {BRANCH} | wc -l >> {tmp_path}/runs"
     opened(on_github, gate(count_branches, before_push=True))
 

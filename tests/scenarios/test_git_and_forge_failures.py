@@ -1,3 +1,5 @@
+"""Git or the forge refuses, stalls or redirects. The error says why, and the token stays secret."""
+
 import base64
 import os
 import subprocess
@@ -7,7 +9,8 @@ import pytest
 
 from bot.redact import basic_credentials
 from tests.support.loopback import Loopback
-from tests.support.world import BRANCH, is_api, is_push, services
+from tests.support.project import BRANCH, services
+from tests.support.traffic import is_api, is_push, quoting_the_token
 
 
 @pytest.fixture
@@ -70,13 +73,14 @@ def test_a_person_who_pushes_between_fetch_and_push_wins(stale):
 def test_the_checkouts_own_header_is_replaced(stale):
     stale.checkout.git("config", f"http.{stale.front.url}/.extraheader", "AUTHORIZATION: basic b2xkOm9sZA==")
     stale.propose(expect="created")
-    sent = {tuple(r.headers.get_all("Authorization")) for r in stale.front.requests if ".git/" in r.path}
+    git_requests = [request for request in stale.front.requests if not is_api(request)]
+    sent = {tuple(request.headers.get_all("Authorization")) for request in git_requests}
     assert sent == {(f"Basic {basic_credentials(stale.token)}",)}
 
 
 def test_the_token_goes_to_no_other_host(stale):
     with Loopback(lambda _: (404, {})) as other:
-        stale.fault = lambda r: ".git/" in r.path and (302, b"", {"Location": other.url + r.target})
+        stale.fault = lambda request: not is_api(request) and (302, b"", {"Location": other.url + request.target})
         stale.propose(status=3)
         stale.checkout.git("remote", "set-url", "origin", f"{other.url}/{stale.name}.git")
         stale.propose(status=3)
@@ -98,8 +102,7 @@ def test_the_token_is_in_no_output_argument_or_file_after_any_failure(stale, tmp
     stale.push({"manifest-bot.yml": stale.maintainer.read("manifest-bot.yml") + "gates: {env: {run: 'env; false'}}"})
     outputs = []
     for words in ("/fleet", "upload-pack", "/pulls", "receive-pack", "/statuses", "/issues", "nothing"):
-        # The server is unkind enough to quote the header back.
-        stale.fault = lambda r, words=words: r.path.endswith(words) and (400, {"message": r.headers["Authorization"]})
+        stale.fault = quoting_the_token(words)
         outputs.append(stale.propose(status=None, env=env).output.encode())
     files = [path.read_bytes() for top in (written, stale.checkout.path) for path in top.rglob("*") if path.is_file()]
     everything = b"".join([*outputs, *files, stale.pull["body"].encode()])
@@ -131,14 +134,14 @@ def test_a_detached_feature_checkout_proposes_the_base(stale):
     stale.checkout.git("checkout", "--quiet", "--detach")
     stale.checkout.commit(services(web=99))
     stale.propose(expect="created")
-    assert "replicas: 2\n" in stale.switch(BRANCH).read("out/web.yaml")
+    assert "replicas: 2\n" in stale.read("out/web.yaml")
 
 
 def test_a_config_that_does_not_load_goes_to_the_issue(stale):
     stale.push({"manifest-bot.yml": "gatez: {}"})
     stale.checkout = stale.clone()
     stale.propose(status=2)
-    assert "gatez" in stale.issues()[0]["body"]
+    assert "gatez" in stale.issue["body"]
 
 
 def test_with_issues_turned_off_it_warns(stale):

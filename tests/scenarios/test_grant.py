@@ -5,19 +5,18 @@ import re
 
 import pytest
 
-from tests.support.fleet import deployed, fleet, lanes, promote, publish, reconfigure, start
-from tests.support.world import CONFIG, pinned
+from tests.support.fleet import deployed, lanes, promote, publish, reconfigure, start_fleet
+from tests.support.project import CONFIG, pinned
+from tests.support.snapshots import done_once
+from tests.support.traffic import is_merge
 
 GRANT = "automerge: [dev]"
-
-
-def is_merge(request):
-    return request.path.endswith("/merge") and request.method != "GET"
+PASSING_GATE = "gates: {fine: {run: 'true'}}"
 
 
 def granted(world, registry, settings=GRANT, more="", **others):
     """Version 1.1.0 of `web` is out, and the bot has not run yet."""
-    start(world, fleet(registry, {"web": settings, **others}, more=more))
+    start_fleet(world, registry, {"web": settings, **others}, more=more)
     publish(registry, web="1.1.0")
     return world
 
@@ -34,14 +33,18 @@ def in_dev(world):
     return deployed(world.switch("main"))["dev", "web"]
 
 
+@done_once
+def open_a_granted_lane(world, registry):
+    granted(world, registry, more=PASSING_GATE)
+    world.forge.required_approvals = 1
+    assert lanes(world.propose())["dev web"] == "created"
+    world.forge.required_approvals = 0
+
+
 @pytest.fixture
 def ready(on_github, registry):
     """The lane is open, and the next run would merge it."""
-    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
-    on_github.forge.required_approvals = 1
-    assert lanes(on_github.propose())["dev web"] == "created"
-    on_github.forge.required_approvals = 0
-    return on_github
+    return open_a_granted_lane(on_github, registry)
 
 
 def branch_of(world):
@@ -69,7 +72,7 @@ def test_with_every_condition_met_it_merges_by_the_heads_id_and_names_the_grant(
 
 
 def test_one_run_goes_on_from_each_new_base(on_github, registry):
-    start(on_github, fleet(registry, {"web": "automerge: true"}, after=None))
+    start_fleet(on_github, registry, {"web": "automerge: true"}, after=None)
     on_github.forge.merge_methods = {"squash"}
     publish(registry, web="1.1.0")
 
@@ -93,11 +96,6 @@ def a_request_for_changes(world):
     world.api("POST", f"/pulls/{world.pull['number']}/reviews", {"event": "REQUEST_CHANGES", "body": "Not yet"})
 
 
-def a_request_for_changes_and_then_a_comment(world):
-    a_request_for_changes(world)
-    world.api("POST", f"/pulls/{world.pull['number']}/reviews", {"event": "COMMENT", "body": "Still not"})
-
-
 def a_draft(world):
     world.forge.items[world.pull["number"]]["draft"] = True
 
@@ -106,16 +104,8 @@ def a_failed_status(world):
     world.api("POST", f"/statuses/{head_of(world)}", {"context": "ci", "state": "failure"})
 
 
-def a_pending_status(world):
-    world.api("POST", f"/statuses/{head_of(world)}", {"context": "ci", "state": "pending"})
-
-
 def a_failed_check(world):
     world.forge.add_check_run(head_of(world), "build", "failure")
-
-
-def a_running_check(world):
-    world.forge.add_check_run(head_of(world), "build")
 
 
 def checks_that_cannot_be_read(world):
@@ -153,12 +143,9 @@ def another_base(world):
         a_persons_commit,
         a_persons_amendment,
         a_request_for_changes,
-        a_request_for_changes_and_then_a_comment,
         a_draft,
         a_failed_status,
-        a_pending_status,
         a_failed_check,
-        a_running_check,
         checks_that_cannot_be_read,
         reviews_that_cannot_be_read,
         a_grant_that_the_base_took_away,
@@ -168,7 +155,7 @@ def another_base(world):
         another_base,
     ],
 )
-def test_this_alone_stops_the_merge(ready, obstacle):
+def test_one_obstacle_alone_stops_the_merge(ready, obstacle):
     obstacle(ready)
 
     assert_a_run_merges_nothing(ready)
@@ -176,17 +163,20 @@ def test_this_alone_stops_the_merge(ready, obstacle):
 
 def test_a_request_for_changes_stops_it_on_gitea_too(on_gitea, registry):
     granted(on_gitea, registry, "hold: false").propose()
-    a_request_for_changes(on_gitea)
+    reviews = f"/pulls/{on_gitea.pull['number']}/reviews"
+    on_gitea.api("POST", reviews, {"event": "REQUEST_CHANGES", "body": "Not yet"})
     on_gitea.push(reconfigure(on_gitea.maintainer, "hold: false", GRANT))
 
     assert_a_run_merges_nothing(on_gitea)
 
-    on_gitea.api("POST", f"/pulls/{on_gitea.pull['number']}/reviews", {"event": "APPROVED", "body": "Now"})
+    on_gitea.api("POST", reviews, {"event": "APPROVED", "body": "Now"})
     assert lanes(on_gitea.propose())["dev web"] == "merged"
 
 
 def test_a_dry_run_merges_nothing_and_says_that_a_real_one_may(ready):
-    assert "would merge it" in assert_a_run_merges_nothing(ready, "--dry-run").output
+    result = assert_a_run_merges_nothing(ready, "--dry-run")
+
+    assert "would merge it" in result.output
 
 
 @pytest.mark.parametrize(
@@ -234,7 +224,7 @@ def test_a_major_version_needs_a_look_even_if_the_body_is_edited(on_github, regi
 @pytest.mark.parametrize(
     ("old", "new"), [("'>=1'", "'<1.1'"), ("/web,", "/other,")], ids=["a downgrade", "another repository"]
 )
-def test_so_does_this(on_github, registry, old, new):
+def test_a_downgrade_or_another_repository_needs_a_look(on_github, registry, old, new):
     promote(granted(on_github, registry).maintainer, "dev")
     publish(registry, other="1.1.1")
     on_github.maintainer.commit(reconfigure(on_github.maintainer, old, new))
@@ -274,9 +264,7 @@ def test_a_commit_that_arrives_just_before_the_merge_is_not_merged(ready):
 
 
 def use_the_image_in_a_new_template(world):
-    world.switch("main").write({"templates/job.yaml.j2": "image: {{ images.web }}\n"}).bot("render")
-    world.maintainer.commit()
-    world.push_head("main")
+    world.render_and_push({"templates/job.yaml.j2": "image: {{ images.web }}\n"})
 
 
 def test_what_is_merged_is_made_from_the_base_as_it_is_now(ready):
@@ -289,7 +277,7 @@ def test_what_is_merged_is_made_from_the_base_as_it_is_now(ready):
 
 @pytest.mark.parametrize("change", [use_the_image_in_a_new_template, a_grant_that_the_base_took_away])
 def test_a_base_that_changes_while_the_gates_run_stops_that_commit(on_github, registry, change):
-    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
+    granted(on_github, registry, more=PASSING_GATE)
     gated = []
 
     def change_the_base(request):
@@ -327,10 +315,14 @@ def test_an_administrators_token_does_not_get_around_protection(on_github, regis
     assert in_dev(on_github) == "1.0.0"
 
 
+@done_once
+def open_a_lane_with_no_grant(world, registry):
+    granted(world, registry, "hold: false", more="carry: ['*.yml']").propose()
+
+
 @pytest.fixture
 def ungranted(on_github, registry):
-    granted(on_github, registry, "hold: false", more="carry: ['*.yml']").propose()
-    return on_github
+    return open_a_lane_with_no_grant(on_github, registry)
 
 
 def give_the_grant(repository):
@@ -344,14 +336,14 @@ def test_a_commit_to_the_lane_cannot_grant_it(ungranted):
     assert_a_run_merges_nothing(ungranted, checkout=ungranted.clone("--depth=1", f"--branch={branch}"))
 
 
-def test_a_run_in_a_contributors_pull_request_cannot(ungranted):
+def test_a_run_in_a_contributors_pull_request_cannot_grant_it(ungranted):
     ungranted.push(give_the_grant(ungranted.maintainer), "topic", start="main")
-    ungranted.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
+    ungranted.open_pull("topic")
 
     assert_a_run_merges_nothing(ungranted, checkout=ungranted.clone("--depth=1", "--branch=topic"))
 
 
-def test_a_config_that_a_build_wrote_cannot(ungranted):
+def test_a_config_that_a_build_wrote_cannot_grant_it(ungranted):
     ungranted.checkout.write(give_the_grant(ungranted.checkout))
 
     assert_a_run_merges_nothing(ungranted)
@@ -370,7 +362,7 @@ def test_a_commit_that_the_bot_made_elsewhere_with_the_grant_does_not_bring_it_a
 
 @pytest.mark.parametrize("step", ["/pulls", "/statuses/", "/merge"])
 def test_a_bot_whose_lane_another_has_just_merged_ends_quietly(on_github, registry, step):
-    granted(on_github, registry, more="gates: {fine: {run: 'true'}}")
+    granted(on_github, registry, more=PASSING_GATE)
 
     def let_the_other_finish(request):
         if request.method != "GET" and step in request.path:

@@ -8,7 +8,7 @@ from bot.proposal import backlog
 from bot.proposal.options import Options
 from bot.proposal.propose import propose_locally
 from tests.support.fleet import lanes
-from tests.support.world import BRANCH, CONFIG, as_a_build, pinned
+from tests.support.project import BRANCH, CONFIG, as_a_build, pinned
 
 NAMES = ("api", "web", "worker")
 TARGETS = "pull_request: {images: apart}\ntargets: {all: {templates: templates, output: out}}\n"
@@ -65,7 +65,7 @@ def test_a_build_of_one_key_leaves_the_other_keys_proposals(mapped):
     assert image("api", 3) in proposed(mapped, "api")
 
 
-def test_nor_does_it_undo_a_key_that_was_merged_while_it_ran(mapped):
+def test_a_build_of_one_key_does_not_undo_a_key_that_was_merged_while_it_ran(mapped):
     build(mapped, one_map(web=2))
     mapped.git("branch", "merged", "manifest-bot/regenerate.web")
     build(mapped, one_map(api=3))

@@ -13,22 +13,40 @@ from tests.support.fleet import (
     reconfigure,
     stages,
     start,
+    start_fleet,
     wait,
 )
-from tests.support.world import BRANCH, CONFIG, opened, pinned
+from tests.support.project import BRANCH, CONFIG, pinned
+from tests.support.snapshots import done_once
+from tests.support.world import built, opened
+
+
+def start_three_services(world, registry):
+    return start_fleet(world, registry, {"web": "", "api": "", "cart": ""}, after=None)
 
 
 @pytest.fixture
-def world(on_github, registry):
-    return start(on_github, fleet(registry, {"web": "", "api": "", "cart": ""}, after=None))
+def three_services(on_github, registry):
+    return start_three_services(on_github, registry)
 
 
-@pytest.fixture
-def two_lanes(world, registry):
+@done_once
+def open_two_lanes(world, registry):
+    start_three_services(world, registry)
     publish(registry, web="1.1.0", api="1.1.0")
-    result = world.propose()
-    assert lanes(result) == {"dev web": "created", "dev api": "created"}
-    return pull_of(world, result, "dev web"), pull_of(world, result, "dev api")
+    assert lanes(world.propose()) == {"dev web": "created", "dev api": "created"}
+
+
+@pytest.fixture
+def two_lanes(on_github, registry):
+    """`web` and `api` each have an open pull request in dev."""
+    return open_two_lanes(on_github, registry)
+
+
+@pytest.fixture
+def web_pull(two_lanes):
+    (pull,) = (pull for pull in two_lanes.pulls() if pull["head"]["ref"].endswith(".web"))
+    return pull
 
 
 def files_of(world, pull):
@@ -43,25 +61,31 @@ def test_a_config_without_environments_has_one_lane_on_its_old_branch(on_github)
     assert expected.items() <= lane.items()
 
 
-def test_an_images_lane_holds_only_what_its_pin_changes(world, registry):
+def test_an_images_lane_holds_only_what_its_pin_changes(three_services, registry):
     publish(registry, web="1.1.0")
-    world.push({"data/dev.yaml": "replicas: {api: 2}"})
+    three_services.push({"data/dev.yaml": "replicas: {api: 2}"})
 
-    result = world.propose()
+    result = three_services.propose()
 
-    assert files_of(world, pull_of(world, result, "dev web")) == [*outputs("dev", "web"), "manifest-bot.lock"]
-    assert files_of(world, pull_of(world, result, "dev")) == [*outputs("dev", "api"), "manifest-bot.lock"]
+    assert files_of(three_services, pull_of(three_services, result, "dev web")) == [
+        *outputs("dev", "web"),
+        "manifest-bot.lock",
+    ]
+    assert files_of(three_services, pull_of(three_services, result, "dev")) == [
+        *outputs("dev", "api"),
+        "manifest-bot.lock",
+    ]
 
 
-def test_it_waits_for_a_data_change_to_the_same_file(world, registry):
+def test_an_images_lane_waits_for_a_data_change_to_the_same_file(three_services, registry):
     publish(registry, web="1.1.0")
-    world.push({"data/dev.yaml": "replicas: {web: 2}"})
+    three_services.push({"data/dev.yaml": "replicas: {web: 2}"})
 
-    assert lanes(world.propose()) == {"dev": "created", "dev web": "waiting"}
+    assert lanes(three_services.propose()) == {"dev": "created", "dev web": "waiting"}
 
-    assert world.issues() == []
-    assert world.merge()
-    assert lanes(world.propose()) == {"dev web": "created"}
+    assert three_services.issues() == []
+    assert three_services.merge()
+    assert lanes(three_services.propose()) == {"dev web": "created"}
 
 
 def test_images_go_together_by_default_and_a_group_goes_apart(on_github, registry):
@@ -79,20 +103,20 @@ def test_images_go_together_by_default_and_a_group_goes_apart(on_github, registr
     assert apart == sorted([*outputs("dev", "api"), *outputs("dev", "cart"), "manifest-bot.lock"])
 
 
-def test_lanes_merge_in_any_order_with_no_run_between(world, registry):
+def test_lanes_merge_in_any_order_with_no_run_between(three_services, registry):
     publish(registry, web="1.1.0", api="1.1.0")
-    promote(world.maintainer, "dev")
-    world.push_head("main")
+    promote(three_services.maintainer, "dev")
+    three_services.push_head("main")
     publish(registry, web="1.2.0", api="1.2.0")
-    world.push({"data/prod.yaml": "replicas: {cart: 2}"})
-    world.propose()
-    pulls = world.pulls()
+    three_services.push({"data/prod.yaml": "replicas: {cart: 2}"})
+    three_services.propose()
+    pulls = three_services.pulls()
     assert len(pulls) == 5
 
     for pull in (*pulls[1::2], *pulls[::2]):
-        assert world.merge("squash", pull)
+        assert three_services.merge("squash", pull)
 
-    world.switch("main").bot("check")
+    three_services.switch("main").bot("check")
 
 
 def test_a_lane_that_conflicts_after_anothers_merge_is_rebuilt(on_github, registry):
@@ -108,92 +132,92 @@ def test_a_lane_that_conflicts_after_anothers_merge_is_rebuilt(on_github, regist
     on_github.switch("main").bot("check")
 
 
-def test_closing_one_declines_that_one_only(world, two_lanes, registry):
-    world.edit(two_lanes[0], state="closed")
+def test_closing_one_declines_that_one_only(two_lanes, web_pull, registry):
+    two_lanes.edit(web_pull, state="closed")
 
-    assert lanes(world.propose()) == {"dev web": "declined", "dev api": "unchanged"}
+    assert lanes(two_lanes.propose()) == {"dev web": "declined", "dev api": "unchanged"}
 
-    assert world.merge()
-    assert lanes(world.propose())["dev web"] == "declined"
-    assert world.issues() == []
+    assert two_lanes.merge()
+    assert lanes(two_lanes.propose())["dev web"] == "declined"
+    assert two_lanes.issues() == []
     publish(registry, web="1.2.0")
-    assert lanes(world.propose())["dev web"] == "created"
+    assert lanes(two_lanes.propose())["dev web"] == "created"
 
 
-def test_an_edit_holds_that_lane_only(world, two_lanes, registry):
-    branch = two_lanes[0]["head"]["ref"]
-    commit = world.push({"fix.txt": "mine"}, branch)
+def test_an_edit_holds_that_lane_only(two_lanes, web_pull, registry):
+    branch = web_pull["head"]["ref"]
+    commit = two_lanes.push({"fix.txt": "mine"}, branch)
     publish(registry, web="1.2.0", api="1.2.0")
 
-    assert lanes(world.propose()) == {"dev web": "edited", "dev api": "updated"}
+    assert lanes(two_lanes.propose()) == {"dev web": "edited", "dev api": "updated"}
 
-    assert world.tip(branch) == commit
-    assert branch in world.issue["body"]
+    assert two_lanes.tip(branch) == commit
+    assert branch in two_lanes.issue["body"]
 
 
-def test_a_failed_lookup_stops_its_own_lane_only(world, two_lanes, registry):
+def test_a_failed_lookup_stops_its_own_lane_only(two_lanes, registry):
     publish(registry, api="1.2.0")
     registry.before = lambda request: "/web/" in request.path and (404, {})
 
-    result = world.propose(status=1)
+    result = two_lanes.propose(status=1)
 
     assert lanes(result)["dev api"] == "updated"
-    assert len(world.pulls()) == 2
-    assert "web" in world.issue["body"]
+    assert len(two_lanes.pulls()) == 2
+    assert "web" in two_lanes.issue["body"]
 
 
-def test_an_environment_that_does_not_render_keeps_its_pull_requests(world, two_lanes):
-    world.push({"data/dev.yaml": "replicas: [", "data/prod.yaml": "replicas: {web: 2}"})
+def test_an_environment_that_does_not_render_keeps_its_pull_requests(two_lanes):
+    two_lanes.push({"data/dev.yaml": "replicas: [", "data/prod.yaml": "replicas: {web: 2}"})
 
-    result = world.propose(status=2)
+    result = two_lanes.propose(status=2)
 
     assert lanes(result)["prod"] == "created"
-    assert len(world.pulls()) == 3
-    assert "data/dev.yaml" in world.issue["body"]
+    assert len(two_lanes.pulls()) == 3
+    assert "data/dev.yaml" in two_lanes.issue["body"]
 
 
-def test_a_run_for_one_environment_leaves_the_others_alone(world, two_lanes):
-    world.push({"fix.txt": "mine"}, two_lanes[0]["head"]["ref"])
-    world.propose()
-    world.push({"data/prod.yaml": "replicas: {web: 2}"})
+def test_a_run_for_one_environment_leaves_the_others_alone(two_lanes, web_pull):
+    two_lanes.push({"fix.txt": "mine"}, web_pull["head"]["ref"])
+    two_lanes.propose()
+    two_lanes.push({"data/prod.yaml": "replicas: {web: 2}"})
 
-    assert lanes(world.propose("--environment", "prod")) == {"prod": "created"}
+    assert lanes(two_lanes.propose("--environment", "prod")) == {"prod": "created"}
 
-    assert len(world.pulls()) == 3
-    assert two_lanes[0]["head"]["ref"] in world.issue["body"]
+    assert len(two_lanes.pulls()) == 3
+    assert web_pull["head"]["ref"] in two_lanes.issue["body"]
 
 
-def test_a_lane_that_the_config_no_longer_has_is_superseded(world, two_lanes):
-    world.push(reconfigure(world.maintainer, "'>=1'", "'>=1', group: front"))
+def test_a_lane_that_the_config_no_longer_has_is_superseded(two_lanes, web_pull):
+    two_lanes.push(reconfigure(two_lanes.maintainer, "'>=1'", "'>=1', group: front"))
 
-    world.propose()
+    two_lanes.propose()
 
-    numbers = [pull["number"] for pull in world.pulls()]
+    numbers = [pull["number"] for pull in two_lanes.pulls()]
     assert len(numbers) == 2
-    assert two_lanes[0]["number"] not in numbers
-    assert world.tip(two_lanes[0]["head"]["ref"]) is None
+    assert web_pull["number"] not in numbers
+    assert two_lanes.tip(web_pull["head"]["ref"]) is None
 
 
-def test_an_open_promotion_of_a_pin_that_is_taken_back_is_superseded(world, two_lanes):
-    assert world.merge(pull=two_lanes[0])
-    assert lanes(world.propose())["staging web"] == "created"
-    world.switch("main").bot("rollback", "web", "--environment", "dev")
-    world.maintainer.commit()
-    world.push_head("main")
+def test_an_open_promotion_of_a_pin_that_is_taken_back_is_superseded(two_lanes, web_pull):
+    assert two_lanes.merge(pull=web_pull)
+    assert lanes(two_lanes.propose())["staging web"] == "created"
+    two_lanes.switch("main").bot("rollback", "web", "--environment", "dev")
+    two_lanes.maintainer.commit()
+    two_lanes.push_head("main")
 
-    result = world.propose(checkout=world.clone())
+    result = two_lanes.propose(checkout=two_lanes.clone())
 
     assert lanes(result) == {"staging web": "superseded", "dev api": "unchanged"}
 
 
-def test_a_pin_stays_taken_back_in_a_shallow_clone_after_many_commits(world, two_lanes):
-    assert world.merge(pull=two_lanes[0])
-    world.switch("main").git("revert", "--no-edit", "--mainline=1", "HEAD")
+def test_a_pin_stays_taken_back_in_a_shallow_clone_after_many_commits(two_lanes, web_pull):
+    assert two_lanes.merge(pull=web_pull)
+    two_lanes.switch("main").git("revert", "--no-edit", "--mainline=1", "HEAD")
     for _ in range(30):
-        world.maintainer.git("commit", "--quiet", "--allow-empty", "--message=Later")
-    world.push_head("main")
+        two_lanes.maintainer.git("commit", "--quiet", "--allow-empty", "--message=Later")
+    two_lanes.push_head("main")
 
-    assert lanes(world.propose(checkout=world.clone())) == {"dev api": "unchanged"}
+    assert lanes(two_lanes.propose(checkout=two_lanes.clone())) == {"dev api": "unchanged"}
 
 
 def test_a_builds_image_goes_through_the_environments(on_github):
@@ -233,12 +257,9 @@ def test_36_lanes_open_20_at_a_time_and_then_cost_few_requests(on_github, regist
 
 
 def test_adding_environments_supersedes_the_one_pull_request_and_keeps_its_build(on_github):
-    on_github.start().build({"runner-image": pinned(2)}, expect="created")
+    built(on_github)
     targets = CONFIG.replace("output: out", "matrix: {environment: [dev, prod]}, output: 'out/{environment}'")
-    maintainer = on_github.switch("main")
-    maintainer.write({"manifest-bot.yml": "environments: {dev: {}, prod: {from: dev}}\n" + targets}).bot("render")
-    maintainer.commit()
-    on_github.push_head("main")
+    on_github.render_and_push({"manifest-bot.yml": "environments: {dev: {}, prod: {from: dev}}\n" + targets})
 
     for _ in range(3):
         on_github.propose()
@@ -267,14 +288,14 @@ def test_a_config_in_a_folder_promotes_and_rolls_back(on_github, registry):
     assert rollback.json["files"]["changed"] == [*outputs("dev", "web"), "manifest-bot.lock"]
 
 
-def test_a_branch_that_the_server_refuses_stops_its_own_lane_only(world, registry):
-    world.forge.rulesets = {"*.web": {"creation"}}
+def test_a_branch_that_the_server_refuses_stops_its_own_lane_only(three_services, registry):
+    three_services.forge.rulesets = {"*.web": {"creation"}}
     publish(registry, web="1.1.0", api="1.1.0", cart="1.1.0")
 
-    result = world.propose(status=3)
+    result = three_services.propose(status=3)
 
     assert lanes(result) == {"dev web": "error", "dev api": "created", "dev cart": "created"}
-    assert "rule violations" in world.issue["body"]
+    assert "rule violations" in three_services.issue["body"]
 
 
 def test_a_promotion_stays_open_while_a_newer_pin_waits(on_github, registry):
@@ -293,16 +314,16 @@ def test_a_promotion_stays_open_while_a_newer_pin_waits(on_github, registry):
     assert stages(world.switch(world.pull["head"]["ref"]), "web")[1] == "1.2.0"
 
 
-def test_a_promotion_that_is_taken_back_closes_though_its_environment_does_not_render(world, two_lanes):
-    assert world.merge(pull=two_lanes[0])
-    promotion = pull_of(world, world.propose(), "staging web")
-    world.switch("main").bot("rollback", "web", "--environment", "dev")
-    world.maintainer.commit({"data/staging.yaml": "replicas: ["})
-    world.push_head("main")
+def test_a_promotion_that_is_taken_back_closes_though_its_environment_does_not_render(two_lanes, web_pull):
+    assert two_lanes.merge(pull=web_pull)
+    promotion = pull_of(two_lanes, two_lanes.propose(), "staging web")
+    two_lanes.switch("main").bot("rollback", "web", "--environment", "dev")
+    two_lanes.maintainer.commit({"data/staging.yaml": "replicas: ["})
+    two_lanes.push_head("main")
 
-    world.propose(status=2)
+    two_lanes.propose(status=2)
 
-    assert promotion["number"] not in [pull["number"] for pull in world.pulls()]
+    assert promotion["number"] not in [pull["number"] for pull in two_lanes.pulls()]
 
 
 def test_a_builds_image_that_was_reverted_is_not_merged_again_by_a_rerun(on_github):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.fleet import ENVIRONMENTS, deployed, fleet, outputs, publish, start
-from tests.support.world import is_write
+from tests.support.traffic import is_write
 
 GRANTS = {"web": ["dev", "staging"], "api": ["dev"], "cart": []}
 
@@ -76,9 +76,8 @@ def history(world):
 def assert_pins_came_from_the_environment_before(world):
     had = set()
     for index, commit in enumerate(history(world)):
-        now = {
-            (environment, name, version) for (environment, name), version in deployed(world.maintainer, commit).items()
-        }
+        versions = deployed(world.maintainer, commit)
+        now = {(*place, version) for place, version in versions.items()}
         for environment, name, version in now - had:
             before = {"staging": "dev", "prod": "staging"}.get(environment)
             assert index == 0 or before is None or (before, name, version) in had

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.support.world import CONFIG, opened, services
+from tests.support.project import CONFIG, services
+from tests.support.world import opened
 
 
 def assert_named_until_repaired(world, words, repair):
@@ -19,21 +20,21 @@ def assert_named_until_repaired(world, words, repair):
     assert world.issues() == []
 
 
-def test_a_mistyped_image(on_github, registry):
+def test_the_issue_names_a_mistyped_image(on_github, registry):
     mistyped = CONFIG.replace("images:", f"images:\n  proxy: {{track: '{registry.host}/prxoy:main'}}")
     on_github.start().push({"manifest-bot.yml": mistyped})
 
     assert_named_until_repaired(on_github, "prxoy", lambda: on_github.push({"manifest-bot.yml": CONFIG}))
 
 
-def test_a_push_that_a_ruleset_refuses(on_github):
+def test_the_issue_names_a_push_that_a_ruleset_refuses(on_github):
     on_github.start().push(services(web=2))
     on_github.forge.rulesets = {"manifest-bot/*": {"creation"}}
 
     assert_named_until_repaired(on_github, "rule violations", on_github.forge.rulesets.clear)
 
 
-def test_a_setting_that_forbids_pull_requests(on_github):
+def test_the_issue_names_a_setting_that_forbids_pull_requests(on_github):
     on_github.start().push(services(web=2))
     on_github.forge.may_open_pull_requests = False
 
@@ -43,14 +44,14 @@ def test_a_setting_that_forbids_pull_requests(on_github):
     assert_named_until_repaired(on_github, "Allow GitHub Actions to create", allow)
 
 
-def test_a_retargeted_pull_request(on_github):
+def test_the_issue_names_a_retargeted_pull_request(on_github):
     opened(on_github).push({}, "release", start="main")
     on_github.edit(base="release")
 
     assert_named_until_repaired(on_github, "release", lambda: on_github.edit(base="main"))
 
 
-def test_a_damaged_body(on_github):
+def test_the_issue_names_a_damaged_body(on_github):
     body = opened(on_github).pull["body"]
     on_github.edit(body=body.replace('"version":', '"version'))
 

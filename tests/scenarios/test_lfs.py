@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import BRANCH, PROJECT, pinned, services
+from tests.support.project import BRANCH, PROJECT, pinned, services
 
 pytestmark = pytest.mark.usefixtures("lfs")
 
@@ -39,26 +39,29 @@ def test_an_output_is_uploaded_and_then_stays_as_it_is(world):
 
     assert result.json["files"]["changed"] == ["manifest-bot.lock", "out/web.yaml"]
     assert result.json["gates"] == {"reads": "passed"}
-    assert "hand" not in world.pull["body"]
+    pull = world.pull
+    assert "hand" not in pull["body"]
     assert "replicas: 2\n" in world.read("out/web.yaml")
     assert world.maintainer.git("show", "HEAD:out/web.yaml").startswith(POINTER)
     world.maintainer.bot("check")
     world.checkout = world.clone()
     world.propose(expect="unchanged")
-    assert world.merge()
+    assert world.merge(pull=pull)
     world.propose(expect="clean")
 
 
-def test_data_is_downloaded_and_a_carried_file_is_uploaded(world):
-    world.start({".gitattributes": f"data.yaml {IN_LFS}\nup/* {IN_LFS}"}, "carry: [up/*]")
+def test_data_is_downloaded_and_a_carried_file_is_uploaded_and_reaches_a_later_runs_gate(world):
+    config = "carry: [up/*]\ngates: {reads: {run: grep -q built up/report.bin}}"
+    world.start({".gitattributes": f"data.yaml {IN_LFS}\nup/* {IN_LFS}"}, config)
     world.push(services(web=2, api=1))
-
-    world.build({"up/report.bin": b"\0report"}, expect="created")
+    world.build({"up/report.bin": b"\0built"}, expect="created")
     world.push(services(web=3, api=1))
-    world.propose(expect="updated")
 
+    result = world.propose(expect="updated")
+
+    assert result.json["gates"] == {"reads": "passed"}
     assert "replicas: 3\n" in world.read("out/web.yaml")
-    assert world.maintainer.read("up/report.bin") == "\0report"
+    assert world.maintainer.read("up/report.bin") == "\0built"
     assert world.maintainer.git("show", "HEAD:up/report.bin").startswith(POINTER)
 
 
@@ -70,17 +73,6 @@ def test_a_build_replaces_a_carried_file_that_its_checkout_did_not_download(worl
     assert world.read("up/report") == "new"
 
 
-def test_a_gate_gets_the_content_of_a_file_that_an_earlier_build_brought(world):
-    config = "carry: [up/*]\ngates: {reads: {run: grep -q built up/report}}"
-    world.start({".gitattributes": f"up/* {IN_LFS}"}, config)
-    world.build({"up/report": "built"}, expect="created")
-    world.push(services(web=2, api=1))
-
-    result = world.propose(checkout=world.clone(), expect="updated")
-
-    assert result.json["gates"] == {"reads": "passed"}
-
-
 def test_a_file_that_an_early_gate_objects_to_is_not_uploaded(world):
     config = "carry: [up/*]\ngates: {reads: {run: grep -q sound up/report, before_push: true}}"
     world.start({".gitattributes": f"up/* {IN_LFS}", "up/report": "sound"}, config)
@@ -88,7 +80,7 @@ def test_a_file_that_an_early_gate_objects_to_is_not_uploaded(world):
     world.build({"up/report": "leaked"}, expect="blocked", status=1)
 
     assert [write for write in world.writes if write.startswith("PUT")] == []
-    assert "refs/manifest-bot/inbox" not in world.maintainer.git("ls-remote", "origin")
+    assert not any(ref.startswith("refs/manifest-bot/inbox") for ref in world.refs())
 
 
 def test_an_unrelated_file_is_not_downloaded_even_for_a_gate(world):

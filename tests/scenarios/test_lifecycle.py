@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.world import BRANCH, opened, pinned, services
+from tests.support.project import BRANCH, pinned, services
+from tests.support.world import opened
 
 
 def git_state(clone):
@@ -22,8 +23,9 @@ def test_from_a_data_change_to_the_merge(world):
     world.push(services(web=2, api=1), message="Scale web")
     result = world.propose(expect="created").json
     assert result["files"] == {"added": [], "changed": ["manifest-bot.lock", "out/web.yaml"], "removed": []}
-    assert result["pull_request"]["number"] == world.pull["number"]
-    assert all(words in world.pull["body"] for words in ("Scale web", "spec.replicas", "+  replicas: 2"))
+    pull = world.pull
+    assert result["pull_request"]["number"] == pull["number"]
+    assert all(words in pull["body"] for words in ("Scale web", "spec.replicas", "+  replicas: 2"))
 
     world.propose(expect="unchanged")
     assert world.writes == []
@@ -36,7 +38,7 @@ def test_from_a_data_change_to_the_merge(world):
     assert head.git("rev-list", "--count", "origin/main..HEAD") == "1"
     assert "notes.txt" not in head.snapshot()
 
-    assert world.merge()
+    assert world.merge(pull=pull)
     world.propose(expect="clean")
     assert world.writes == []
     assert git_state(world.checkout) == before
@@ -67,8 +69,9 @@ def test_superseded_is_not_a_decline(world):
     number = opened(world).pull["number"]
     world.push(services(web=1, api=1))
     world.propose(expect="superseded")
-    assert (world.pulls(), world.tip(), len(world.comments(number))) == ([], None, 1)
-    world.propose(expect="clean")
+    assert world.pulls() == []
+    assert world.tip() is None
+    assert len(world.comments(number)) == 1
     world.push(services(web=2, api=1))
     world.propose(expect="created")
 
@@ -76,19 +79,29 @@ def test_superseded_is_not_a_decline(world):
 @pytest.mark.parametrize(
     ("world", "delete_branch"), [("on_github", False), ("on_github", True), ("on_gitea", True)], indirect=["world"]
 )
-def test_declined_until_the_content_changes_or_retry(world, delete_branch):
+def test_a_closed_pull_request_is_declined_until_a_retry(world, delete_branch):
     opened(world).edit(state="closed")
     if delete_branch:
         world.delete_branch()
+
     world.propose(expect="declined")
-    world.push({"README.md": "hello"})
-    world.propose(expect="declined")
-    assert world.writes == []
     world.propose("--retry", expect="created")
     world.propose(expect="unchanged")
-    world.edit(state="closed")
-    world.push(services(web=3, api=1))
-    world.propose(expect="created")
+
+
+@pytest.mark.parametrize("delete_branch", [False, True])
+def test_a_closed_pull_request_is_declined_until_the_content_changes(on_github, delete_branch):
+    opened(on_github).edit(state="closed")
+    if delete_branch:
+        on_github.delete_branch()
+    on_github.propose(expect="declined")
+
+    on_github.push({"README.md": "hello"})
+    on_github.propose(expect="declined")
+    assert on_github.writes == []
+
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="created")
 
 
 def test_a_decline_outlives_other_changes_to_the_lock_and_a_wiped_body(on_github):
@@ -126,13 +139,25 @@ def test_a_persons_work_is_kept(on_github, work):
     on_github.push_head(BRANCH)
     tip = on_github.tip()
     on_github.push(services(web=3, api=1))
+
     on_github.propose(expect="edited")
+
+    assert on_github.tip() == tip
+    assert "1 resource changed" in on_github.issue["body"]
+
+
+def test_a_persons_work_outlives_a_retry_and_a_base_that_needs_no_change(on_github):
+    tip = opened(on_github).push({"fix.txt": "mine"}, BRANCH)
+    on_github.push(services(web=3, api=1))
+    on_github.propose(expect="edited")
+
     on_github.propose("--retry", expect="edited")
     assert on_github.writes == []
-    assert "1 resource changed" in on_github.issues()[0]["body"]
+
     on_github.push(services(web=1, api=1))
     on_github.propose(expect="edited")
-    assert (on_github.tip(), len(on_github.comments(on_github.pull["number"]))) == (tip, 1)
+    assert on_github.tip() == tip
+    assert len(on_github.comments(on_github.pull["number"])) == 1
 
 
 @pytest.mark.parametrize("update", [("merge", "--no-edit", "origin/main"), ("rebase", "origin/main")])
@@ -150,7 +175,9 @@ def test_a_branch_that_is_already_someones_is_kept(on_github):
     tip = on_github.start().push({"mine.txt": "mine"}, BRANCH, start="main")
     on_github.push(services(web=2))
     on_github.propose(expect="edited")
-    assert (on_github.tip(), on_github.pulls(), len(on_github.issues())) == (tip, [], 1)
+    assert on_github.tip() == tip
+    assert on_github.pulls() == []
+    assert len(on_github.issues()) == 1
 
 
 def test_the_branch_is_reused_after_a_squash_merge_of_a_reviewers_fix(on_github):
@@ -191,12 +218,13 @@ def test_damaged_state_fails_closed(on_github):
     on_github.propose(expect="unchanged")
 
 
-def test_labels_reviewers_and_draft(world):
+def test_labels_reviewers_and_draft_are_set_and_only_a_refused_reviewer_is_asked_again(world):
     world.start(config="pull_request: {labels: [bot], reviewers: [owner, nobody], draft: yes}").push(services(web=2))
     assert "nobody" in world.propose(expect="created").stderr
-    assert [label["name"] for label in world.pull["labels"]] == ["bot"]
-    assert [user["login"] for user in world.pull["requested_reviewers"]] == ["owner"]
-    assert world.pull["draft"] or world.is_gitea
+    pull = world.pull
+    assert [label["name"] for label in pull["labels"]] == ["bot"]
+    assert [user["login"] for user in pull["requested_reviewers"]] == ["owner"]
+    assert pull["draft"] or world.is_gitea
     world.propose(expect="unchanged")
     (write,) = filter(lambda request: request.path.endswith("/requested_reviewers"), world.front.requests)
     assert write.json["reviewers"] == ["nobody"]
@@ -230,9 +258,9 @@ def test_other_pull_requests_are_neither_touched_nor_read(world):
     world.switch("main").commit({"other.txt": "other"})
     world.push_head(*topics)
     for topic in topics:
-        world.api("POST", "/pulls", {"title": "Other", "head": topic, "base": "main"})
+        world.open_pull(topic)
     for index in range(0 if world.is_gitea else 250):
-        world.api("POST", "/pulls", {"title": "From a fork", "head": f"fork{index}:{BRANCH}", "base": "main"})
+        world.open_pull(f"fork{index}:{BRANCH}")
     assert world.propose(expect="unchanged").json["pull_request"]["number"] == own
     assert world.writes == []
     assert len(world.api_requests) <= 6

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.world import BRANCH, CONFIG, opened, pinned, services
+from tests.support.project import BRANCH, CONFIG, pinned, services
+from tests.support.world import built, opened
 
 IMAGES, TARGETS = CONFIG.split("targets:")
 RENAMED = {"manifest-bot.yml": CONFIG + "pull_request: {branch: bot/fleet}"}
@@ -73,8 +74,7 @@ def test_a_config_that_moved_supersedes_its_old_pull_request(on_github, move):
 
 
 def test_a_build_goes_on_under_a_new_branch_name(on_github):
-    on_github.start().build({"runner-image": pinned(2)}, expect="created")
-    on_github.push(RENAMED)
+    built(on_github).push(RENAMED)
 
     on_github.propose(expect="created")
 
@@ -89,7 +89,8 @@ def test_a_moved_targets_outputs_change_owner_in_pull_requests(on_github, order)
         result = on_github.propose("--config", config, checkout=on_github.clone())
         assert result.json["files"]["removed"] == []
         if "pull_request" in result.json and result.json["status"] != "superseded":
-            assert on_github.merge(pull=on_github.api("GET", f"/pulls/{result.json['pull_request']['number']}").json())
+            number = result.json["pull_request"]["number"]
+            assert on_github.merge(pull=on_github.api("GET", f"/pulls/{number}").json())
 
     assert on_github.pulls() == []
     assert "replicas: 2\n" in on_github.read("out/web.yaml", "main")
@@ -103,10 +104,8 @@ def test_a_moved_targets_outputs_change_owner_in_a_render(project, order):
     project.commit({**SPLIT, **services(web=2, api=1)})
 
     for config in order:
-        assert project.bot("render", "--json", "--config", config).json["files"]["removed"] in (
-            [],
-            ["manifest-bot.lock"],
-        )
+        removed = project.bot("render", "--json", "--config", config).json["files"]["removed"]
+        assert removed in ([], ["manifest-bot.lock"])
 
     assert "replicas: 2\n" in project.read("out/web.yaml")
     assert "out/web.yaml" in project.read("fleet.lock")

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.world import BRANCH, CONFIG, is_push_to, opened, pinned, services
+from tests.support.project import BRANCH, CONFIG, services
+from tests.support.traffic import is_push_to
+from tests.support.world import built, opened
 
 
 def render_api_on_the_base(world):
@@ -23,19 +25,9 @@ def test_deleting_an_edited_branch_brings_a_new_pull_request(world):
     assert world.issues() == []
 
 
-def test_so_does_deleting_it_before_the_bot_has_seen_the_edit(on_github):
+def test_deleting_a_branch_before_the_bot_has_seen_its_edit_brings_a_new_pull_request(on_github):
     opened(on_github).push({"fix.txt": "mine"}, BRANCH)
     on_github.delete_branch()
-
-    on_github.propose(expect="created")
-
-
-def test_a_decline_ends_once_the_base_stops_needing_it(on_github):
-    opened(on_github).edit(state="closed")
-    on_github.propose(expect="declined")
-    on_github.push(services(web=1, api=1))
-    on_github.propose(expect="clean")
-    on_github.push(services(web=2, api=1))
 
     on_github.propose(expect="created")
 
@@ -50,7 +42,7 @@ def test_a_decline_does_not_outlive_a_later_merge(on_github):
     on_github.propose(expect="created")
 
 
-def test_the_issue_says_that_a_decline_leaves_the_base_stale(on_github):
+def test_a_decline_holds_and_is_in_the_issue_until_the_base_stops_needing_the_change(on_github):
     number = opened(on_github).pull["number"]
     on_github.edit(state="closed")
 
@@ -61,11 +53,12 @@ def test_the_issue_says_that_a_decline_leaves_the_base_stale(on_github):
     on_github.push(services(web=1, api=1))
     on_github.propose(expect="clean")
     assert on_github.issues() == []
+    on_github.push(services(web=2, api=1))
+    on_github.propose(expect="created")
 
 
 def test_a_declined_image_needs_nobody(on_github):
-    on_github.start().build({"runner-image": pinned(2)}, expect="created")
-    on_github.edit(state="closed")
+    built(on_github).edit(state="closed")
 
     on_github.propose()
 

@@ -4,8 +4,8 @@ import re
 
 from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, OUTSIDE_EVIDENCE, TODAY, VERDICT
 from tests.support.plane import FEATURES, PLAIN, make_inputs, task_template
+from tests.support.project import pinned
 from tests.support.sandbox import Sandbox
-from tests.support.world import pinned
 
 
 def test_a_new_step_and_image_are_proposed_and_a_verdict_from_outside_is_adopted(on_gitea, tmp_path):

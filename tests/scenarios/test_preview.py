@@ -1,45 +1,69 @@
-import json
+"""`preview` tells a contributor what their pull request would change."""
 
-from tests.support.world import services
+from tests.support.project import CONFIG, services
+
+FORGED = "<!-- manifest-bot:preview manifest-bot.yml -->\nNot the bot's"
 
 
-def preview(world, files, *, fork=False, status=0, start=None):
-    world.push(files, "topic", start=start)
-    if not world.pulls():
-        world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"})
-    head = {"ref": "topic", "repo": {"full_name": "someone/fork" if fork else world.name}}
-    event = {"pull_request": {"number": world.pull["number"], "head": head, "base": {"ref": "main"}}}
-    path = world.folder / "event.json"
-    path.write_text(json.dumps(event))
-    env = {"GITHUB_EVENT_PATH": str(path), "GITHUB_STEP_SUMMARY": str(world.folder / "summary.md")}
+def contribute(world, files):
+    """The number of a new pull request from the branch `topic`."""
+    world.push(files, "topic", start="main")
+    return world.open_pull("topic")["number"]
+
+
+def preview(world, number, *, head_repository=None, status=0):
+    """The pull request's comments after a run in its workflow."""
+    head = {"ref": "topic", "repo": {"full_name": head_repository or world.name}}
+    event = {"pull_request": {"number": number, "head": head, "base": {"ref": "main"}}}
+    env = world.event_variables(event) | {"GITHUB_STEP_SUMMARY": str(world.folder / "summary.md")}
     world.front.requests.clear()
     world.clone("--depth=1", "--branch=topic").bot("preview", env=env, status=status)
-    return world.comments(world.pull["number"])
+    return world.comments(number)
 
 
 def test_one_comment_is_kept_current(world):
-    assert preview(world.start(), {"README.md": "hello"}, start="main") == []
-    forged = "<!-- manifest-bot:preview manifest-bot.yml -->\nNot the bot's"
-    world.api("POST", f"/issues/{world.pull['number']}/comments", {"body": forged})
+    number = contribute(world.start(), {"README.md": "hello"})
+    assert preview(world, number) == []
+
+    world.api("POST", f"/issues/{number}/comments", {"body": FORGED})
     world.push(services(web=1, api=9))
-    theirs, ours = preview(world, services(web=2, api=1))
+    world.push(services(web=2, api=1), "topic")
+    theirs, ours = preview(world, number)
     assert "`1` → `2`" in ours
     assert "api" not in ours.partition("<details>")[0]
-    assert (preview(world, {"README.md": "again"}), world.writes) == ([theirs, ours], [])
-    assert "does not render" in preview(world, {"data.yaml": "["}, status=2)[1]
-    theirs, ours = preview(world, services(web=1, api=1))
-    assert (theirs, "No changes" in ours) == (forged, True)
+
+    world.push({"README.md": "again"}, "topic")
+    assert preview(world, number) == [theirs, ours]
+    assert world.writes == []
+
+    world.push(services(web=1, api=1), "topic")
+    theirs, ours = preview(world, number)
+    assert theirs == FORGED
+    assert "No changes" in ours
 
 
-def test_a_fork_gets_the_job_summary_only(on_github):
-    config = (
-        on_github.start()
-        .maintainer.read("manifest-bot.yml")
-        .replace("images:", "images:\n  new: {track: '127.0.0.1:1/a'}")
-    )
-    preview(on_github, {**services(web=2), "manifest-bot.yml": config}, fork=True, start="main")
+def test_the_comment_says_so_while_the_change_does_not_render(on_github):
+    number = contribute(on_github.start(), services(web=2, api=1))
+    preview(on_github, number)
+
+    on_github.push({"data.yaml": "["}, "topic")
+    (comment,) = preview(on_github, number, status=2)
+    assert "does not render" in comment
+
+    on_github.push(services(web=1, api=1), "topic")
+    (comment,) = preview(on_github, number)
+    assert "No changes" in comment
+
+
+def test_a_fork_gets_the_job_summary_only(on_github, registry):
+    config = CONFIG.replace("images:", f"images:\n  new: {{track: '{registry.host}/a'}}")
+    number = contribute(on_github.start(), {**services(web=2), "manifest-bot.yml": config})
+
+    preview(on_github, number, head_repository="someone/fork")
+
     summary = (on_github.folder / "summary.md").read_text()
     assert on_github.writes == []
+    assert registry.requests == []
     assert "`1` → `2`" in summary
     assert "Pending" in summary
 
@@ -48,8 +72,9 @@ def test_a_read_only_token_gets_the_job_summary_only(on_github):
     def refuse_comments(request):
         return request.method == "POST" and request.path.endswith("/comments") and (403, {"message": "Forbidden"})
 
-    on_github.start().fault = refuse_comments
+    number = contribute(on_github.start(), services(web=2))
+    on_github.fault = refuse_comments
 
-    assert preview(on_github, services(web=2), start="main") == []
+    assert preview(on_github, number) == []
 
     assert "`1` → `2`" in (on_github.folder / "summary.md").read_text()

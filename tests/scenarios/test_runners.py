@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.action import Job, offline
 from tests.support.gitea import NOBODY
+from tests.support.project import CONFIG, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import CONFIG, services
 
 # As setup-python installs it outside /opt/hostedtoolcache.
 PYTHON_THAT_MISSES_ITS_LIBRARY = """

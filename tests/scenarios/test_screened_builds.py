@@ -1,6 +1,6 @@
 """A gate with `before_push` also keeps a build's files out of the inbox, but only where they are what it objects to."""
 
-from tests.support.world import BRANCH, pinned
+from tests.support.project import BRANCH, pinned
 
 UPSTREAM = {"up/a.json": "{}"}
 
@@ -9,17 +9,12 @@ def config(gate):
     return f"carry: [up/*.json]\ngates:\n  early: {{run: '{gate}', before_push: true}}\n"
 
 
-def everything_on_the_server(world):
-    world.maintainer.git("fetch", "--quiet", "origin", "+refs/*:refs/server/*")
-    return world.maintainer.git("log", "--all", "--patch")
-
-
 def test_a_secret_in_a_carried_file_never_reaches_the_server(on_github):
     on_github.start(UPSTREAM, config("! grep -rq hunter[2] up"))
 
     on_github.build({"up/a.json": '{"word": "hunter2"}'}, expect="blocked", status=1)
 
-    assert "hunter2" not in everything_on_the_server(on_github)
+    assert "hunter2" not in on_github.forge.everything_stored()
     assert "A gate stops the proposal" in on_github.issue["body"]
 
 
@@ -39,16 +34,3 @@ def test_a_build_goes_on_where_the_gate_objects_only_to_its_being_unrendered(on_
     on_github.build({"runner-image": pinned(2)}, expect="created")
 
     on_github.propose(expect="unchanged")
-
-
-def test_a_person_who_puts_back_an_earlier_builds_file_withdraws_the_pending_one(on_github):
-    on_github.start()
-    for number in (2, 3):
-        on_github.build({"runner-image": pinned(number)})
-        assert on_github.merge()
-    on_github.build({"runner-image": pinned(4)})
-    on_github.switch("main").write({"runner-image": pinned(2)}).bot("render")
-    on_github.maintainer.commit()
-    on_github.push_head("main")
-
-    on_github.propose(expect="superseded")

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from tests.support.world import BRANCH, PROJECT, is_api, is_push_to, pinned, services
+from tests.support.project import BRANCH, PROJECT, pinned, services
+from tests.support.traffic import is_api, is_push_to
 
 TEMPLATE = "templates/services.j2"
 PROPOSED = ("created", "updated", "unchanged")

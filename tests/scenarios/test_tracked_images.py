@@ -1,11 +1,13 @@
+"""`propose` with images that a registry gives, while look-ups work and while they fail."""
+
 import pytest
 
-from tests.support.world import BRANCH, digest, services
+from tests.support.project import BRANCH, digest, services
+from tests.support.snapshots import done_once
 
 
-@pytest.fixture
-def tracking(on_github, registry):
-    world = on_github
+@done_once
+def propose_a_new_digest(world, registry):
     registry.images = {"runner:main": digest(1), "proxy:main": digest(10)}
     config = f"""
         images:
@@ -17,7 +19,12 @@ def tracking(on_github, registry):
     world.start({"manifest-bot.yml": config})
     registry.images["runner:main"] = digest(2)
     world.propose(expect="created")
-    return world
+
+
+@pytest.fixture
+def tracking(on_github, registry):
+    """Two images are tracked, and a pull request is open for the second digest of `runner`."""
+    return propose_a_new_digest(on_github, registry)
 
 
 def lock_on_branch(world):
@@ -39,8 +46,9 @@ def test_the_next_digest_is_proposed_whatever_became_of_the_last(tracking, regis
 def test_a_failed_lookup_keeps_the_proposals_pin_and_the_others_go_on(tracking, registry):
     registry.images = {"runner:main": 404, "proxy:main": digest(11)}
     tracking.propose(expect="updated", status=1)
-    assert digest(2) in lock_on_branch(tracking)
-    assert digest(11) in lock_on_branch(tracking)
+    lock = lock_on_branch(tracking)
+    assert digest(2) in lock
+    assert digest(11) in lock
     assert "answered 404" in tracking.pull["body"]
 
 
@@ -72,7 +80,7 @@ def test_a_failed_lookup_does_not_keep_a_removal_open_that_the_base_took_back(tr
     assert tracking.pulls() == []
 
 
-def test_nor_the_proposal_of_another_image_that_went_back(tracking, registry):
+def test_a_failed_lookup_does_not_keep_open_another_image_that_went_back(tracking, registry):
     registry.images = {"runner:main": digest(1), "proxy:main": 404}
 
     tracking.propose(expect="superseded", status=1)

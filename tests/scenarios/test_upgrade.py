@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.support.project import BRANCH, CONFIG, PROJECT, digest, pinned, services
 from tests.support.release import unpack_release
-from tests.support.world import BRANCH, CONFIG, PROJECT, digest, opened, pinned, services
+from tests.support.world import built, opened
 
 
 @pytest.fixture(scope="session")
@@ -56,9 +57,9 @@ def test_its_pull_request_goes_on(world, tmp_path, with_the_release):
     gates = json.dumps({"count": {"run": f"echo >> {tmp_path}/runs"}})
     with with_the_release():
         opened(world, f"gates: {gates}\npull_request: {{labels: [bot], reviewers: [owner]}}")
-    number = world.pull["number"]
+    pull = world.pull
     tip = world.tip()
-    world.edit(body=f"- [x] mine\n\n{world.pull['body']}")
+    world.edit(pull, body=f"- [x] mine\n\n{pull['body']}")
 
     result = world.propose(expect="unchanged")
 
@@ -67,7 +68,7 @@ def test_its_pull_request_goes_on(world, tmp_path, with_the_release):
     assert world.tip() == tip
     assert not any(write.endswith("requested_reviewers") for write in world.writes)
     world.push(services(web=3, api=1))
-    assert world.propose(expect="updated").json["pull_request"]["number"] == number
+    assert world.propose(expect="updated").json["pull_request"]["number"] == pull["number"]
     assert "- [x] mine" in world.pull["body"]
 
 
@@ -101,7 +102,7 @@ def test_what_it_superseded_is_no_decline(on_github, with_the_release):
 
 def test_its_carried_image_stays(on_github, with_the_release):
     with with_the_release():
-        on_github.start().build({"runner-image": pinned(2)}, expect="created")
+        built(on_github)
 
     on_github.propose(expect="unchanged")
     on_github.push(services(web=2))

@@ -17,7 +17,8 @@ def run(world, status=0):
 def new_images_reach_prod_by_a_persons_merge(world, registry):
     publish(registry, web="1.1.0", api="1.1.0")
     result = run(world)
-    assert (lanes(result)["dev web"], lanes(result)["dev api"]) == ("merged", "merged")
+    assert lanes(result)["dev web"] == "merged"
+    assert lanes(result)["dev api"] == "merged"
     assert versions(world, "web") == ["1.1.0", "1.0.0", "1.0.0"]
     assert world.pulls() == []
     assert world.issues() == []

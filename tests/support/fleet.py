@@ -1,10 +1,11 @@
 """Services in three environments and two regions, each with an image in a registry."""
 
-import hashlib
 import re
 import time
 
-from tests.support.world import pinned
+from tests.support.project import pinned
+from tests.support.registry import sha256
+from tests.support.snapshots import done_once
 
 ENVIRONMENTS = ("dev", "staging", "prod")
 REGIONS = ("eu", "us")
@@ -60,7 +61,7 @@ FROM_A_FILE = {
 def publish(registry, **versions):
     for name, version in versions.items():
         tagged = f"{name}:{version}"
-        registry.images[tagged] = f"sha256:{hashlib.sha256(tagged.encode()).hexdigest()}"
+        registry.images[tagged] = sha256(tagged.encode())
 
 
 def fleet(registry, images, *, after="2h", more=""):
@@ -129,6 +130,11 @@ def backdate(repository, hours):
 
 def start(world, files):
     return world.start(files, project={})
+
+
+@done_once
+def start_fleet(world, registry, images, **settings):
+    return start(world, fleet(registry, images, **settings))
 
 
 def wait(world, hours):

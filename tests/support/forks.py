@@ -21,18 +21,25 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 # Python reads these as it starts, so each set of values needs a process of its own to fork from.
-READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "COVERAGE_")
+READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ", "COVERAGE_")
 # The bot imports these only when it needs them.
 LATE_IMPORTS = ("git", "github", "jsonschema", "requests", "tomlkit", "wcmatch.glob")
 STREAMS = ("stdin", "stdout", "stderr")
+# As it was before any test could change it.
+PATH = os.environ["PATH"]
 
 _idle = defaultdict(list)
 
 
-class Forker:
-    """A single-threaded process that runs one command at a time."""
+def start_up_settings(env):
+    return {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
 
-    def __init__(self, env):
+
+class Forker:
+    """A single-threaded process that runs one command at a time. It has nothing of the test that first needed it."""
+
+    def __init__(self, settings):
+        env = {"PATH": PATH, **settings}
         self.connection, theirs = Pipe()
         with theirs:
             command = [sys.executable, "-P", __file__, str(theirs.fileno())]
@@ -50,9 +57,9 @@ class ForkedRun:
     """One manifest-bot command line. Another thread may kill it."""
 
     def __init__(self, command, cwd, env, stdin=""):
-        settings = frozenset((name, value) for name, value in env.items() if name.startswith(READ_AT_START))
-        self._idle_forkers = _idle[settings]
-        self._forker = self._idle_forkers.pop() if self._idle_forkers else Forker(env)
+        settings = start_up_settings(env)
+        self._idle_forkers = _idle[frozenset(settings.items())]
+        self._forker = self._idle_forkers.pop() if self._idle_forkers else Forker(settings)
         self._streams = tempfile.TemporaryDirectory(prefix="streams-")
         Path(self._streams.name, "stdin").write_text(stdin)
         self._request = ([os.fspath(word) for word in command], cwd, env, self._streams.name)

@@ -90,13 +90,14 @@ class Gitea:
 
     def git_as_owner(self, copy, url, *arguments):
         """A git command of the owner's. One that only reads does so from Gitea's folder, with far less work."""
-        if arguments[0] not in ("fetch", "ls-remote"):
+        command, *rest = arguments
+        if command not in ("clone", "fetch", "ls-remote"):
             return copy.git(*arguments)
         folder = self.repositories / urlsplit(url).path.removeprefix("/")
-        shortcut = f"url.{folder}.insteadOf={url}"
+        shortcut = f"url.{folder.as_uri()}.insteadOf={url}"
         # The folder may be another user's.
-        trusting = f"remote.origin.uploadpack=git -c safe.directory={folder} upload-pack"
-        return copy.git("-c", shortcut, "-c", trusting, *arguments)
+        trusting = f"--upload-pack=git -c safe.directory={folder} upload-pack"
+        return copy.git("-c", shortcut, command, trusting, *rest)
 
     def refs_of(self, copy, url):
         """Every ref of a repository, to its commit."""

@@ -15,9 +15,12 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from tests.support.loopback import Loopback
 
-OCI_INDEX, OCI_MANIFEST = "application/vnd.oci.image.index.v1+json", "application/vnd.oci.image.manifest.v1+json"
+OCI_INDEX = "application/vnd.oci.image.index.v1+json"
+OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 DOCKER_LIST = "application/vnd.docker.distribution.manifest.list.v2+json"
 DOCKER_MANIFEST = "application/vnd.docker.distribution.manifest.v2+json"
+OCI_CONFIG = "application/vnd.oci.image.config.v1+json"
+DOCKER_CONFIG = "application/vnd.docker.container.image.v1+json"
 
 
 def sha256(content):
@@ -26,7 +29,9 @@ def sha256(content):
 
 def push_index(base, repository, tags, auth, *, docker=False, labels=None):
     """Push an index of amd64 and arm64, and return its digest."""
-    url, kind = f"{base}/v2/{repository}", DOCKER_MANIFEST if docker else OCI_MANIFEST
+    url = f"{base}/v2/{repository}"
+    kind = DOCKER_MANIFEST if docker else OCI_MANIFEST
+    config_type = DOCKER_CONFIG if docker else OCI_CONFIG
 
     def put(reference, document):
         content = json.dumps({"schemaVersion": 2, **document}).encode()
@@ -43,9 +48,6 @@ def push_index(base, repository, tags, auth, *, docker=False, labels=None):
         blob = json.dumps(platform | settings).encode()
         upload = requests.compat.urljoin(base, requests.post(f"{url}/blobs/uploads/", auth=auth).headers["Location"])
         requests.put(upload, blob, params={"digest": sha256(blob)}, auth=auth).raise_for_status()
-        config_type = (
-            "application/vnd.docker.container.image.v1+json" if docker else "application/vnd.oci.image.config.v1+json"
-        )
         config = {"mediaType": config_type, "digest": sha256(blob), "size": len(blob)}
         manifests.append({**put(None, {"mediaType": kind, "config": config, "layers": []}), "platform": platform})
     index = {"mediaType": DOCKER_LIST if docker else OCI_INDEX, "manifests": manifests}
@@ -61,11 +63,18 @@ class FakeRegistry(Loopback):
     """
 
     def __init__(self):
+        self.reset()
+        super().__init__(self._answer)
+
+    def reset(self):
         self.images = {}
         self.documents = {}
         self.before = None
         self.tls = None
-        super().__init__(self._answer)
+        self.requests = []
+
+    def holdings(self):
+        return {"host": self.host, "images": self.images, "documents": self.documents}
 
     def get_request(self):
         connection, address = super().get_request()

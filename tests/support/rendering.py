@@ -17,4 +17,6 @@ def render(folder, template, data="", *, name="out.yaml", files=None, **settings
         (folder / "data.yaml").write_text(data)
         target = TemplateTarget(templates="templates", output="out", data=("data.yaml",), **settings)
         outputs = render_target(target, inputs, {}, ())
-    return outputs[name].content.decode().removeprefix(HEADER) if name in outputs else None
+    if name not in outputs:
+        return None
+    return outputs[name].content.decode().removeprefix(HEADER)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
-from tests.support.forks import ForkedRun
+from tests.support.forks import ForkedRun, start_up_settings
 
 BOT = str(Path(sys.executable).with_name("manifest-bot"))
 
@@ -72,7 +72,9 @@ class Sandbox:
         """Run manifest-bot, and require that it fails with these words and changes no file."""
         before = self.snapshot()
         result = self.bot(*args, status=status, **options)
-        assert all(words in result.output for words in ([says] if isinstance(says, str) else says)), result.output
+        phrases = [says] if isinstance(says, str) else says
+        for phrase in phrases:
+            assert phrase in result.output
         assert self.snapshot() == before
         return result
 
@@ -84,9 +86,11 @@ class Sandbox:
         """Run manifest-bot and require this exit status, or any with None.
 
         The run is a fork of a process that has the bot imported. It starts a new Python with `fresh`, for a test of
-        what happens at start-up, and with any option that only `subprocess.run` knows, such as `timeout`.
+        what happens at start-up, with an `env` that Python reads as it starts, such as a locale, and with any option
+        that only `subprocess.run` knows, such as `timeout`.
         """
-        if fresh or options.keys() - {"env", "cwd", "stdin"}:
+        other_options = options.keys() - {"env", "cwd", "stdin"}
+        if fresh or other_options or start_up_settings(options.get("env") or {}):
             result = self.run(BOT, *args, **options)
         else:
             result = self.fork(BOT, *args, **options)

@@ -1,14 +1,13 @@
 """Many tests on the stand-in begin with the same steps. Those run once, and later tests get a copy."""
 
-import os
 import pickle
 import subprocess
 import tempfile
 from functools import wraps
 from pathlib import Path
 
-# These choose the bot's code, and whether Git LFS is set up.
-DECISIVE_VARIABLES = ("PYTHONPATH", "GIT_CONFIG_GLOBAL")
+from tests.support.registry import FakeRegistry
+
 _snapshots = {}
 
 
@@ -17,43 +16,69 @@ def _copy(folders, destination):
     subprocess.run(["cp", "-Rpf", *folders, destination], check=True)
 
 
-class Snapshot:
-    """A world's repositories, and what its forge holds."""
+def _replace_host(repository, old, new):
+    settings = repository.read(".git/config").replace(old, new)
+    repository.write({".git/config": settings.encode()})
 
-    def __init__(self, world):
+
+class Snapshot:
+    """A world's repositories, and what its forge and its registries hold."""
+
+    def __init__(self, world, registries):
         self._folder = tempfile.TemporaryDirectory(prefix="snapshot-")
-        self._hosts = (world.front.host, world.direct.host)
-        self._holdings = pickle.dumps(world.forge.holdings())
+        self._front_host = world.front.host
+        self._direct_host = world.direct.host
+        self._holdings = pickle.dumps([server.holdings() for server in (world.forge, *registries)])
+        assert self._front_host.encode() not in self._holdings, "a copy would link to another test's server"
         self._checkout_name = world.checkout.path.name
         _copy([world.forge.folder, world.maintainer.path, world.checkout.path], self._folder.name)
 
-    def restore(self, world):
+    def restore(self, world, registries):
         _copy(Path(self._folder.name).iterdir(), world.folder)
-        vars(world.forge).update(pickle.loads(self._holdings))
+        for server, holdings in zip((world.forge, *registries), pickle.loads(self._holdings), strict=True):
+            vars(server).update(holdings)
         world.checkout = world.as_checkout(world.folder / self._checkout_name)
-        old_front, old_direct = self._hosts
-        for copy, old, new in ((world.checkout, old_front, world.front), (world.maintainer, old_direct, world.direct)):
-            copy.write({".git/config": copy.read(".git/config").replace(old, new.host).encode()})
+        _replace_host(world.checkout, self._front_host, world.front.host)
+        _replace_host(world.maintainer, self._direct_host, world.direct.host)
 
 
-def _is_new(world):
-    return not (world.is_gitea or world.fault or world.maintainer.snapshot() or world.forge.refs())
+def _may_be_copied(world, registries):
+    """Only a new world on the stand-in, in which the test has put no fault."""
+    if world.is_gitea or world.fault or any(registry.before for registry in registries):
+        return False
+    return not world.maintainer.snapshot() and not world.forge.refs()
+
+
+def _circumstances(world, registries):
+    """All that a test may have changed before the steps: variables, the servers' settings, git's settings and hooks."""
+    variables = world.maintainer.variables()
+    variables.pop("PYTEST_CURRENT_TEST", None)
+    holdings = [server.holdings() for server in (world.forge, *registries)]
+    files = {}
+    for path in (*world.maintainer.path.rglob("*"), *world.forge.folder.rglob("*")):
+        if path.is_file():
+            files[path.relative_to(world.folder)] = path.read_bytes().replace(world.direct.host.encode(), b"")
+    return sorted(variables.items()), holdings, sorted(files.items())
 
 
 def done_once(steps):
-    """For a function that takes a new world to a state that only its arguments and the forge's settings decide."""
+    """For a function that takes a new world to a state. A registry that it uses must be among its plain arguments."""
 
     @wraps(steps)
-    def arranged(world, *arguments):
-        if not _is_new(world):
-            return steps(world, *arguments)
-        variables = [os.environ.get(name) for name in DECISIVE_VARIABLES]
-        key = repr((steps, arguments, variables, world.forge.holdings()))
-        if key in _snapshots:
-            _snapshots[key].restore(world)
+    def arranged(world, *arguments, **options):
+        registries = [argument for argument in arguments if isinstance(argument, FakeRegistry)]
+        if _may_be_copied(world, registries):
+            key = (steps, repr((arguments, options, _circumstances(world, registries))))
+            if key in _snapshots:
+                _snapshots[key].restore(world, registries)
+            else:
+                steps(world, *arguments, **options)
+                _snapshots[key] = Snapshot(world, registries)
         else:
-            steps(world, *arguments)
-            _snapshots[key] = Snapshot(world)
+            steps(world, *arguments, **options)
+        # A copy has seen no request, so the first test must not see any either.
+        for server in (world.front, *registries):
+            server.requests.clear()
         return world
 
     return arranged

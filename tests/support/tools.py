@@ -1,4 +1,4 @@
-"""The programs that `make test` installs, and starting them as servers on loopback."""
+"""The programs that `make test` installs, starting them as servers on loopback, and waiting for them."""
 
 import socket
 import subprocess
@@ -38,17 +38,27 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        time.sleep(0.1)
+
+
 @contextmanager
 def serving(command, url, log, **options):
+    def answers():
+        assert process.poll() is None, Path(log).read_text()
+        try:
+            requests.get(url, timeout=5)
+        except requests.ConnectionError:
+            return False
+        return True
+
     with open(log, "wb") as output, subprocess.Popen(command, stdout=output, stderr=output, **options) as process:
         try:
-            for _ in range(600):
-                assert process.poll() is None, Path(log).read_text()
-                try:
-                    requests.get(url, timeout=5)
-                    break
-                except requests.ConnectionError:
-                    time.sleep(0.1)
+            wait_until(answers, seconds=60)
             yield
         finally:
             process.kill()

@@ -26,10 +26,10 @@ def answers(rendering):
     """Each line of each output, with its answer."""
     outputs = texts(rendering)
     explainer = Explainer(rendering, outputs)
-    return {
-        path: [(line, explainer.explain(path, number)) for number, line in enumerate(lines, 1)]
-        for path, lines in outputs.items()
-    }
+    found = {}
+    for path, lines in outputs.items():
+        found[path] = [(line, explainer.explain(path, number)) for number, line in enumerate(lines, 1)]
+    return found
 
 
 def answer_for(rendering, text):

@@ -2,23 +2,33 @@
 
 import itertools
 import json
-import os
 import tempfile
 import time
 
 from bot.redact import basic_credentials
 from tests.support.forks import ForkedRun
 from tests.support.loopback import Loopback, new_client
+from tests.support.project import BRANCH, CONFIG, PROJECT, as_a_build, digest, pinned, services
 from tests.support.sandbox import BOT, Sandbox
 from tests.support.snapshots import done_once
+from tests.support.tools import wait_until
+from tests.support.traffic import is_api, is_write
 
-BRANCH = "manifest-bot/regenerate"
-CONFIG = """\
-images:
-  runner: {file: runner-image, repin: [jobs/*.yaml]}
-targets:
-  fleet: {templates: templates, output: out, data: [data.yaml]}
-"""
+__all__ = [
+    "BRANCH",
+    "CONFIG",
+    "PROJECT",
+    "World",
+    "as_a_build",
+    "built",
+    "digest",
+    "opened",
+    "pinned",
+    "proposing",
+    "services",
+    "wait_until",
+]
+
 ORIGIN_SETTINGS = """\
 [http]
 extraheader = {header}
@@ -26,77 +36,6 @@ extraheader = {header}
 url = {url}
 fetch = +refs/heads/*:refs/remotes/origin/*
 """
-
-
-def digest(number):
-    return f"sha256:{number:064x}"
-
-
-def pinned(number):
-    return f"registry.example.test/runner@{digest(number)}"
-
-
-def services(**replicas):
-    return {"data.yaml": json.dumps({"services": replicas})}
-
-
-PROJECT = {
-    "manifest-bot.yml": CONFIG,
-    "runner-image": pinned(1),
-    "jobs/nightly.yaml": f"image: {pinned(1)}  # by hand\n",
-    **services(web=1, api=1),
-    "templates/services.j2": """
-        {% for name, replicas in services.items() %}
-        {% file name ~ ".yaml" %}
-        apiVersion: apps/v1
-        kind: Deployment
-        metadata:
-          name: {{ name }}
-        spec:
-          replicas: {{ replicas }}
-          image: {{ images.runner }}
-        {% endfile %}
-        {% endfor %}
-    """,
-}
-
-
-def wait_until(condition):
-    for _ in range(300):
-        if condition():
-            return
-        time.sleep(0.1)
-    raise TimeoutError
-
-
-def is_api(request):
-    return request.path.startswith("/api/")
-
-
-def is_write(request):
-    if request.path.endswith("/graphql"):
-        return b"mutation" in request.body
-    return request.method != "GET" and not request.path.endswith("git-upload-pack")
-
-
-def is_push(request):
-    return request.path.endswith("git-receive-pack")
-
-
-def is_push_to(request, prefix):
-    """Whether a push moves a ref whose name starts like this."""
-    commands = request.body.partition(b"PACK")[0]
-    return is_push(request) and f" {prefix}".encode() in commands
-
-
-def as_a_build(checkout, files):
-    """Write files as a build does: a while after the checkout, so that their times differ from the index's."""
-    checkout.write(files)
-    later = time.time() + 5
-    for name, content in files.items():
-        if content is not None:
-            os.utime(checkout.path / name, (later, later))
-    return checkout
 
 
 def proposing(checkout):
@@ -152,13 +91,11 @@ class World:
 
     def start(self, files=None, config="", project=PROJECT):
         """Push a project whose outputs are up to date, and clone it for the bot."""
-        if not files and not config and project is PROJECT:
-            return self._start_as_usual()
-        return self._start_with({**project, "manifest-bot.yml": CONFIG + config, **(files or {})})
-
-    @done_once
-    def _start_as_usual(self):
-        return self._start_with(PROJECT)
+        files = {**project, "manifest-bot.yml": CONFIG + config, **(files or {})}
+        if "track" in repr(files):
+            # A registry has a say in the result.
+            return self._start_with(files)
+        return done_once(World._start_with)(self, files)
 
     def _start_with(self, files):
         self.maintainer.write(files)
@@ -166,15 +103,24 @@ class World:
         self.maintainer.commit(message="Start")
         self.push_head("main")
         self.checkout = self.clone()
-        # Gitea learns a moment after the push that the repository is no longer empty.
-        wait_until(lambda: self.api("GET", "/pulls", check=False).ok)
+        self.await_first_push()
         return self
+
+    def await_first_push(self):
+        """Gitea learns a moment after the push that the repository is no longer empty."""
+        if self.is_gitea:
+            wait_until(lambda: self.api("GET", "/pulls", check=False).ok)
 
     def clone(self, *options):
         """A checkout as a workflow gets one: shallow unless `options` say otherwise, and with no credentials."""
         path = tempfile.mkdtemp(prefix="bot-", dir=self.folder)
-        as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
-        self._reach_origin(*as_owner, "clone", "--quiet", *(options or ["--depth=1"]), self.url, path)
+        cloning = ("clone", "--quiet", *(options or ["--depth=1"]), self.url, path)
+        # A submodule is another repository, and a benchmark's clone is to cost what a user's does.
+        if self.is_gitea and ("--recurse-submodules" in options or not self.forge.is_quick):
+            as_owner = ("-c", "http.extraheader=", "-c", f"http.extraheader={self._owner_header}")
+            self.maintainer.git(*as_owner, *cloning)
+        else:
+            self._reach_origin(*cloning)
         clone = self.as_checkout(path)
         clone.git("remote", "set-url", "origin", f"{self.front.url}/{self.name}.git")
         return clone
@@ -184,6 +130,12 @@ class World:
         checkout = Sandbox(path)
         checkout.env = {"GITHUB_TOKEN": self.token, "GITHUB_API_URL": self.front.url + self.forge.api_prefix}
         return checkout
+
+    def event_variables(self, event):
+        """The variables of a workflow that this event has started."""
+        path = self.folder / "event.json"
+        path.write_text(json.dumps(event))
+        return {"GITHUB_EVENT_PATH": str(path)}
 
     def propose(self, *options, expect=None, status=0, checkout=None, **keywords):
         self.front.requests.clear()
@@ -294,6 +246,12 @@ class World:
         self.push_head(branch)
         return commit
 
+    def render_and_push(self, files):
+        """A change to the base that comes with its outputs."""
+        self.switch("main").write(files).bot("render")
+        self.maintainer.commit()
+        self.push_head("main")
+
     def push_head(self, *branches):
         refspecs = [f"HEAD:refs/heads/{branch}" for branch in branches]
         self._reach_origin("push", "--quiet", "--force", "origin", *refspecs)
@@ -303,6 +261,10 @@ class World:
         # Gitea closes its pull request a moment later.
         if self.is_gitea:
             wait_until(lambda: all(pull["head"]["label"] != branch for pull in self.pulls()))
+
+    def open_pull(self, branch):
+        """A person's pull request, from a branch that is already pushed."""
+        return self.api("POST", "/pulls", {"title": "Topic", "head": branch, "base": "main"}).json()
 
     def settle(self, pull=None):
         """Gitea moves a pull request's ref a moment after the push."""
@@ -336,10 +298,39 @@ class World:
             time.sleep(0.1)
         return answer.ok
 
+    def require_check(self):
+        """No pull request merges until the check `ci` has passed."""
+        if self.is_gitea:
+            rule = {
+                "rule_name": "main",
+                "enable_push": True,
+                "enable_status_check": True,
+                "status_check_contexts": ["ci"],
+            }
+            self.api("POST", "/branch_protections", rule)
+        else:
+            self.forge.required_checks = {"ci"}
+
+    def arm_auto_merge(self, number):
+        """A person lets a pull request merge as soon as the required check `ci` passes."""
+        self.require_check()
+        if self.is_gitea:
+            wait_until(lambda: self.api("GET", f"/pulls/{number}").json()["mergeable"])
+            self.api("POST", f"/pulls/{number}/merge", {"Do": "merge", "merge_when_checks_succeed": True})
+        else:
+            self.forge.arm(number)
+
 
 @done_once
 def opened(world, config=""):
     """The bot has an open pull request that scales `web` to 2."""
     world.start(config=config).push(services(web=2, api=1), message="Scale web")
     world.propose(expect="created")
+    return world
+
+
+@done_once
+def built(world, config=""):
+    """The bot has an open pull request with the second runner image, which a build brought."""
+    world.start(config=config).build({"runner-image": pinned(2)}, expect="created")
     return world

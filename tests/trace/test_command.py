@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.project import pinned
 from tests.support.tracing import config
-from tests.support.world import pinned
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

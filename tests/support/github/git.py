@@ -57,6 +57,12 @@ class Git(Pulls):
         self._reasons = self.folder / "reasons"
         self._capabilities = None
 
+    def everything_stored(self):
+        """The text of every git object, whether or not a ref leads to it, and of every issue and pull request."""
+        objects = self.bare.run("git", "cat-file", "--batch-all-objects", "--batch", errors="replace", check=True)
+        bodies = [item["body"] or "" for item in self.items.values()]
+        return "\n".join([objects.stdout, *bodies])
+
     def push_rules(self):
         lines = [f"queued {self.item(number)['head']['ref']}" for number in self.queue]
         for glob, rules in self.rulesets.items():
@@ -75,11 +81,8 @@ class Git(Pulls):
         if service not in ("git-upload-pack", "git-receive-pack"):
             raise Refusal(404, "Not Found")
         if route == "info/refs":
-            return (
-                200,
-                self._advertisement(service, request, user),
-                {"Content-Type": f"application/x-{service}-advertisement"},
-            )
+            body = self._advertisement(service, request, user)
+            return 200, body, {"Content-Type": f"application/x-{service}-advertisement"}
         body = self._run(service, request, user)
         if service == "git-receive-pack":
             self.follow_branches()
