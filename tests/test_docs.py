@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from bot.cli.main import COMMANDS, main
 from bot.config.load import read_config
 from tests.support.sandbox import BOT
-from tests.support.tools import ROOT, tool, wait_until
+from tests.support.tools import ROOT, tool
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text()
@@ -24,8 +24,12 @@ JOB = "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n"
 
 def blocks(page, word):
     """Each as what follows the word, and its text."""
-    fences = (token for token in MarkdownIt().parse(PAGES[page]) if token.type == "fence")
-    return [(found[1], fence.content) for fence in fences if (found := re.search(rf"\b{word}\b=?(.*)", fence.info))]
+    found = []
+    for token in MarkdownIt().parse(PAGES[page]):
+        marked = re.search(rf"\b{word}\b=?(.*)", token.info)
+        if token.type == "fence" and marked:
+            found.append((marked[1], token.content))
+    return found
 
 
 def pages_with(word):
@@ -46,15 +50,16 @@ def test_projects_give_what_the_page_shows(page, repo):
     for path, text in blocks(page, "output"):
         assert repo.read(path) == text
     for command, text in blocks(page, "shows"):
-        assert set(text.splitlines()) <= set(map(str.strip, repo.bot(command).stdout.splitlines()))
+        printed = {line.strip() for line in repo.bot(command).stdout.splitlines()}
+        assert set(text.splitlines()) <= printed
 
 
 @pytest.mark.parametrize("page", pages_with("(?:workflow|steps)"))
 def test_workflows_lint_and_use_inputs_that_exist(page, repo):
     inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
-    for text in [text for _, text in blocks(page, "workflow")] + [
-        JOB + textwrap.indent(t, " " * 6) for _, t in blocks(page, "steps")
-    ]:
+    workflows = [text for _, text in blocks(page, "workflow")]
+    workflows += [JOB + textwrap.indent(steps, " " * 6) for _, steps in blocks(page, "steps")]
+    for text in workflows:
         result = repo.run(tool("actionlint"), "-", stdin=text)
         assert result.returncode == 0, result.output
         (job,) = yaml.safe_load(text)["jobs"].values()
@@ -66,7 +71,8 @@ def test_every_command_line_parses():
     lines = re.findall(r"^manifest-bot (.*)", scripts, re.MULTILINE)
     assert len(lines) > 3
     for line in lines:
-        command, words = main, shlex.split(line, comments=True)
+        command = main
+        words = shlex.split(line, comments=True)
         while isinstance(command, click.Group):
             command = command.get_command(None, words.pop(0))
         # The parser alone: the folders that an example names do not exist here.
@@ -76,8 +82,10 @@ def test_every_command_line_parses():
 
 def test_every_command_and_option_is_documented():
     for name in set(COMMANDS) - {"plane"}:
-        options = [option for parameter in main.get_command(None, name).params for option in parameter.opts]
-        assert all(word in PAGES["docs/commands.md"] for word in [f"`{name}", *(o for o in options if o[0] == "-")])
+        assert f"`{name}" in PAGES["docs/commands.md"]
+        for parameter in main.get_command(None, name).params:
+            if isinstance(parameter, click.Option):
+                assert all(option in PAGES["docs/commands.md"] for option in parameter.opts), parameter.opts
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -104,12 +112,13 @@ def test_the_readme_takes_an_empty_repository_to_a_promotion(on_gitea):
         return result.stdout
 
     follow(start)
-    wait_until(lambda: on_gitea.api("GET", "/pulls", check=False).ok)
+    on_gitea.await_first_push()
     titles = []
     for script in (build, promote):
         assert f"/pulls/{len(titles) + 1}" in follow(script)
-        titles.append(on_gitea.pull["title"])
-        assert on_gitea.merge()
+        pull = on_gitea.pull
+        titles.append(pull["title"])
+        assert on_gitea.merge(pull=pull)
 
     assert all(f'"{title}"' in PAGES["README.md"] for title in titles)
     assert follow(look).splitlines()[-1].split() == ["web", "1.1.0", "1.1.0", "1.0.0", "(behind)"]

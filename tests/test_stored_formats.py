@@ -32,19 +32,20 @@ The review
 <!-- manifest-bot:end -->"""
 
 
-def test_lock_1():
+def test_a_lock_of_version_1_opens():
     lock = parse_lock(LOCK_1.encode(), "manifest-bot.lock")
     pin = lock.pins[Slot("api")]
-    assert (pin.reference.digest, pin.semver) == (DIGEST, ">=1")
+    assert pin.reference.digest == DIGEST
+    assert pin.semver == ">=1"
     assert lock.records["fix git.test/a 1..2"]["new"] == {"a.py": [[1, 2]]}
     assert lock.outputs == {"out/a.yaml": (DIGEST,)}
 
 
-def test_state_1():
+def test_a_pull_requests_state_of_version_1_opens():
     assert read_state(BODY_1) == State(1, "c0ffee", True, ["@a"], "f00d", {"g": GateResult("failed", True, "x")})
 
 
-def test_proposal_id_1():
-    assert (
-        id_of([TreeChange("out/a.yaml", "100644", "100755", "1" * 40, "2" * 40)]) == "2cfed815f620f5366f2d3eb3ef7cf164"
-    )
+def test_a_proposals_id_is_as_in_version_1():
+    change = TreeChange("out/a.yaml", "100644", "100755", "1" * 40, "2" * 40)
+
+    assert id_of([change]) == "2cfed815f620f5366f2d3eb3ef7cf164"

@@ -11,13 +11,13 @@ SECRET = {"templates/secret.yaml.j2": "kind: Secret\nstringData:\n  dsn: {{ dsn 
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_it(repo, command):
+def test_every_command_takes_verbose(repo, command):
     words = [command, "workspaces"] if command == "plane" else [command]
 
     assert "--verbose" in repo.bot(*words, "--help").stdout
 
 
-def test_it_says_what_was_read_and_leaves_standard_output_alone(project):
+def test_the_log_says_what_was_read_and_leaves_standard_output_alone(project):
     quiet = project.bot("check", "--json")
 
     verbose = project.bot("check", "--json", "--verbose")
@@ -56,7 +56,7 @@ def test_a_traceback_shows_no_value_that_the_error_does_not(project, broken):
     assert ("hunter2" in verbose.output) == ("hunter2" in quiet.output)
 
 
-def test_it_says_what_was_decided_and_sent_without_a_secret(on_github):
+def test_the_log_says_what_was_decided_and_sent_without_a_secret(on_github):
     on_github.start().push({**SECRET, "data.yaml": "{services: {web: 2}, dsn: hunter2hunter2}"})
     on_github.checkout.write({"runner-image": pinned(2)})
 

@@ -29,7 +29,7 @@ TARGET = "targets:\n  t:\n    templates: t\n    output: out\n"
         ("[]", ["expected a mapping"]),
     ],
 )
-def test_errors(text, words):
+def test_an_error_names_the_key_and_its_place(text, words):
     with pytest.raises(BotError) as raised:
         read_config(text, "c.yml")
     assert all(word in str(raised.value) for word in words), raised.value
@@ -37,8 +37,12 @@ def test_errors(text, words):
 
 def test_scalars_take_the_type_that_their_key_has():
     config = read_config(TARGET + "    header: no\ngates: {g: {run: true, timeout: 5}}\ncarry:\nprotected: [1.10]", "c")
-    assert (config.targets["t"].header, config.gates["g"].run, config.gates["g"].timeout) == (False, "true", 5)
-    assert (config.carry, config.protected) == ((), ("1.10",))
+
+    assert config.targets["t"].header is False
+    assert config.gates["g"].run == "true"
+    assert config.gates["g"].timeout == 5
+    assert config.carry == ()
+    assert config.protected == ("1.10",)
 
 
 @pytest.mark.parametrize(

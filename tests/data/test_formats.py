@@ -4,6 +4,7 @@ from bot.data.formats import read_data
 from bot.encoding import decode
 from bot.errors import BotError
 
+MOMENT = "2024-01-01T10:00:00Z"
 ROWS = [{"name": "web", "cpu": "0,5"}, {"name": "api", "cpu": "010"}]
 
 
@@ -28,7 +29,7 @@ def read(name, text):
         ("d.json", '\ufeff{"v": 1.10}\r\n', "1.10", 1.1),
         ("d.toml", "v = 1.10", "1.10", 1.1),
         ("d.toml", "v = 0o755", "0o755", 0o755),
-        ("d.toml", "v = 2024-01-01T10:00:00Z\n[t]\nb = true\n[[l]]\nc = [1, 'x']", *["2024-01-01T10:00:00Z"] * 2),
+        ("d.toml", f"v = {MOMENT}\n[t]\nb = true\n[[l]]\nc = [1, 'x']", MOMENT, MOMENT),
     ],
 )
 def test_scalars_are_read_as_typed(name, text, spelling, value):
@@ -37,9 +38,10 @@ def test_scalars_are_read_as_typed(name, text, spelling, value):
 
 
 def test_switches_are_text_with_a_truth_value():
-    assert [(str(word), bool(word)) for word in read("d.yaml", "[yes, No, ON, off, 'no']")] == [
-        *[("yes", True), ("No", False), ("ON", True), ("off", False), ("no", True)]
-    ]
+    words = read("d.yaml", "[yes, No, ON, off, 'no']")
+
+    assert [str(word) for word in words] == ["yes", "No", "ON", "off", "no"]
+    assert [bool(word) for word in words] == [True, False, True, False, True]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_schema_with_an_id_and_data_with_numeric_keys(layered):
     layered.write({"base.yaml": "teams:\n  80:\n    size: x"}).refuses("render", says="base.yaml:3")
 
 
-def project(data, template):
+def project_files(data, template):
     target = {"templates": "t", "output": "out", "data": data}
     return {"manifest-bot.yml": json.dumps({"targets": {"t": target}}), "t/a.json.j2": template}
 
@@ -82,17 +82,19 @@ def project(data, template):
     ],
 )
 def test_files_with_one_stem_are_keyed_by_what_the_wildcard_matched(repo, pattern, files, keys):
-    repo.write(project([{"all": pattern}], "{{ all | list }}") | dict.fromkeys(files, "a: 1")).bot("render")
+    repo.write(project_files([{"all": pattern}], "{{ all | list }}") | dict.fromkeys(files, "a: 1")).bot("render")
     assert json.loads(repo.read("out/a.json")) == keys
 
 
 def test_two_files_for_one_key_are_refused(repo):
-    repo.write(project([{"all": "s/*"}], "1") | {"s/a.yaml": "{}", "s/a.json": "{}"})
+    repo.write(project_files([{"all": "s/*"}], "1") | {"s/a.yaml": "{}", "s/a.json": "{}"})
     repo.refuses("render", says="`all.a` is already s/a.json")
 
 
 def test_a_column_is_found_in_any_letter_case(repo):
     lookups = "row.name, row['name'], row.get('name'), row.items | default(0), 'name' in row, row.size is defined"
     template = f"{{% set row = rows[0] %}}{{{{ [{lookups}, rows | map(attribute='name')] }}}}"
-    repo.write(project([{"rows": "r.csv"}], template) | {"r.csv": "NAME,Items,SIZE,Size\nweb,3,1,2"}).bot("render")
+    repo.write(project_files([{"rows": "r.csv"}], template) | {"r.csv": "NAME,Items,SIZE,Size\nweb,3,1,2"}).bot(
+        "render"
+    )
     assert json.loads(repo.read("out/a.json")) == ["web", "web", "web", "3", True, False, ["web"]]

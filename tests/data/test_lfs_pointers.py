@@ -60,7 +60,7 @@ def test_an_input_that_is_a_pointer_is_refused(repo, path):
     clone_with_pointers(repo).refuses("render", says=[path, "git lfs pull"])
 
 
-def test_so_it_is_in_an_archive_of_the_repository(repo):
+def test_a_pointer_is_refused_in_an_archive_of_the_repository_too(repo):
     shutil.rmtree(repo.path / ".git")
 
     repo.write({**TABLE, "rows.csv": POINTER}).refuses("render", says=["rows.csv", "git lfs pull"])

@@ -10,7 +10,9 @@ import hashlib
 import json
 import random
 import subprocess
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 FAMILIES = ("injection", "untrusted_destination", "config_secrets")
 WORDS = ("shop", "relay", "atlas", "forum", "ledgerly", "kiosk", "mailer", "gallery", "wiki", "tracker")
@@ -68,6 +70,14 @@ spec:
 """
 
 
+class Case(NamedTuple):
+    """Its entry in the population, its recorded candidates, and those of them that the set has."""
+
+    fields: dict
+    recorded: list[list]
+    chosen: list[list]
+
+
 def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
@@ -102,9 +112,8 @@ def make_repo(path: Path, rng: random.Random) -> tuple[str, str]:
     before = {name: [f"{path.name} {name} line {n}" for n in range(60)] for name in FILES}
     stream = b""
     for number, tree in enumerate((before, fixed_version(before, rng))):
-        stream += b"commit refs/heads/main\ncommitter Sample <sample@example.test> %d +0000\n" % (
-            1_700_000_000 + number
-        )
+        moment = 1_700_000_000 + number
+        stream += b"commit refs/heads/main\ncommitter Sample <sample@example.test> %d +0000\n" % moment
         stream += b"data 2\nc\ndeleteall\n"
         for name, lines in sorted(tree.items()):
             blob = "".join(f"{line}\n" for line in lines).encode()
@@ -134,6 +143,53 @@ def triage_rows(chosen: list[list], rng: random.Random) -> list[dict]:
     return rows
 
 
+def case_name(word: str, number: int, rng: random.Random) -> str:
+    """Some names need changing before Kubernetes takes them."""
+    if number % 4 == 2:
+        word = f"{word.title()}_v2"
+    return f"{word}-{rng.choice(FLAWS)}-{number}"
+
+
+def places_in_the_code(number: int, rng: random.Random) -> list[tuple[str, str]]:
+    """Each is a file and a function."""
+    if number % 4 == 1:
+        # Many candidates in one file need a second hunt.
+        return rng.sample(list(product(FILES[:1], FUNCTIONS)), 12)
+    return rng.sample(list(product(FILES, FUNCTIONS)), rng.randint(2, 7))
+
+
+def make_case(root: Path, number: int, has_repo: bool, rng: random.Random) -> Case:
+    word = rng.choice(WORDS)
+    case_id = case_name(word, number, rng)
+    if has_repo:
+        vulnerable, fixed = make_repo(root / "repos" / case_id, rng)
+    else:
+        vulnerable = f"{rng.getrandbits(160):040x}"
+        fixed = f"{rng.getrandbits(160):040x}"
+    places = places_in_the_code(number, rng)
+    recorded = [[path, name, rng.randint(1, 900)] for path, name in places + places[:1]]
+    last_line = {(path, name): line for path, name, line in sorted(recorded)}
+    chosen = [[path, name, last_line[path, name]] for path, name in places[:-1]]
+    family = rng.choice(FAMILIES)
+    url = f"https://git.example.test/{word.title()}/{word}-{number}" + rng.choice(("", ".git", "/"))
+    sites = [f"{path}::{name}" for path, name in (places[0], places[-1])]
+    fields = {"id": case_id, "repo": url, "family": family, "vulnerable": vulnerable, "fixed": fixed, "sites": sites}
+    return Case(fields, recorded, chosen)
+
+
+def write_candidates_and_triage(data: Path, case: Case, rng: random.Random) -> None:
+    case_id = case.fields["id"]
+    record = {"id": case_id, "family": case.fields["family"], "candidates": case.recorded}
+    write(data / "candidates" / f"{case_id}.json", json.dumps(record) + "\n")
+    rows = "".join(json.dumps(row) + "\n" for row in triage_rows(case.chosen, rng))
+    write(data / "triage" / f"{case_id}--vulnerable_a.jsonl", rows)
+
+
+def as_toml(case: Case) -> str:
+    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in case.fields.items()]
+    return "[[case]]\n" + "".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dir", type=Path)
@@ -141,48 +197,23 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-repos", action="store_true", help="invent the pins and write no clones")
     args = parser.parse_args()
-    rng, root = random.Random(args.seed), args.dir
+    rng = random.Random(args.seed)
+    root = args.dir
 
     write_task_templates(root / "plane", rng)
     digest = hashlib.sha256(b"runner %d" % args.seed).hexdigest()
     write(root / "plane" / "runner-image", f"registry.example.test/acme/plane-runner@sha256:{digest}\n")
-    population, subset = ["schema_version = 1\n"], {}
-    for number in range(args.cases + 1):  # the last case is in the population but not in the set
-        word = rng.choice(WORDS)
-        case_id = f"{word.title() + '_v2' if number % 4 == 2 else word}-{rng.choice(FLAWS)}-{number}"
-        if args.no_repos:
-            vulnerable, fixed = (f"{rng.getrandbits(160):040x}" for _ in range(2))
-        else:
-            vulnerable, fixed = make_repo(root / "repos" / case_id, rng)
-        files = FILES[:1] if number % 4 == 1 else FILES  # many candidates in one file need a second hunt
-        pairs = rng.sample(
-            [(path, name) for path in files for name in FUNCTIONS], 12 if number % 4 == 1 else rng.randint(2, 7)
-        )
-        recorded = [[path, name, rng.randint(1, 900)] for path, name in pairs + pairs[:1]]
-        last_line = {(path, name): line for path, name, line in sorted(recorded)}
-        chosen = [[path, name, last_line[path, name]] for path, name in pairs[:-1]]
-        family = rng.choice(FAMILIES)
-        sites = [f"{path}::{name}" for path, name in (pairs[0], pairs[-1])]
-        url = f"https://git.example.test/{word.title()}/{word}-{number}" + rng.choice(("", ".git", "/"))
-        fields = {
-            "id": case_id,
-            "repo": url,
-            "family": family,
-            "vulnerable": vulnerable,
-            "fixed": fixed,
-            "sites": sites,
-        }
-        population.append(
-            "[[case]]\n" + "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in fields.items())
-        )
+    population = ["schema_version = 1\n"]
+    validation_set = {}
+    # The last case is in the population but not in the set.
+    for number in range(args.cases + 1):
+        case = make_case(root, number, not args.no_repos, rng)
+        population.append(as_toml(case))
         if number < args.cases:
-            subset[case_id] = [candidate[:2] for candidate in chosen]
-            record = {"id": case_id, "family": family, "candidates": recorded}
-            write(root / "data" / "candidates" / f"{case_id}.json", json.dumps(record) + "\n")
-            rows = "".join(json.dumps(row) + "\n" for row in triage_rows(chosen, rng))
-            write(root / "data" / "triage" / f"{case_id}--vulnerable_a.jsonl", rows)
+            validation_set[case.fields["id"]] = [candidate[:2] for candidate in case.chosen]
+            write_candidates_and_triage(root / "data", case, rng)
     write(root / "data" / "population-v1.toml", "\n".join(population))
-    write(root / "data" / "validation.json", json.dumps(subset, indent=1) + "\n")
+    write(root / "data" / "validation.json", json.dumps(validation_set, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Files that the real SOPS has encrypted, beside templates."""
 
-import json
-
 import pytest
 
 from tests.support.sandbox import Sandbox
@@ -43,12 +41,10 @@ def test_nothing_reaches_the_forge(on_github, sops):
     world = on_github.start()
     files = PROJECT | {"t/s.yaml.j2": SECRET % "{{ dsn }}", "out/s.yaml": sops.read("s.yaml")}
     world.push(files, "topic", start="main")
-    number = world.api("POST", "/pulls", {"title": "Topic", "head": "topic", "base": "main"}).json()["number"]
+    number = world.open_pull("topic")["number"]
     pull = {"number": number, "head": {"ref": "topic", "repo": {"full_name": world.name}}, "base": {"ref": "main"}}
-    event = world.folder / "event.json"
-    event.write_text(json.dumps({"pull_request": pull}))
     summary = world.folder / "summary.md"
-    env = {"GITHUB_EVENT_PATH": str(event), "GITHUB_STEP_SUMMARY": str(summary)}
+    env = world.event_variables({"pull_request": pull}) | {"GITHUB_STEP_SUMMARY": str(summary)}
 
     previewed = world.clone("--branch=topic").bot("preview", env=env, status=2)
     world.push(files)
@@ -75,9 +71,13 @@ def test_sealed_and_vaulted_files_are_kept_too(repo, old):
     repo.refuses("render", "--force", says="over this encrypted file")
 
 
-@pytest.mark.parametrize("addition", [("stringData:\n", "stringData:\n    new: {{ dsn }}\n"), ("", SECRET + "---\n")])
-def test_a_plain_value_cannot_hide_in_an_encrypted_file(repo, sops, addition):
-    repo.commit(PROJECT | {"t/s.yaml.j2": sops.read("s.yaml").replace(*addition, 1).replace("%s", "x")})
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("stringData:\n", "stringData:\n    new: {{ dsn }}\n"), ("", SECRET % "x" + "---\n")],
+    ids=["a key", "a document"],
+)
+def test_a_plain_value_cannot_hide_in_an_encrypted_file(repo, sops, old, new):
+    repo.commit(PROJECT | {"t/s.yaml.j2": sops.read("s.yaml").replace(old, new, 1)})
     repo.commit({"out/s.yaml": sops.read("s.yaml")})
     repo.refuses("render", "--force", says="over this encrypted file")
 

@@ -80,11 +80,14 @@ def test_a_helper_works_where_child_processes_are_not_waited_for(may_help):
 
 def test_there_is_no_helper_beside_another_thread():
     has_finished = threading.Event()
-    threading.Thread(target=has_finished.wait).start()
+    other_thread = threading.Thread(target=has_finished.wait)
+    other_thread.start()
 
     with working_ahead(iter([1])) as arrivals:
         has_finished.set()
-        assert arrivals == ()
+    other_thread.join()
+
+    assert arrivals == ()
 
 
 def test_a_map_keeps_its_order_while_each_process_does_a_part(may_help):

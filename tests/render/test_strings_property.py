@@ -29,7 +29,10 @@ def stripped(text):
 
 def clipped(text):
     """As a `|` block holds it."""
-    return stripped(text) + "\n" if stripped(text) and text.endswith("\n") else stripped(text)
+    kept = stripped(text)
+    if kept and text.endswith("\n"):
+        return kept + "\n"
+    return kept
 
 
 YAML_POSITIONS = {
@@ -94,7 +97,8 @@ TOML_POSITIONS = {
 
 def strings(seed, count=250):
     rng = random.Random(seed)
-    return ["", *PIECES, *("".join(rng.choices(PIECES, k=rng.randint(2, 6))) for _ in range(count))]
+    mixtures = ["".join(rng.choices(PIECES, k=rng.randint(2, 6))) for _ in range(count)]
+    return ["", *PIECES, *mixtures]
 
 
 def render_each(folder, template, suffix, values):
@@ -113,7 +117,7 @@ def render_each(folder, template, suffix, values):
 
 
 @pytest.mark.parametrize("template", YAML_POSITIONS)
-def test_yaml(template, tmp_path):
+def test_any_string_comes_back_from_yaml(template, tmp_path):
     values = strings(template)
     for value, text in zip(values, render_each(tmp_path, template, ".yaml", values), strict=True):
         expected = YAML_POSITIONS[template](value)
@@ -123,20 +127,20 @@ def test_yaml(template, tmp_path):
 
 
 @pytest.mark.parametrize("template", JSON_POSITIONS)
-def test_json(template, tmp_path):
+def test_any_string_comes_back_from_json(template, tmp_path):
     values = strings(template)
     for value, text in zip(values, render_each(tmp_path, template, ".json", values), strict=True):
         assert json.loads(text) == JSON_POSITIONS[template](value)
 
 
 @pytest.mark.parametrize("template", TOML_POSITIONS)
-def test_toml(template, tmp_path):
+def test_any_string_comes_back_from_toml(template, tmp_path):
     values = strings(template)
     for value, text in zip(values, render_each(tmp_path, template, ".toml", values), strict=True):
         assert tomllib.loads(text) == TOML_POSITIONS[template](value), text
 
 
-def test_yaml_inside_a_block_scalar(tmp_path):
+def test_any_string_comes_back_from_yaml_inside_a_block_scalar(tmp_path):
     values = strings("inner")
     template = "k: |\n  outer:\n    {{ {'a': v, 'b': [v]} | to_yaml | indent(4) }}\n"
     for value, text in zip(values, render_each(tmp_path, template, ".yaml", values), strict=True):

@@ -12,8 +12,12 @@ WORDS = ["web", "a: b", "two\nlines", "no", "- x", "# x", ""]
 
 def document(rng, depth):
     """A mapping or a list."""
-    size = rng.randint(1, 3)
-    children = [document(rng, depth - 1) if depth and rng.random() < 0.6 else rng.choice(WORDS) for _ in range(size)]
+    children = []
+    for _ in range(rng.randint(1, 3)):
+        if depth and rng.random() < 0.6:
+            children.append(document(rng, depth - 1))
+        else:
+            children.append(rng.choice(WORDS))
     if rng.random() < 0.3:
         return children
     return {f"k{index}": child for index, child in enumerate(children)}
@@ -80,10 +84,12 @@ class Author:
         return lines
 
     def lines(self, value):
-        leads = [f"{key}:" for key in value] if isinstance(value, dict) else ["-"] * len(value)
-        children = value.values() if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            entries = [(f"{key}:", child) for key, child in value.items()]
+        else:
+            entries = [("-", child) for child in value]
         lines = []
-        for lead, child in zip(leads, children, strict=True):
+        for lead, child in entries:
             lines += self.wrapped(self.entry(lead, child))
         return self.wrapped(lines)
 

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import yaml
 
@@ -79,7 +77,7 @@ cell: "yes"
         ("k: |\n  outer:\n    {{ pem | indent(4) }}", {"k": "outer:\n  a\n  b\n"}),
     ],
 )
-def test_idioms(tmp_path, template, parsed):
+def test_a_common_idiom_gives_the_value_that_it_means(tmp_path, template, parsed):
     assert repr(yaml.safe_load(render(tmp_path, template, DATA))) == repr(parsed)
 
 
@@ -151,7 +149,7 @@ def test_an_error_does_not_quote_a_secret(tmp_path):
     "template",
     ["{{ password }}: 1\n{{ password }}: 2", "{% file '../' ~ password %}{% endfile %}", "{% include password %}"],
 )
-def test_nor_does_a_refusal(tmp_path, template):
+def test_a_refusal_does_not_quote_a_secret(tmp_path, template):
     with pytest.raises(BotError) as raised:
         render(tmp_path, template, "password: hunter22")
     assert "hunter22" not in str(raised.value)
@@ -167,13 +165,25 @@ def test_a_plugin_can_dump_values_that_were_read_as_typed(tmp_path):
     assert render(tmp_path, "{{ v | dump | safe }}", "v: [no, 1.10]", files=files, plugins=("p.py",)) == "- no\n- 1.1\n"
 
 
-def test_json_outputs(tmp_path):
-    text = render(tmp_path, '{"a": {{ a }}, "b": {{ b }}, "c": {{ c }}}', "{a: 1.10, b: 0755, c: no}", name="o.json")
-    assert (text, json.loads(text)["b"]) == ('{"a": 1.10, "b": 493, "c": false}', 0o755)
-    assert render(tmp_path, "[{{ l | join(', ') }}]", "l: [1, a]", name="o.json") == '[1, "a"]'
-    for broken in ('{"a": 1,\n"a": {{ a }}}', '{"a": 1,\n}', '[\n"\\{{ a }}"]', "[\n{{ inf }}]"):
-        with pytest.raises(BotError, match=r"o\.json\.j2:2"):
-            render(tmp_path, broken, "{a: 1, inf: .inf}", name="o.json")
+@pytest.mark.parametrize(
+    ("template", "data", "text"),
+    [
+        (
+            '{"a": {{ a }}, "b": {{ b }}, "c": {{ c }}}',
+            "{a: 1.10, b: 0755, c: no}",
+            '{"a": 1.10, "b": 493, "c": false}',
+        ),
+        ("[{{ l | join(', ') }}]", "l: [1, a]", '[1, "a"]'),
+    ],
+)
+def test_values_in_a_json_output_are_json(tmp_path, template, data, text):
+    assert render(tmp_path, template, data, name="o.json") == text
+
+
+@pytest.mark.parametrize("template", ['{"a": 1,\n"a": {{ a }}}', '{"a": 1,\n}', '[\n"\\{{ a }}"]', "[\n{{ inf }}]"])
+def test_invalid_json_is_refused_at_its_template_line(tmp_path, template):
+    with pytest.raises(BotError, match=r"o\.json\.j2:2"):
+        render(tmp_path, template, "{a: 1, inf: .inf}", name="o.json")
 
 
 def test_other_outputs_are_plain_text(tmp_path):
@@ -189,7 +199,7 @@ def test_without_escaping_the_text_is_stock_jinjas_but_still_validated(tmp_path)
         render(tmp_path, "a: 0\n{{ raw }}", DATA, escape=False)
 
 
-def test_delimiters_and_whitespace(tmp_path):
+def test_a_target_sets_its_delimiters_and_whitespace(tmp_path):
     options = JinjaOptions(variable_start_string="<<", variable_end_string=">>", trim_blocks=False)
     assert render(tmp_path, "{% if 1 %}\na: ${{ x }} <<name>>{% endif %}", DATA, jinja=options) == "\na: ${{ x }} web"
 
@@ -199,6 +209,7 @@ def test_custom_tags_pass_through(tmp_path):
 
 
 def test_a_bom_and_crlf_change_nothing(tmp_path):
-    template, data = "a: |\n  {{ v }}\n{% if v %}\nb: 1\n{% endif %}\n", "v: |\n  x\n  y\n"
+    template = "a: |\n  {{ v }}\n{% if v %}\nb: 1\n{% endif %}\n"
+    data = "v: |\n  x\n  y\n"
     saved = [f"\ufeff{text}".replace("\n", "\r\n") for text in (template, data)]
     assert render(tmp_path, *saved) == render(tmp_path, template, data)

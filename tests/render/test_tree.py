@@ -1,15 +1,20 @@
+import json
 import os
 
 from bot.render.output import HEADER
+from tests.support.sandbox import Sandbox
 
 
 def target(**settings):
-    return {"manifest-bot.yml": f"targets: {{t: { ({'templates': 't', 'output': 'out'} | settings) }}}"}
+    config = {"targets": {"t": {"templates": "t", "output": "out", **settings}}}
+    return {"manifest-bot.yml": json.dumps(config)}
 
 
-def outputs(repo):
+def rendered(repo):
+    """The files of the output folder, after a render."""
     repo.bot("render")
-    return {path[4:]: content.decode("latin-1") for path, content in repo.snapshot().items() if path.startswith("out/")}
+    files = Sandbox(repo.path / "out").snapshot()
+    return {path: content.decode("latin-1") for path, content in files.items()}
 
 
 def test_the_folders_are_mirrored(repo):
@@ -29,19 +34,19 @@ def test_the_folders_are_mirrored(repo):
         }
     )
     (repo.path / "base/deep/run.sh.jinja").chmod(0o755)
-    assert outputs(repo) == {"a.yaml": f"{HEADER}a: first", "deep/run.sh": "echo", "logo.bin": "\0\xff\r\n"}
+    assert rendered(repo) == {"a.yaml": f"{HEADER}a: first", "deep/run.sh": "echo", "logo.bin": "\0\xff\r\n"}
     assert os.access(repo.path / "out/deep/run.sh", os.X_OK)
     (repo.path / "base/deep/run.sh.jinja").chmod(0o644)
     assert repo.bot("render", "--json").json["files"]["changed"] == ["out/deep/run.sh"]
 
 
-def test_templates_beside_their_outputs(repo):
-    repo.write(target(templates="out", header="false") | {"out/a.yaml.j2": "a: 1", "out/mine.yaml": "{ not yaml"})
-    assert outputs(repo) == {"a.yaml.j2": "a: 1", "a.yaml": "a: 1", "mine.yaml": "{ not yaml"}
+def test_templates_may_stand_beside_their_outputs(repo):
+    repo.write(target(templates="out", header=False) | {"out/a.yaml.j2": "a: 1", "out/mine.yaml": "{ not yaml"})
+    assert rendered(repo) == {"a.yaml.j2": "a: 1", "a.yaml": "a: 1", "mine.yaml": "{ not yaml"}
     repo.bot("check")
 
 
-def test_plugins(repo):
+def test_a_plugin_adds_filters_globals_and_data(repo):
     plugin = """
         from pathlib import Path
         FILTERS = {"shout": str.upper}
@@ -55,7 +60,7 @@ def test_plugins(repo):
         | {"t/p.py": plugin, "note.txt": "one", "t/a.yaml.j2": "{{ word | shout }}: {{ note() }}"}
     )
     assert repo.bot("render", "--json", cwd="t").json["files"]["added"] == ["manifest-bot.lock", "out/a.yaml"]
-    assert outputs(repo.write({"note.txt": "two"})) == {"a.yaml": f'{HEADER}"NO": two'}
+    assert rendered(repo.write({"note.txt": "two"})) == {"a.yaml": f'{HEADER}"NO": two'}
     assert not list(repo.path.rglob("__pycache__"))
 
 
@@ -63,7 +68,7 @@ def test_the_bytes_depend_on_nothing_but_the_files(repo):
     template = "{% for team, about in teams.items() %}\n{{ team }}: {{ about.keys() - ['x'] }}\n{% endfor %}"
     repo.write(target(data=[{"teams": "d/*.yaml"}]) | {"t/a.yaml.j2": template})
     repo.write({f"d/{name}.yaml": "{é: 1, b: 2, c: 3, x: 4}" for name in "zbQa"})
-    assert outputs(repo)["a.yaml"].startswith(f"{HEADER}Q: [b, c, ")
+    assert rendered(repo)["a.yaml"].startswith(f"{HEADER}Q: [b, c, ")
     for seed, locale in enumerate(("C", "tr_TR.UTF-8", "POSIX")):
         repo.bot("check", env={"PYTHONHASHSEED": str(seed), "LC_ALL": locale, "TZ": f"UTC+{seed}"})
 
@@ -75,9 +80,9 @@ def test_a_plugin_imports_the_modules_beside_it(repo):
     for name in targets:
         repo.write({f"{name}/p.py": plugin, f"{name}/x.j2": "{{ text }}"})
         repo.write({f"{name}/words.py": f"TEXT = '{name}'", f"{name}/more/deep.py": f"TEXT = '{name.upper()}'"})
-    assert outputs(repo) == {"a/x": "aA", "b/x": "bB"}
+    assert rendered(repo) == {"a/x": "aA", "b/x": "bB"}
     assert not list(repo.path.rglob("__pycache__"))
-    assert outputs(repo.write({"b/words.py": "TEXT = 'c'"}))["b/x"] == "cB"
+    assert rendered(repo.write({"b/words.py": "TEXT = 'c'"}))["b/x"] == "cB"
 
 
 def test_an_error_in_a_module_beside_a_plugin_names_its_line(repo):

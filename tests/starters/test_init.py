@@ -41,7 +41,9 @@ def test_a_starter_is_up_to_date_and_init_overwrites_nothing(repo, starter):
 
 
 def test_a_starter_is_not_mixed_with_files_that_are_there(repo):
-    repo.write({"data/services.yaml": "mine"}).refuses("init", says="would overwrite data/services.yaml")
+    repo.write({"data/services.yaml": "mine"})
+
+    repo.refuses("init", says="would overwrite data/services.yaml")
 
 
 def test_a_monorepo_gets_a_matrix(repo):

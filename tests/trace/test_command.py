@@ -8,10 +8,9 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 @pytest.fixture
 def fleet(repo):
+    with_a_matrix = config("[data/services.yaml]", "    matrix:\n      zone: [eu]\n")
     files = {
-        "manifest-bot.yml": config("[data/services.yaml]", "    matrix:\n      zone: [eu]\n").replace(
-            "output: out", "output: out/{zone}"
-        ),
+        "manifest-bot.yml": with_a_matrix.replace("output: out", "output: out/{zone}"),
         "data/services.yaml": f"""
             services:
               - name: web
@@ -32,7 +31,7 @@ def fleet(repo):
     return repo
 
 
-def test_it_prints_the_template_line_and_the_value(fleet):
+def test_why_prints_the_template_line_and_the_value(fleet):
     assert fleet.bot("why", "out/eu/web.yaml:2", "--json").json == {
         "status": "traced",
         "template": {"file": "templates/web.yaml.j2", "line": 2},
@@ -57,7 +56,7 @@ def test_it_prints_the_template_line_and_the_value(fleet):
         ),
     ],
 )
-def test_it_answers_for_the_header_a_copy_and_the_matrix(fleet, place, status, template, values):
+def test_why_answers_for_the_header_a_copy_and_the_matrix(fleet, place, status, template, values):
     assert fleet.bot("why", f"out/eu/{place}", "--json").json == {
         "status": status,
         "template": template,
@@ -65,22 +64,20 @@ def test_it_answers_for_the_header_a_copy_and_the_matrix(fleet, place, status, t
     }
 
 
-def test_it_names_a_template_with_a_colon_in_its_name(repo):
-    config = "targets: {fleet: {templates: templates, output: out}}"
+def test_why_names_a_template_with_a_colon_in_its_name(repo):
     template = '{% file "web.yaml" %}\nreplicas: 2\n{% endfile %}\n'
-    repo.write({"manifest-bot.yml": config, "templates/system:web.j2": template})
+    repo.write({"manifest-bot.yml": config(data="[]"), "templates/system:web.j2": template})
     answer = repo.bot("why", "out/web.yaml:1", "--json").json
     assert answer["template"]["file"] == "templates/system:web.j2"
 
 
-def test_it_names_the_image_in_an_output_and_in_a_repinned_file(project):
+def test_why_names_the_image_in_an_output_and_in_a_repinned_file(project):
     project.write({"runner-image": pinned(2)}).bot("render")
     assert project.bot("why", "jobs/nightly.yaml:1", "--json").json["values"] == [{"image": "runner"}]
-    (output,) = project.git("ls-files", "*/web.yaml").split()
-    assert project.bot("why", f"{output}:8", "--json").json["values"] == [{"image": "runner"}]
+    assert project.bot("why", "out/web.yaml:8", "--json").json["values"] == [{"image": "runner"}]
 
 
-def test_it_prints_no_secret(fleet):
+def test_why_prints_no_secret(fleet):
     output = fleet.bot("why", "out/eu/web.yaml:4", "--json", "--verbose").output
     assert "password" in output
     assert "hunter2" not in output
@@ -108,7 +105,7 @@ def test_a_place_with_no_answer_is_an_error(fleet, place, says):
     assert says in fleet.bot("why", place, status=2).stderr
 
 
-def test_it_gives_the_template_line_of_a_pack(repo):
+def test_why_gives_the_template_line_of_a_pack(repo):
     repo.bot("init", "plane")
     (run, *_) = repo.path.glob("**/runs/*.yaml")
     result = repo.bot("why", f"{run}:3", "--json").json

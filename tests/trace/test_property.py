@@ -62,10 +62,19 @@ def made_up_data(chance):
     return {"defaults": defaults, "sizes": {"small": {"cpu": 1}, "large": {"cpu": 2, "gpu": 1}}, "services": services}
 
 
+def key_or_index(step):
+    """A list's item has several names, and the last is its index."""
+    if not isinstance(step, tuple):
+        return step
+    names = (step.label, *step.aliases)
+    return int(names[-1])
+
+
 def with_another_value(data, path):
+    """A copy of the data with that one value changed, and the path as `why` spells it."""
     data = copy.deepcopy(data)
     owner = data
-    steps = [int((step.label, *step.aliases)[-1]) if isinstance(step, tuple) else step for step in path]
+    steps = [key_or_index(step) for step in path]
     for step in steps[:-1]:
         owner = owner[step]
     old = owner[steps[-1]]
@@ -81,7 +90,11 @@ def with_another_value(data, path):
 
 def changed_lines(old, new):
     opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [index for tag, _, _, start, end in opcodes if tag != "equal" for index in range(start, end)]
+    indexes = []
+    for tag, _, _, start, end in opcodes:
+        if tag != "equal":
+            indexes += range(start, end)
+    return indexes
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -90,8 +103,9 @@ def test_every_line_that_a_value_changes_names_that_value(tmp_path, seed):
     suffix = chance.choice(list(WRITERS))
     name = f"data.{suffix}"
     body = "\n".join(chance.sample(STANZAS, 10))
+    escape = "true" if seed % 3 else "false"
     files = {
-        "manifest-bot.yml": config(f"[{name}]", f"    escape: {str(seed % 3 > 0).lower()}\n"),
+        "manifest-bot.yml": config(f"[{name}]", f"    escape: {escape}\n"),
         "templates/_macros.j2": MACROS,
         "templates/_part.j2": "  of: {{ s.labels.tier | default(defaults.domain) }}\n",
         "templates/all.j2": "{% import '_macros.j2' as m %}\n{% for s in services %}\n"
