@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,11 @@ def test_the_workflows_of_init(tmp_path):
     isolated = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     if not shutil.which("unshare") or subprocess.run([*isolated, "true"], capture_output=True).returncode:
         pytest.skip("a network namespace needs root, unshare and ip")
-    result = Sandbox(ROOT).run(*isolated, sys.executable, "-m", "tests.scenarios.test_action", tmp_path)
+    # Gitea runs as another user, who cannot enter pytest's folders.
+    env = {"TMPDIR": tempfile.gettempdir()}
+
+    result = Sandbox(ROOT).run(*isolated, sys.executable, "-m", "tests.scenarios.test_action", tmp_path, env=env)
+
     assert result.returncode == 0, result.output
 
 

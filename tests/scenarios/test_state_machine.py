@@ -64,11 +64,13 @@ class Machine:
             self.peoples_commits.append(self.world.push({f"fix-{next(self.numbers)}": "mine"}, BRANCH))
 
     def close(self):
-        if not self.world.pulls():
+        pulls = self.world.pulls()
+        if not pulls:
             return
+        (pull,) = pulls
         if self.world.read("runner-image") == self.wanted_image:
             self.wanted_image = None
-        self.world.edit(state="closed")
+        self.world.edit(pull, state="closed")
 
     def reopen(self):
         closed = [pull for pull in self.world.pulls("closed") if not pull["merged_at"]]
@@ -77,8 +79,10 @@ class Machine:
             self.world.api("PATCH", f"/pulls/{self.rng.choice(closed)['number']}", {"state": "open"}, check=False)
 
     def merge(self):
-        if self.world.pulls():
-            self.world.merge(self.rng.choice(["merge", "squash"]))
+        pulls = self.world.pulls()
+        if pulls:
+            (pull,) = pulls
+            self.world.merge(self.rng.choice(["merge", "squash"]), pull)
 
     def run_the_bot(self):
         world = self.world
