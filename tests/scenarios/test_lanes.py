@@ -67,14 +67,10 @@ def test_an_images_lane_holds_only_what_its_pin_changes(three_services, registry
 
     result = three_services.propose()
 
-    assert files_of(three_services, pull_of(three_services, result, "dev web")) == [
-        *outputs("dev", "web"),
-        "manifest-bot.lock",
-    ]
-    assert files_of(three_services, pull_of(three_services, result, "dev")) == [
-        *outputs("dev", "api"),
-        "manifest-bot.lock",
-    ]
+    for_the_image = pull_of(three_services, result, "dev web")
+    for_the_data = pull_of(three_services, result, "dev")
+    assert files_of(three_services, for_the_image) == [*outputs("dev", "web"), "manifest-bot.lock"]
+    assert files_of(three_services, for_the_data) == [*outputs("dev", "api"), "manifest-bot.lock"]
 
 
 def test_an_images_lane_waits_for_a_data_change_to_the_same_file(three_services, registry):

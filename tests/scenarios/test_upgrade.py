@@ -116,7 +116,7 @@ def test_its_carried_image_stays(on_github, with_the_release):
 
 def test_its_carried_image_stays_beside_a_later_builds_other_file(on_github, with_the_release):
     with with_the_release():
-        on_github.start(config="carry: [up/*]").build({"runner-image": pinned(2)}, expect="created")
+        built(on_github, "carry: [up/*]")
 
     on_github.build({"up/a": "a"}, expect="updated")
 

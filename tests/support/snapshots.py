@@ -42,8 +42,11 @@ class Snapshot:
         _replace_host(world.maintainer, self._direct_host, world.direct.host)
 
 
-def _may_be_copied(world, registries):
+def _may_be_copied(world, registries, arguments):
     """Only a new world on the stand-in, in which the test has put no fault."""
+    if "track" in repr(arguments) and not registries:
+        # A registry that is not at hand has a say in the result.
+        return False
     if world.is_gitea or world.fault or any(registry.before for registry in registries):
         return False
     return not world.maintainer.snapshot() and not world.forge.refs()
@@ -62,12 +65,15 @@ def _circumstances(world, registries):
 
 
 def done_once(steps):
-    """For a function that takes a new world to a state. A registry that it uses must be among its plain arguments."""
+    """For a function that takes a new world to a state. The result returns the world.
+
+    A registry that the function uses must be among its positional arguments.
+    """
 
     @wraps(steps)
     def arranged(world, *arguments, **options):
         registries = [argument for argument in arguments if isinstance(argument, FakeRegistry)]
-        if _may_be_copied(world, registries):
+        if _may_be_copied(world, registries, (arguments, options)):
             key = (steps, repr((arguments, options, _circumstances(world, registries))))
             if key in _snapshots:
                 _snapshots[key].restore(world, registries)
