@@ -16,9 +16,10 @@ from tests.benchmarks.measure import Figure, in_turn
 from tests.benchmarks.table import row
 from tests.support.action import Job
 from tests.support.github import GitHub
+from tests.support.project import PROJECT, services
 from tests.support.release import unpack_release
 from tests.support.tools import ROOT
-from tests.support.world import PROJECT, World, services
+from tests.support.world import World
 
 # It stands for the one that setup-python installs.
 PYTHON = PEERS / "python"

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tests.benchmarks.measure import Job
 from tests.support.sandbox import Sandbox
-from tests.support.tools import ROOT
-from tests.support.world import wait_until
+from tests.support.tools import ROOT, wait_until
 
 PEERS = ROOT / ".tools/peers/bin"
 # Installed beside makejinja, so that both run on one Python.

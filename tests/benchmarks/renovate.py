@@ -19,8 +19,8 @@ from tests.benchmarks.measure import Job, in_turn
 from tests.benchmarks.table import row, speed_up
 from tests.support.gitea import running_gitea
 from tests.support.sandbox import Sandbox
-from tests.support.tools import ROOT
-from tests.support.world import World, wait_until
+from tests.support.tools import ROOT, wait_until
+from tests.support.world import World
 
 PROGRAMS = ROOT / ".tools/renovate/bin"
 ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]

@@ -1,6 +1,6 @@
 """The parts of a small config, to be put together in several layouts."""
 
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 ENVIRONMENTS = "environments: {dev: {}, prod: {from: dev}}\n"
 IMAGES = "images: {web: {file: image}}\n"

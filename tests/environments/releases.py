@@ -6,7 +6,7 @@ from tests.support.fleet import (
     promote,
     publish,
 )
-from tests.support.world import BRANCH
+from tests.support.project import BRANCH
 
 BROKEN_DEV = {"data/dev.yaml": "replicas: ["}
 

@@ -5,7 +5,7 @@ import pytest
 from tests.environments.layouts import ENVIRONMENTS, IMAGES, MATRIX, PLAIN, SHARED_FOLDER, SOURCES, start
 from tests.environments.releases import merge, propose
 from tests.support.fleet import lanes
-from tests.support.world import BRANCH
+from tests.support.project import BRANCH
 
 
 def test_outputs_that_move_into_environments_stay_until_each_has_its_own(repo):

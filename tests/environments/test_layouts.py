@@ -5,7 +5,7 @@ import pytest
 from tests.environments.layouts import ENVIRONMENTS, IMAGES, MATRIX, PLAIN, SHARED_FOLDER, SOURCES, start
 from tests.environments.releases import propose
 from tests.support.fleet import lanes, reconfigure
-from tests.support.world import as_a_build, pinned
+from tests.support.project import as_a_build, pinned
 
 JOB = f"image: {pinned(1)}\n"
 

@@ -16,7 +16,7 @@ from tests.support.fleet import (
     reconfigure,
     stages,
 )
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 
 def test_an_update_moves_only_the_environment_that_follows_the_source(cluster, registry):

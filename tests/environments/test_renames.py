@@ -8,8 +8,8 @@ import pytest
 from bot.plan.renames import match_renames
 from tests.environments.releases import merge, propose, revert, roll_back
 from tests.support.fleet import deployed, fleet, lanes, promote, publish
+from tests.support.project import pinned
 from tests.support.sandbox import Sandbox
-from tests.support.world import pinned
 
 CONFIG = """\
 environments: {dev: {}, staging: {from: dev}, prod: {from: staging}}

@@ -6,7 +6,7 @@ from tests.support.fleet import (
     publish,
     stages,
 )
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 
 def test_rollback_changes_one_pin_and_its_files_and_leaves_the_commit_to_the_person(cluster, registry):

@@ -14,8 +14,8 @@ from tests.support.fleet import (
     stages,
     start,
 )
+from tests.support.project import as_a_build, pinned
 from tests.support.sandbox import Sandbox
-from tests.support.world import as_a_build, pinned
 
 
 def test_a_rollback_passes_over_a_pin_that_an_earlier_environment_took_back(cluster, registry):

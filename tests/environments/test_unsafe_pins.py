@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.fleet import FROM_A_FILE, fleet, lanes, promote, publish, pull_of, reconfigure, stages, start
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 
 def test_a_build_of_an_unmerged_branch_does_not_merge_itself(on_github):

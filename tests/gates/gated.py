@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.support.world import CONFIG, services
+from tests.support.project import CONFIG, services
 
 
 def one_gate(run, **settings):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.ledgers import LEDGER, LEDGERS, TODAY, policy
-from tests.support.world import CONFIG
+from tests.support.project import CONFIG
 
 GUARDED = CONFIG + LEDGERS + "protected: [keys]\ngates: {lint: {run: 'true'}}\n"
 BASE = {"manifest-bot.yml": GUARDED, "keys/ca.txt": "one", **TODAY}

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.support.project import CONFIG
 from tests.support.sandbox import Sandbox
-from tests.support.world import CONFIG
 
 GATES = """\
 gates:

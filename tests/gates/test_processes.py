@@ -9,7 +9,7 @@ import pytest
 
 from tests.gates.gated import gated, hang, is_running
 from tests.support.sandbox import BOT
-from tests.support.world import wait_until
+from tests.support.tools import wait_until
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """How the gates of an open pull request are tried again."""
 
 from tests.gates.gated import hang, is_running, one_gate
-from tests.support.world import CONFIG, proposing, services, wait_until
+from tests.support.project import CONFIG, services
+from tests.support.tools import wait_until
+from tests.support.world import proposing
 
 
 def tries(world):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.world import CONFIG, pinned, services
+from tests.support.project import CONFIG, pinned, services
 
 pytestmark = pytest.mark.slow
 

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.images import rendered_pins, tracking, update
+from tests.support.project import digest
 from tests.support.registry import sha256
-from tests.support.world import digest
 
 TAGS = ["1.1.0", "1.2.0", "1.2.5", "1.2.9", "1.3.0", "1.3.4", "1.10", "2.0.0-rc.1", "2.1.0-rc.1", "latest", "9"]
 

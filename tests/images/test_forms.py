@@ -9,7 +9,7 @@ from bot.errors import BotError
 from bot.images.pins import Pin
 from bot.images.repin import repin_listed
 from tests.support.images import configured, inputs_of
-from tests.support.world import digest
+from tests.support.project import digest
 
 WEB = "reg.test/acme/web"
 NEW = digest(2)

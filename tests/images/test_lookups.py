@@ -17,8 +17,8 @@ from bot.images.resolve import resolve
 from tests.images.stalling import Stalling
 from tests.support.images import configured, tracking
 from tests.support.loopback import Loopback
+from tests.support.project import digest
 from tests.support.sandbox import BOT
-from tests.support.world import digest
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import yaml
 
 from bot.images.maps import with_entries
 from tests.support.images import rendered_pins, tracking
-from tests.support.world import as_a_build, digest
+from tests.support.project import as_a_build, digest
 
 CONFIG = """\
 images:

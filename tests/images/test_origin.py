@@ -9,8 +9,8 @@ from bot.images.resolve import resolve
 from tests.images.stalling import Stalling
 from tests.support.images import configured, tracking, update
 from tests.support.loopback import Loopback
+from tests.support.project import digest
 from tests.support.registry import origin_labels
-from tests.support.world import digest
 
 SOURCE = "https://git.example.test/acme/app"
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.world import digest, services
+from tests.support.project import digest, services
 
 SOURCE = "https://git.example.test/acme/runner"
 

@@ -9,8 +9,8 @@ from bot.images import connection
 from bot.images.resolve import resolve
 from tests.support.images import as_user, configured, log_in, tracking, update
 from tests.support.loopback import Loopback
+from tests.support.project import digest
 from tests.support.registry import FakeRegistry, sha256, tls_for_loopback
-from tests.support.world import digest
 
 BASIC_CHALLENGE = 401, {}, {"WWW-Authenticate": "Basic"}
 

@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
+from tests.support.project import digest
 from tests.support.registry import sha256
 from tests.support.tools import tool
-from tests.support.world import digest
 
 FILE = """\ufeff# é: OLD
 x-image: &pinned OLD

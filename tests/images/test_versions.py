@@ -9,8 +9,8 @@ from bot.reference import parse_reference
 from bot.versions.ranges import Range
 from bot.versions.tags import TagRule
 from bot.versions.version import parse_version
+from tests.support.project import digest
 from tests.support.tools import tool
-from tests.support.world import digest
 
 OPERATORS = ["", "=", "!=", ">", "<", ">=", "=>", "<=", "=<", "~", "~>", "^"]
 SUFFIXES = [""] * 8 + ["-0", "-1", "-rc.2", "-rc.10", "-rc", "-alpha", "+build"]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.ledgers import EVIDENCE, LEDGERS, TODAY
-from tests.support.world import CONFIG
+from tests.support.project import CONFIG
 
 
 @pytest.fixture

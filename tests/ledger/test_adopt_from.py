@@ -14,8 +14,8 @@ from tests.support.ledgers import (
     policy,
     verdict,
 )
+from tests.support.project import CONFIG
 from tests.support.sandbox import Sandbox
-from tests.support.world import CONFIG
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, TODAY, VERDICT, policy, verdict
-from tests.support.world import BRANCH, CONFIG, as_a_build, pinned, services
+from tests.support.project import BRANCH, CONFIG, as_a_build, pinned, services
 
 
 def state(project):

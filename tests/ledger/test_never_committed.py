@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.ledgers import LEDGER, LEDGERS, TODAY, policy
-from tests.support.world import BRANCH, CONFIG, as_a_build, pinned, services
+from tests.support.project import BRANCH, CONFIG, as_a_build, pinned, services
 
 NEW_IMAGE = {"runner-image": pinned(2)}
 TAMPERED = policy(sql="disabled")

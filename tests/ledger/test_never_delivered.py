@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.ledgers import CANDIDATE, EVIDENCE, LEDGER, LEDGERS, TODAY, VERDICT, policy
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 GRANTED = """\
 environments: {dev: {}, prod: {from: dev}}

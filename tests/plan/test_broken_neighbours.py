@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import CONFIG, services
+from tests.support.project import CONFIG, services
 
 
 @pytest.fixture(

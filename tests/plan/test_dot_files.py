@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import CONFIG, pinned
+from tests.support.project import CONFIG, pinned
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from tests.support.project import BRANCH, pinned, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, pinned, services
 
 
 @pytest.mark.parametrize(("old", "new"), [(b"a\r\n", b"a\n"), (b"a\n", b"a\r\n")], ids=["to LF", "to CRLF"])

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from tests.support.world import BRANCH, CONFIG
+from tests.support.project import BRANCH, CONFIG
 
 ROT13 = "tr a-zA-Z n-za-mN-ZA-M"
 VAULT = {

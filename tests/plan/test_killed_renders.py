@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support.world import CONFIG, digest, pinned, services
+from tests.support.project import CONFIG, digest, pinned, services
 
 pytestmark = pytest.mark.slow
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.render.output import HEADER
-from tests.support.world import digest
+from tests.support.project import digest
 
 
 def branch_with(project, name, files):

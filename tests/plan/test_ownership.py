@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-from tests.support.world import CONFIG, services
+from tests.support.project import CONFIG, services
 
 
 def test_only_the_locks_own_files_are_pruned(project):

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
+from tests.support.project import CONFIG, pinned, services
 from tests.support.sandbox import BOT
-from tests.support.world import CONFIG, pinned, services, wait_until
+from tests.support.tools import wait_until
 
 # Says that a render has started, and holds it until the test lets it go.
 WAITING_PLUGIN = """

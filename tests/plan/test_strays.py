@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import services
+from tests.support.project import services
 
 
 def leave_an_output_behind(project):

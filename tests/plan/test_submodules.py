@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.project import BRANCH, CONFIG, PROJECT, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, CONFIG, PROJECT, services
 
 TEMPLATE = PROJECT["templates/services.j2"]
 FROM_FILES = ("-c", "protocol.file.allow=always")

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from tests.support.project import BRANCH, PROJECT, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, PROJECT, services
 
 NAMES = ["a", "b c", "é", "-x", "a[1]", 'q"t', ".dot", "deep/er/d", "deep/.hid/e", "ü/f"]
 CONTENTS = [b"one\n", b"two\r\n", b"mixed\r\nends\n", b"", b"\0binary\r\n", b"$Id$\n"]

@@ -20,7 +20,7 @@ from tests.support.plane import (
     edit,
     task_template,
 )
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 (OTHER_TASK,) = task_template("other").values()
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.support.plane import CANDIDATES, CASE, FEATURES, LOOP, PLAIN, REPOS, TRIAGE, edit, make_inputs, task_template
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 
 def test_the_first_screen_of_a_new_image_and_one_budget(repo):

@@ -13,7 +13,7 @@ from bot.plane.kinds import read_manifests
 from bot.plane.validate import read_definitions
 from tests.support.fleet import lanes
 from tests.support.plane import CASE, FEATURES, LOOP, PLAIN, REPOS, edit, entries_of, task_template
-from tests.support.world import pinned
+from tests.support.project import pinned
 
 MODEL = "plane/models/deepseek-flash.yaml"
 WEEKLY = PLAIN.partition("targets:\n")[2].replace("nightly", "weekly")

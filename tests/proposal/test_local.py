@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.project import BRANCH, CONFIG, PROJECT, pinned, services
 from tests.support.sandbox import Sandbox
-from tests.support.world import BRANCH, CONFIG, PROJECT, pinned, services
 
 
 @pytest.fixture

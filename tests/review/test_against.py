@@ -1,6 +1,6 @@
 """`diff --against` compares what two commits render."""
 
-from tests.support.world import pinned, services
+from tests.support.project import pinned, services
 
 
 def test_against_compares_renders_not_committed_outputs(project):

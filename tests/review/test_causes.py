@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import pinned, services
+from tests.support.project import pinned, services
 
 
 def why(project):

@@ -6,8 +6,8 @@ import pytest
 
 from bot.cli.reviews import review_of
 from bot.review import row_causes, trials
+from tests.support.project import pinned, services
 from tests.support.tracing import config, evaluated
-from tests.support.world import pinned, services
 
 TEMPLATE = """\
 {% for name, team in teams.items() %}

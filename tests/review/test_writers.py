@@ -14,8 +14,8 @@ from bot.proposal.state import State, read_state, with_section
 from bot.review.markdown import review_markdown, write
 from bot.review.terminal import terminal
 from tests.benchmarks import make_fleet
+from tests.support.project import services
 from tests.support.reviews import review
-from tests.support.world import services
 
 HOSTILE = [
     "`a`` ``` b\n```\n# c",

@@ -6,26 +6,10 @@ import tempfile
 from tests.support.forks import ForkedRun
 from tests.support.hosted import HostedRepository
 from tests.support.loopback import Loopback
-from tests.support.project import BRANCH, CONFIG, PROJECT, as_a_build, digest, pinned, services
+from tests.support.project import CONFIG, PROJECT, as_a_build, pinned, services
 from tests.support.sandbox import BOT, Sandbox
 from tests.support.snapshots import done_once
-from tests.support.tools import wait_until
 from tests.support.traffic import is_api, is_write
-
-__all__ = [
-    "BRANCH",
-    "CONFIG",
-    "PROJECT",
-    "World",
-    "as_a_build",
-    "built",
-    "digest",
-    "opened",
-    "pinned",
-    "proposing",
-    "services",
-    "wait_until",
-]
 
 
 def proposing(checkout):
