@@ -51,13 +51,19 @@ def _from_parts(mapping: dict[Any, Any], name: str) -> Reference | None:
     return parse_reference(text)
 
 
+def _may_name_an_image(line: str) -> bool:
+    return "/" in line or "@" in line or line.startswith("FROM ") or "image" in line.lower()
+
+
 def _in_text(text: str, name: str) -> Iterator[Reference]:
     # Under a name other than `image`, a bare word is more often a switch than an image.
     is_named = name == "image" or (":" in text and _NAMES_AN_IMAGE.search(name))
     if is_named and (reference := parse_reference(text)):
         yield reference
     elif ":" in text:
-        for match in _IMAGE_IN_TEXT.finditer(text):
+        # The pattern is slow on a long text, such as a dashboard.
+        likely_lines = "\n".join(filter(_may_name_an_image, text.split("\n")))
+        for match in _IMAGE_IN_TEXT.finditer(likely_lines):
             if reference := parse_reference(match[1] or match[2]):
                 yield reference
 

@@ -40,6 +40,8 @@ _LONGEST_CACHED = 200
 _MOST_TO_PARSE_WHOLE = 1_000_000
 _SHORTEST_FILTERED_WORD = 3
 _SHORTEST_IN_AN_ERROR = 4
+# Manifests repeat their short values.
+_short_text_may_hold_secrets = lru_cache(maxsize=1 << 14)(may_hold_secrets)
 
 
 def is_structured(path: str, text: str) -> bool:
@@ -103,7 +105,9 @@ class Masker:
 
     def concerns(self, text: str) -> bool:
         """False only for a text with nothing to mask."""
-        return bool(self._mask or self._filtered_values) or may_hold_secrets(text)
+        if self._mask or self._filtered_values:
+            return True
+        return _short_text_may_hold_secrets(text) if len(text) < _LONGEST_CACHED else may_hold_secrets(text)
 
     def text(self, text: str) -> str:
         return mask_text(text, self._known)

@@ -86,6 +86,15 @@ def test_an_image_is_found_wherever_it_is_written(path, form):
     assert sentences(made.image_lines) == ["Image web: 1.1.0 → 1.2.0"]
 
 
+@pytest.mark.parametrize("line", ["FROM web:{}", "WORKER_IMAGE=web:{}", "pull a/web:{}", "pull web:{}" + OLD])
+def test_an_image_is_found_on_one_line_of_a_longer_text(line):
+    script = f"first: line\n{line}\nlast: line\n"
+
+    made = review({"run.sh": script.format("1.1.0")}, {"run.sh": script.format("1.2.0")})
+
+    assert sentences(made.image_lines) == ["Image web: 1.1.0 → 1.2.0"]
+
+
 def test_tags_that_are_equal_as_numbers_differ():
     made = review("image: {repository: a/web, tag: 1.1}", "image: {repository: a/web, tag: 1.10}")
 
