@@ -32,8 +32,8 @@ class Leftovers(NamedTuple):
     removed: dict[RepoPath, str | None]
     # Those that another config makes now. They only leave the lock.
     released: set[RepoPath]
-    # The environments for which others stay a while.
-    awaited: set[str]
+    # The scopes that have to take over before the other leftovers are removed.
+    awaited: set[Scope]
 
 
 class Claims:

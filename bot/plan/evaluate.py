@@ -67,7 +67,7 @@ class Evaluator:
             lock=self._new_lock(parts, gone={*removed, *released}, keep_old_pins=bool(awaited_by_pins)),
             neighbours=self._claims.neighbours(files),
             limited_to=only,
-            awaited=sorted(awaited | awaited_by_pins),
+            awaited=awaited | awaited_by_pins,
         )
 
     def _render(self, scope: Scope, inputs: Inputs, choices: PinChoices) -> ScopeRendering:
@@ -106,20 +106,19 @@ class Evaluator:
         for path, target in list(leftovers.removed.items()):
             if receivers := self._handover.yet_to_receive(path, evaluated, has_lost_its_target=target is None):
                 del leftovers.removed[path]
-                leftovers.awaited.update(map(_in_words, receivers))
+                leftovers.awaited.update(receivers)
         return leftovers
 
-    def must_follow(self, rendering: Rendering) -> list[str]:
+    def must_follow(self, rendering: Rendering) -> set[Scope]:
         """For a rendering of one scope, the others whose changes must be merged before any part of it."""
         if not self.project.config.environments:
-            return []
+            return set()
         # Imported late, since only `propose` asks.
         from bot.plan.rewrites import Rewrites
 
         (part,) = rendering.parts
-        awaited = [scope for scope in scopes(self.project.config) if _in_words(scope) in rendering.awaited]
         rewrites = Rewrites(self.project.tree, self.lock, self._handover, self._claims.owner, self._probe)
-        return sorted(map(_in_words, rewrites.must_follow(part, rendering.lock.outputs, awaited)))
+        return rewrites.must_follow(part, rendering.lock.outputs, rendering.awaited)
 
     def _awaited_by_old_pins(self, evaluated: list[Scope]) -> set[str]:
         """An environment that the config no longer has may have been renamed to one of these."""
@@ -207,10 +206,6 @@ class Evaluator:
                 lock.pins.setdefault(Slot(image), pin)
             elif None not in evaluated and not self.is_used(Slot(image)):
                 del lock.pins[Slot(image)]
-
-
-def _in_words(scope: Scope) -> str:
-    return scope or "what is outside every environment"
 
 
 def _files_of_config(project: Project) -> set[RepoPath] | None:

@@ -110,9 +110,9 @@ class Drafter:
             draft, rendering, rendering.files, self._carried_by_data_lane(rendering, lane.scope, offers)
         )
         if rendering.awaited:
-            draft.waiting = f"old outputs and pins stay until the changes to {', '.join(rendering.awaited)} are merged"
+            draft.waiting = f"old outputs and pins stay until the changes to {_in_words(rendering.awaited)} are merged"
         if first := self.evaluator.must_follow(rendering):
-            self._held_up(draft, f"manifests that it drops stay until the changes to {', '.join(first)} are merged")
+            self._held_up(draft, f"manifests that it drops stay until the changes to {_in_words(first)} are merged")
         draft.strays = find_strays(rendering)
         draft.warnings += rendering.warnings
         if lane.scope is None:
@@ -191,6 +191,10 @@ class Drafter:
             if path in brought:
                 draft.warnings.append([Code(path), " was built from ", Code(commit[:8]), ", which is not on the base."])
         return draft.evaluated
+
+
+def _in_words(scopes: Collection[Scope]) -> str:
+    return ", ".join(sorted(scope or "what is outside every environment" for scope in scopes))
 
 
 def _draft_of(lane: Lane, offers: Mapping[str, Offer]) -> Draft:
