@@ -16,7 +16,7 @@ from bot.secrets.masked import Masked
 from bot.secrets.names import Naming, is_secret, may_name_a_secret, naming_of
 from bot.secrets.places import NAMED_BY, Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
 from bot.secrets.randomness import is_generated_password, random_spans
-from bot.secrets.screening import SECRET_KIND, may_hold_secrets, spells_out_a_secret
+from bot.secrets.screening import LONGEST_CACHED, SECRET_KIND, may_hold_secrets, spells_out_a_secret
 from bot.secrets.text import mask_erlang_pairs, mask_text
 from bot.yaml.paths import Item, Path, Patterns, keys_of, label_of, leaves, step_to
 from bot.yaml.split import split_documents
@@ -36,12 +36,9 @@ _PLAIN_URL = re.compile(r"(?!.*hook)(?:(?:https?|oci|ssh)://(?:git@)?|git@)[\w.:
 # The name of a field, which abbreviations can make look random: `nvmeTcpNrIoQueues`.
 _CAMEL_CASE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*")
 _HEX_OR_UUID = re.compile(r"[0-9a-fA-F-]{24,}")
-_LONGEST_CACHED = 200
 _MOST_TO_PARSE_WHOLE = 1_000_000
 _SHORTEST_FILTERED_WORD = 3
 _SHORTEST_IN_AN_ERROR = 4
-# Manifests repeat their short values.
-_short_text_may_hold_secrets = lru_cache(maxsize=1 << 14)(may_hold_secrets)
 
 
 def is_structured(path: str, text: str) -> bool:
@@ -105,9 +102,7 @@ class Masker:
 
     def concerns(self, text: str) -> bool:
         """False only for a text with nothing to mask."""
-        if self._mask or self._filtered_values:
-            return True
-        return _short_text_may_hold_secrets(text) if len(text) < _LONGEST_CACHED else may_hold_secrets(text)
+        return bool(self._mask or self._filtered_values) or may_hold_secrets(text)
 
     def text(self, text: str) -> str:
         return mask_text(text, self._known)
@@ -220,7 +215,7 @@ class Masker:
         # Most entries are harmless text in an ordinary place, and this loop is hot.
         is_ordinary = secrecy is Secrecy.NONE and not (self._mask or self._filtered_values or "kind" in mapping)
         for key, item in mapping.items():
-            if not (is_ordinary and type(item) is str and len(item) < _LONGEST_CACHED and _is_harmless(key, item)):
+            if not (is_ordinary and type(item) is str and len(item) < LONGEST_CACHED and _is_harmless(key, item)):
                 self._learn_key(key, path, secrecy)
                 masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, parent_key))
         return masked

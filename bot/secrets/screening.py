@@ -30,6 +30,8 @@ _SPELLED_OUT = [
 # Words that differ only in their digits, as the names in a fleet do, are judged as one.
 _ONE_DIGIT = bytes.maketrans(b"123456789", b"000000000")
 _CHUNK = 1 << 16
+# Manifests repeat their short values, so the answer for a text shorter than this is kept.
+LONGEST_CACHED = 200
 
 
 @lru_cache(maxsize=1 << 16)
@@ -46,8 +48,7 @@ def _with_one_digit(text: str) -> str:
     return text.encode(errors="surrogatepass").translate(_ONE_DIGIT).decode(errors="surrogatepass")
 
 
-def may_hold_secrets(text: str) -> bool:
-    """A quick test that lets most manifests skip masking. They repeat few words, and each is judged once."""
+def _has_suspect_words(text: str) -> bool:
     start = 0
     while start < len(text):
         end = text.find("\n", start + _CHUNK) + 1 or len(text)
@@ -59,6 +60,16 @@ def may_hold_secrets(text: str) -> bool:
             return True
         start = end
     return False
+
+
+_short_text_has_suspect_words = lru_cache(maxsize=1 << 14)(_has_suspect_words)
+
+
+def may_hold_secrets(text: str) -> bool:
+    """A quick test that lets most manifests skip masking. They repeat few words, and each is judged once."""
+    if len(text) < LONGEST_CACHED:
+        return _short_text_has_suspect_words(text)
+    return _has_suspect_words(text)
 
 
 def spells_out_a_secret(text: str) -> bool:
