@@ -105,9 +105,7 @@ def _first_project(tmp_path_factory, private_environment):
 @pytest.fixture
 def project(repo, _first_project):
     """A small project, rendered and committed."""
-    shutil.copytree(_first_project.path, repo.path, dirs_exist_ok=True)
-    repo.git("update-index", "--refresh")
-    return repo
+    return repo.copy_from(_first_project)
 
 
 @pytest.fixture

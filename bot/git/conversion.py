@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from bot.errors import PathError, ServiceError
-from bot.git.repository import Repository, quoted
+from bot.git.repository import Repository, quoted_lines
 from bot.paths import RepoPath
 
 LFS = "lfs"
@@ -85,7 +85,7 @@ class Converter:
 
     def conversion(self, path: RepoPath) -> Conversion:
         if path not in self._known:
-            self._check_attr.stdin.write(quoted(path) + b"\n")
+            self._check_attr.stdin.write(quoted_lines([path]))
             self._check_attr.stdin.flush()
             lines = [self._check_attr.stdout.readline() for _ in _ATTRIBUTES]
             if not all(lines):
@@ -98,8 +98,7 @@ class Converter:
         unknown = [path for path in paths if path not in self._known]
         if len(unknown) < _WORTH_A_PROCESS:
             return
-        questions = b"".join(quoted(path) + b"\n" for path in unknown)
-        answers = self.repository.run_bytes(*_CHECK_ATTR, stdin=questions)
+        answers = self.repository.run_bytes(*_CHECK_ATTR, stdin=quoted_lines(unknown))
         values = map(_value_in, answers.splitlines())
         for path in unknown:
             self._known[path] = _conversion(tuple(islice(values, len(_ATTRIBUTES))))

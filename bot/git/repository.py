@@ -217,6 +217,10 @@ def quoted(path: str) -> bytes:
     return os.fsencode(f'"{escaped}"')
 
 
+def quoted_lines(paths: Iterable[str]) -> bytes:
+    return b"".join(quoted(path) + b"\n" for path in paths)
+
+
 def literal(paths: Iterable[str]) -> list[str]:
     """Pathspecs in which no character is special."""
     return [f":(literal){path}" for path in paths]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from bot.git.objects import SUBMODULE_MODE, TreeEntry
-from bot.git.repository import Repository, literal, nul_split, quoted
+from bot.git.repository import Repository, literal, nul_split, quoted_lines
 from bot.paths import RepoPath
 
 _UNFINISHED_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -43,8 +43,7 @@ def is_submodule(repository: Repository, path: RepoPath) -> bool:
 
 def blobs_on_disk(repository: Repository, paths: Collection[RepoPath]) -> dict[RepoPath, str]:
     """The id that each file would get if it were added. Hashed, since `status` trusts flags and timestamps."""
-    questions = b"".join(quoted(path) + b"\n" for path in paths)
-    blobs = repository.run("hash-object", "--stdin-paths", stdin=questions).split()
+    blobs = repository.run("hash-object", "--stdin-paths", stdin=quoted_lines(paths)).split()
     return dict(zip(paths, blobs, strict=True))
 
 

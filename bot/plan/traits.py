@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from bot.data.formats import DOCUMENT_SUFFIXES
 from bot.encoding import decode
 from bot.errors import BotError
 from bot.paths import RepoPath, leaf
@@ -20,7 +21,7 @@ def words_in(name: str) -> list[str]:
 
 def _resources(path: RepoPath, content: bytes) -> Iterator[Trait]:
     """With no namespace, since that often goes with the environment."""
-    if not path.endswith((".yaml", ".yml", ".json")):
+    if not path.endswith(DOCUMENT_SUFFIXES):
         return
     with suppress(BotError):
         for document in read_yaml(decode(content, path), path):

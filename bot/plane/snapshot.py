@@ -9,6 +9,9 @@ from bot.plane.kinds import Entry, Manifest, Run, Task, Workspace, read_manifest
 from bot.render.helper import map_with_help_if_slow
 from bot.yaml.split import split_documents
 
+_RUN_FILE = "runs/{}.yaml"
+_TASKS_FILE = "tasks/{}.yaml"
+
 
 def _read_leniently(text: str) -> list[Manifest]:
     """The old side may have been broken by hand. The rest of the review says so."""
@@ -24,26 +27,29 @@ def _text(files: Mapping[str, bytes], path: str) -> str:
 
 def snapshots(run: str, *sides: Mapping[str, bytes]) -> list["Snapshot"]:
     """One for each side. A document that several have is parsed once."""
-    paths = (f"runs/{run}.yaml", f"tasks/{run}.yaml")
-    everywhere = (text for files in sides for path in paths for text in split_documents(_text(files, path)))
-    texts = list(dict.fromkeys(everywhere))
+    documents = []
+    for files in sides:
+        for path in (_RUN_FILE.format(run), _TASKS_FILE.format(run)):
+            documents += split_documents(_text(files, path))
+    texts = list(dict.fromkeys(documents))
     manifests = map_with_help_if_slow(_read_leniently, texts, list(map(len, texts)))
     parsed = dict(zip(texts, manifests, strict=True))
     return [Snapshot(run, files, parsed) for files in sides]
 
 
 class Snapshot:
-    """`files` are by path in the plane. `parsed` has the manifests of each document's text that is read already."""
+    """`files` are by path in the plane. `parsed` caches a document's manifests by its text, for both sides."""
 
     def __init__(self, run: str, files: Mapping[str, bytes], parsed: dict[str, list[Manifest]]) -> None:
         self.files = files
         self._parsed = parsed
-        run_file = f"runs/{run}.yaml"
+        run_file = _RUN_FILE.format(run)
         self.note = _note_in(_text(files, run_file))
         self.entries: dict[str, Entry] = {}
         for manifest in self._manifests(run_file, Run):
             self.entries |= {entry.name: entry for entry in manifest.spec.tasks}
-        self.tasks: dict[str, Task] = {task.metadata.name: task for task in self._manifests(f"tasks/{run}.yaml", Task)}
+        tasks = self._manifests(_TASKS_FILE.format(run), Task)
+        self.tasks: dict[str, Task] = {task.metadata.name: task for task in tasks}
         self.cases: set[str] = set()
         for entry in self.entries.values():
             case = entry.task.removeprefix("repo-facts-")

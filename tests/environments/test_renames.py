@@ -1,7 +1,6 @@
 """An environment that is renamed goes on running the images that it runs today."""
 
 import re
-import shutil
 
 import pytest
 
@@ -36,9 +35,7 @@ def _released(tmp_path_factory):
 @pytest.fixture
 def stages(repo, _released):
     """Image 4 runs in dev, 3 in staging and 2 in prod. Each has had the lower ones before."""
-    shutil.copytree(_released.path, repo.path, dirs_exist_ok=True)
-    repo.git("update-index", "--refresh")
-    return repo
+    return repo.copy_from(_released)
 
 
 def renamed(config=CONFIG, **names):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from bot.errors import BotError
-from bot.render import environment, helper
+from bot.render import environment
 from bot.render.helper import map_with_help, working_ahead
 from tests.support.rendering import render
 from tests.support.tools import wait_until
@@ -23,11 +23,6 @@ labels:
 note: {% if team %}on{% endif %}
 size: {{ size }}
 """
-
-
-@pytest.fixture
-def may_help(monkeypatch):
-    monkeypatch.setattr(helper, "_can_help", lambda: True)
 
 
 def gathered(arrivals, count):

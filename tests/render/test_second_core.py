@@ -18,6 +18,8 @@ from bot.render.tree import render_templates
 from tests.support.sandbox import Sandbox
 from tests.support.tracing import answer_for, evaluated
 
+pytestmark = pytest.mark.usefixtures("may_help")
+
 MANY_OUTPUTS = """
     {% for number in range(300) %}
     {% file number ~ ".yaml" %}
@@ -28,11 +30,6 @@ MANY_OUTPUTS = """
     {% endfile %}
     {% endfor %}
 """
-
-
-@pytest.fixture(autouse=True)
-def may_help(monkeypatch):
-    monkeypatch.setattr(helper, "_can_help", lambda: True)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +47,12 @@ class Sandbox:
         """Every file outside .git, to show that a run changed nothing."""
         paths = (path for path in self.path.rglob("*") if path.is_file() and ".git" not in path.parts)
         return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
+
+    def copy_from(self, other):
+        """Take over another repository's files and history. The index learns the new files' times."""
+        shutil.copytree(other.path, self.path, dirs_exist_ok=True)
+        self.git("update-index", "--refresh")
+        return self
 
     def variables(self):
         return os.environ | self.env
