@@ -35,6 +35,7 @@ lint: .venv/ready
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
+# The last install adds what the Action leaves out, so that the commands are timed as pip users get them.
 benchmark: .venv/ready
 	bash .ci/install-tools servers distribution openapi peers renovate
 	$(PEERS_PIP) install --no-deps --require-hashes --requirement .github/action/requirements.txt
@@ -42,7 +43,7 @@ benchmark: .venv/ready
 	$(PEERS_PIP) install .
 	"$(BIN)/python" -m tests.benchmarks.run $(ONLY)
 
-# Needs uv. The Action leaves out cryptography, with which PyGithub only signs in as an App, and the bot takes a token.
+# Needs uv. The Action leaves out cryptography: PyGithub needs it only to sign in as an App, and the bot uses a token.
 lock:
 	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
 		pyproject.toml --no-emit-package cryptography --output-file .github/action/requirements.txt

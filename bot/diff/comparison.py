@@ -23,7 +23,7 @@ from bot.yaml.split import split_documents
 
 # Every file of each target as it will be: target name to path to content.
 Outputs = Mapping[str, Mapping[str, bytes]]
-# Those of a piece of a file. None where it does not parse.
+# The documents in a piece of a file, or None where it does not parse.
 _Documents = list[Any] | None
 
 
@@ -122,9 +122,9 @@ def _sides_of(change: Change) -> _Sides | None:
     return _Sides(list(shared), before, after)
 
 
-def _parsed(files: Iterable[_Sides | None]) -> Iterator[_Documents]:
+def _parsed(all_sides: Iterable[_Sides | None]) -> Iterator[_Documents]:
     """The documents of each piece that is on one side only: file by file, the old side first."""
-    pieces = [piece for sides in files if sides for piece in (*sides.before, *sides.after)]
+    pieces = [piece for sides in all_sides if sides for piece in (*sides.before, *sides.after)]
     sizes = [len(piece.text) for piece in pieces]
     return map_with_help_if_slow(lambda piece: parse_file(piece.path, piece.text), pieces, sizes)
 
@@ -145,9 +145,9 @@ class _Comparer:
         pairs: dict[str, list[Pair]] = defaultdict(list)
         moved = self._follow_whole_files(changes)
         unmoved = [change for change in changes if change.path not in moved]
-        files = list(map(_sides_of, unmoved))
-        parsed = _parsed(files)
-        for change, sides in zip(progress(unmoved, "Comparing"), files, strict=True):
+        all_sides = list(map(_sides_of, unmoved))
+        parsed = _parsed(all_sides)
+        for change, sides in zip(progress(unmoved, "Comparing"), all_sides, strict=True):
             if sides:
                 pairs[change.target or ""] += self._pairs(change, sides, parsed)
             elif change.old != change.new:
@@ -197,6 +197,7 @@ class _Comparer:
         for piece in pieces:
             documents = next(parsed)
             if documents is None:
+                # The other pieces are still taken, so that the next side gets its own.
                 all_parse = False
                 continue
             if self.masker.concerns(piece.text):

@@ -47,6 +47,7 @@ def read_tree(repository: Repository, tree: str) -> dict[str, TreeEntry]:
     return {os.fsdecode(name): TreeEntry(mode.decode(), raw_id.hex()) for mode, name, raw_id in found}
 
 
+# A run makes several trees of one commit, as where the checkout is at the base.
 @lru_cache(maxsize=4)
 def list_paths(repository: Repository, commit: str) -> bytes:
     """Every path of a commit, each ended by NUL. It stays one string, which is quick to search."""

@@ -30,8 +30,8 @@ _OF_ONE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion)$|ext
 _GITS_OWN_FOLDERS = ("objects", "refs", "reftable", "logs", "hooks", "worktrees", "branches")
 # As `git init` writes them. A gate's tool may read git with a library that refuses any extension.
 _FORMAT_SETTINGS = {
-    "sha1": "[core]\nrepositoryformatversion = 0\n",
-    "sha256": "[extensions]\nobjectformat = sha256\n[core]\nrepositoryformatversion = 1\n",
+    "sha1": "[core]\nrepositoryformatversion = 0\nbare = {bare}\n",
+    "sha256": "[extensions]\nobjectformat = sha256\n[core]\nrepositoryformatversion = 1\nbare = {bare}\n",
 }
 
 
@@ -41,7 +41,7 @@ def _borrowing(source: Repository, git_folder: Path, some_commit: str, *, is_bar
     (git_folder / "refs").mkdir(parents=True)
     (git_folder / "objects/info").mkdir(parents=True)
     settings = _FORMAT_SETTINGS[object_format(some_commit)]
-    (git_folder / "config").write_text(f"{settings}bare = {str(is_bare).lower()}\n")
+    (git_folder / "config").write_text(settings.format(bare=str(is_bare).lower()))
     (git_folder / "objects/info/alternates").write_text(f"{source.folders.objects}\n")
     (git_folder / "HEAD").write_text(f"{some_commit}\n")
     if source.is_shallow():

@@ -33,7 +33,7 @@ class Succession:
 
     @cached_property
     def _left_folders(self) -> dict[tuple[RepoPath, str], set[Scope]]:
-        """Each folder and environment that has outputs there but writes there no more, with the scopes that do."""
+        """The folders that an environment has outputs in and no longer writes to, each with its present writers."""
         if not self._lock.environments:
             return {}
         path_of = self._project.inputs().path_of
@@ -66,7 +66,7 @@ class Succession:
         return in_place
 
     def _moved_outside(self) -> list[str]:
-        """The environments whose outputs turn up outside every environment, the last to be promoted to first."""
+        """The environments whose outputs turn up outside every environment, in reverse order of promotion."""
         outside = self._preview(None) if self._left_folders else None
         if outside is None:
             return []
@@ -134,7 +134,7 @@ class Succession:
         return [[heir, " keeps the pins of ", Code(givers[0].environment or ""), ", whose place it takes."]]
 
     def refuse_doubtful(self, scope: Scope, pins: Mapping[str, Pin]) -> None:
-        """First pins are no loss where they are what each environment that this may have been runs."""
+        """Refuse first pins that differ from those of an environment which this one may be a rename of."""
         candidates = sorted(self._renames.doubtful.get(scope or "", ()))
         for name in candidates:
             if any(pins.get(image, pin).pin != pin.pin for image, pin in self._lock.pins_in(name).items()):
@@ -143,7 +143,7 @@ class Succession:
                 raise BotError(cause, self._project.lock_name, hint=hint)
 
     def settle(self, new: Lock, awaits_pin: Callable[[Slot], bool]) -> None:
-        """A pin stays in `new` while a slot `awaits_pin`. A renamed environment's go once they are taken over."""
+        """Keep in `new` each pin that an heir still awaits, and drop those of a renamed environment once taken over."""
         awaited = {giver for heir, giver in self.givers.items() if awaits_pin(heir)}
         succeeded = {name for heir, name in self._renames.former.items() if new.pins_in(heir)}
         for slot, pin in self._lock.pins.items():

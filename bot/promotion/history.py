@@ -75,8 +75,10 @@ class PinHistory:
         later = _environments_in(after)
         if name is None or name not in later - earlier:
             return name
-        # The pins of one that is split stay in the lock until each part has taken them over.
-        gone = earlier - later or earlier - self._project.config.environments.keys()
+        gone = earlier - later
+        if not gone:
+            # The pins of one that is split stay in the lock until each part has taken them over.
+            gone = earlier - self._project.config.environments.keys()
         # A rename moves no pin, so an environment that started from other pins has a history of its own.
         alike = {old for old in gone if _has_kept_pins(old, before, name, after)}
         if len(alike) == 1:

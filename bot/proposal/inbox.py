@@ -83,7 +83,8 @@ def with_build(builds: list[Build], build: Build) -> list[Build]:
     from_same_commit = [earlier for earlier in builds if earlier.commit == build.commit]
     is_repeat = bool(from_same_commit) and build.repeats(from_same_commit[-1])
     has_something_to_drop = bool(builds) and bool(builds[-1].files)
-    has_news = has_something_to_drop if build.only_drops else bool(build.files) and not is_repeat
+    has_new_files = bool(build.files) and not is_repeat
+    has_news = has_something_to_drop if build.only_drops else has_new_files
     return [*builds, build] if has_news else builds
 
 

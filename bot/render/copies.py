@@ -55,6 +55,7 @@ def checked_copies(sources: Sequence[Source], rules: Mapping[str, Format]) -> di
         _check_copy(outputs[path].content, path, outputs[path].source, rules)
 
     sizes = [len(output.content) for output in outputs.values()]
+    # A check gives no result. It raises at a broken file.
     for _ in map_with_help_if_slow(check, list(outputs), sizes):
         pass
     return outputs

@@ -110,7 +110,9 @@ def map_with_help_if_slow(
     size_done = 0
     for index, item in enumerate(items):
         spent = time.monotonic() - started
-        if spent > _TRIAL_SECONDS and size_done and index + 1 < len(items):
+        is_pace_known = spent > _TRIAL_SECONDS and size_done > 0
+        can_be_shared = len(items) - index > 1
+        if is_pace_known and can_be_shared:
             seconds_left = spent * (total_size - size_done) / size_done
             if seconds_left > _SECONDS_WORTH_A_HELPER:
                 yield from map_with_help(function, items[index:])
