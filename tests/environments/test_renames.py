@@ -22,7 +22,7 @@ LONG_NAMES = {"dev": "development", "staging": "staging-eu", "prod": "production
 @pytest.fixture(scope="module")
 def _released(tmp_path_factory):
     repo = Sandbox(tmp_path_factory.mktemp("released"))
-    repo.git("init", "--quiet", "--template=")
+    repo.git("init", "--quiet")
     repo.write({"manifest-bot.yml": CONFIG, "t/web.yaml.j2": "image: {{ images.web }}\n"})
     for number, environments in {1: "dev staging prod", 2: "dev staging prod", 3: "dev staging", 4: "dev"}.items():
         repo.write({"image": pinned(number)})

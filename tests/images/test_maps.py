@@ -7,7 +7,7 @@ import yaml
 
 from bot.images.maps import with_entries
 from tests.support.images import rendered_pins, tracking
-from tests.support.project import as_a_build, digest
+from tests.support.project import digest, propose_from_a_build
 
 CONFIG = """\
 images:
@@ -78,12 +78,6 @@ def test_keys_that_are_alike_as_numbers_stay_apart():
 
 def escaped(entries):
     return {"images.yaml": json.dumps(entries).replace("/", "\\/")}
-
-
-def propose_from_a_build(repo, files):
-    as_a_build(repo, files).bot("propose", "--local")
-    repo.git("checkout", "--", ".")
-    repo.git("update-index", "--really-refresh")
 
 
 @pytest.mark.parametrize(

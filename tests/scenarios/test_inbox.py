@@ -8,7 +8,7 @@ from bot.proposal import backlog
 from bot.proposal.options import Options
 from bot.proposal.propose import propose_locally
 from tests.support.fleet import lanes
-from tests.support.project import BRANCH, CONFIG, as_a_build, pinned
+from tests.support.project import BRANCH, CONFIG, as_a_build, pinned, propose_from_a_build
 
 NAMES = ("api", "web", "worker")
 TARGETS = "pull_request: {images: apart}\ntargets: {all: {templates: templates, output: out}}\n"
@@ -46,9 +46,7 @@ def mapped(repo):
 
 def build(repository, files=None, *options):
     """The images that are proposed afterwards."""
-    result = as_a_build(repository, files or {}).bot("propose", "--local", "--json", *options)
-    repository.git("checkout", "--", ".")
-    repository.git("update-index", "--really-refresh")
+    result = propose_from_a_build(repository, files or {}, "--json", *options)
     return {name.removeprefix("None ") for name, status in lanes(result).items() if status != "clean"}
 
 

@@ -54,3 +54,11 @@ def as_a_build(checkout, files):
         if content is not None:
             os.utime(checkout.path / name, (later, later))
     return checkout
+
+
+def propose_from_a_build(checkout, files, *options):
+    """Propose what a build wrote, then put the tracked files back, as the next build finds them."""
+    result = as_a_build(checkout, files).bot("propose", "--local", *options)
+    checkout.git("checkout", "--", ".")
+    checkout.git("update-index", "--really-refresh")
+    return result
