@@ -47,12 +47,6 @@ class Rewrites:
         names = {leaf(path).encode() for path in staying if path not in made and self._owner(path) == part.scope}
         return any(name in old and name not in new for _, old, new in self._changes(part) for name in names)
 
-    def _may_wait_too(self, scope: Scope) -> bool:
-        part = self._probe(scope)
-        if part is None:
-            return False
-        return bool(self._receivers_of_resources(part)) or self._unlists(part, self._lock.outputs)
-
     def must_follow(
         self, part: ScopeRendering, staying: Collection[RepoPath], awaited: Collection[Scope]
     ) -> set[Scope]:
@@ -60,5 +54,4 @@ class Rewrites:
         first = self._receivers_of_resources(part)
         if awaited and self._unlists(part, staying):
             first.update(awaited)
-        # Two scopes that swap manifests would wait for each other for ever.
-        return {scope for scope in first if not self._may_wait_too(scope)}
+        return first

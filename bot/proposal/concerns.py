@@ -73,6 +73,12 @@ def _of_decline(number: int | None, where: Line) -> Concern:
     return Concern(["A declined change leaves the outputs out of date", *where], [*text, *advice])
 
 
+def _of_deadlock(where: Line) -> Concern:
+    text = ["Whichever lane merged first would leave a manifest missing or doubled, so none is proposed."]
+    advice = [" Run ", Code("manifest-bot render"), ", and commit all of it at once."]
+    return Concern(["Lanes wait for each other", *where], [*text, *advice])
+
+
 def _of_parked(names: list[str], branch: str) -> Concern:
     text = ["Three runs did not get the commit on ", Code(branch), " through ", *listed(names), "."]
     return Concern(["Gates are parked"], [*text, " They run again when the commit changes, or with ", *_RETRY])
@@ -94,6 +100,8 @@ def of_lane(outcome: LaneOutcome) -> Iterator[Concern]:
         yield _of_edited(outcome)
     if outcome.is_declined and is_stale_without(draft.lane, outcome.description.project):
         yield _of_decline(outcome.number, where)
+    if draft.is_deadlocked:
+        yield _of_deadlock(where)
     if parked := [name for name, result in outcome.gates.items() if result.verdict == "parked"]:
         yield _of_parked(parked, draft.lane.branch)
     if draft.failures:

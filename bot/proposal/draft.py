@@ -41,6 +41,8 @@ class Draft:
     waiting: str = ""
     # Whether the lane's open pull request must stay as it is meanwhile.
     is_held_up: bool = False
+    # Whether it waits for lanes that wait too, so that only a person can end the wait.
+    is_deadlocked: bool = False
     error: BotError | None = None
     # Whether the open pull request goes in spite of the error, because its pin has since been refused.
     must_close: bool = False

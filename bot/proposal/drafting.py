@@ -27,6 +27,7 @@ from bot.proposal.carry import Carry
 from bot.proposal.draft import Draft, Evaluated
 from bot.proposal.judge import Files
 from bot.proposal.lanes import Lane
+from bot.proposal.order import MergeOrder, in_words
 from bot.proposal.picking import EarlierPins, Picker
 from bot.text import Code, Line, listed
 from bot.trees.commit import CommitTree
@@ -56,6 +57,7 @@ class Drafter:
         offers = Offers(self.evaluator, self.lookups, groundwork.history)
         built = [image for image, path in self.image_files.items() if path in backlog.files]
         self.picker = Picker(self.evaluator, offers, groundwork.earlier_pins, built)
+        self._order = MergeOrder(self.evaluator, self._evaluate_unmoved)
         # The carried files that the drafts so far hold, or have set aside.
         self._taken: set[RepoPath] = set()
         self._unmoved: dict[Scope, Evaluated] = {}
@@ -110,9 +112,10 @@ class Drafter:
             draft, rendering, rendering.files, self._carried_by_data_lane(rendering, lane.scope, offers)
         )
         if rendering.awaited:
-            draft.waiting = f"old outputs and pins stay until the changes to {_in_words(rendering.awaited)} are merged"
-        if first := self.evaluator.must_follow(rendering):
-            self._held_up(draft, f"manifests that it drops stay until the changes to {_in_words(first)} are merged")
+            draft.waiting = f"old outputs and pins stay until the changes to {in_words(rendering.awaited)} are merged"
+        if wait := self._order.wait_of(rendering):
+            self._held_up(draft, wait.reason)
+            draft.is_deadlocked = wait.is_deadlock
         draft.strays = find_strays(rendering)
         draft.warnings += rendering.warnings
         if lane.scope is None:
@@ -161,6 +164,9 @@ class Drafter:
     def _locked_offers(self, scope: Scope) -> dict[str, Offer]:
         return {image: Offer(pin=pin) for image, pin in self.evaluator.lock.pins_in(scope).items()}
 
+    def _evaluate_unmoved(self, scope: Scope) -> Rendering:
+        return self._evaluate(scope, self._locked_offers(scope))
+
     def _with_no_pin_moved(self, data: Draft) -> Evaluated:
         """A scope with only its data changes. An image waits for those, and not for the other images."""
         evaluated = data.require_evaluated()
@@ -169,7 +175,7 @@ class Drafter:
         if all(new_pins.get(slot, pin) == pin for slot, pin in self.evaluator.lock.pins.items()):
             return evaluated
         if scope not in self._unmoved:
-            rendering = self._evaluate(scope, self._locked_offers(scope))
+            rendering = self._evaluate_unmoved(scope)
             self._unmoved[scope] = Evaluated(rendering, rendering.plan_from(self.base, rendering.files), [])
         return self._unmoved[scope]
 
@@ -191,10 +197,6 @@ class Drafter:
             if path in brought:
                 draft.warnings.append([Code(path), " was built from ", Code(commit[:8]), ", which is not on the base."])
         return draft.evaluated
-
-
-def _in_words(scopes: Collection[Scope]) -> str:
-    return ", ".join(sorted(scope or "what is outside every environment" for scope in scopes))
 
 
 def _draft_of(lane: Lane, offers: Mapping[str, Offer]) -> Draft:

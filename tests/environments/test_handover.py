@@ -187,17 +187,71 @@ def test_a_lane_waits_whole_where_a_file_that_stays_would_drop_what_moves(repo, 
     assert lanes(propose(repo)) == {"None": "created"}
 
 
-@pytest.mark.parametrize("layout", ["files of their own", "files that stay", "listed files"])
-def test_lanes_that_swap_resources_do_not_wait_for_each_other(repo, layout):
-    def holding(folder, name, resource):
-        if layout == "files that stay":
-            return {f"{folder}/all.yaml": resource}
-        listing = {f"{folder}/kustomization.yaml": f"resources: [{name}]"} if layout == "listed files" else {}
-        return {f"{folder}/{name}": resource, **listing}
+def holding(layout, folder, *names):
+    """The templates of a folder that makes a Job of each name."""
+    jobs = {f"{name}.yaml": BACKUP.replace("backup", name) for name in names}
+    if layout == "files that stay":
+        return {f"{folder}/all.yaml": "---\n".join(jobs.values())}
+    if layout == "listed files":
+        jobs["kustomization.yaml"] = f"resources: [{', '.join(jobs)}]"
+    return {f"{folder}/{name}": text for name, text in jobs.items()}
 
-    before = {**holding("jobs", "backup.yaml", BACKUP), **holding("t", "report.yaml", REPORT)}
-    after = {**holding("jobs", "report.yaml", REPORT), **holding("t", "backup.yaml", BACKUP)}
-    start(repo, JOBS_OUTSIDE, {**SOURCES, **before})
-    repo.commit(dict.fromkeys(before) | after)
+
+def swap(repo, layout, layout_in_environments=None):
+    """The backup job goes into the environments, and the report job comes out of them."""
+    inner = layout_in_environments or layout
+    before = holding(layout, "jobs", "backup") | holding(inner, "t", "report")
+    start(repo, JOBS_OUTSIDE, SOURCES | before)
+    repo.commit(dict.fromkeys(before) | holding(layout, "jobs", "report") | holding(inner, "t", "backup"))
+
+
+def test_lanes_that_swap_files_of_their_own_do_not_wait_for_each_other(repo):
+    swap(repo, "files of their own")
 
     assert lanes(propose(repo)) == {"None": "created", "dev": "created", "prod": "created"}
+
+
+@pytest.mark.parametrize("layout", ["files that stay", "listed files"])
+def test_lanes_that_can_only_swap_at_once_propose_nothing_and_name_the_cure(repo, layout):
+    swap(repo, layout)
+
+    result = propose(repo)
+    repo.bot("render")
+    repo.commit()
+
+    assert lanes(result) == {"None": "waiting", "dev": "waiting", "prod": "waiting"}
+    assert all("`manifest-bot render`" in lane["reason"] for lane in result.json["pull_requests"])
+    assert lanes(propose(repo)) == {}
+
+
+def test_a_run_for_one_environment_names_that_cure_too(repo):
+    swap(repo, "files that stay")
+
+    assert "`manifest-bot render`" in repo.bot("propose", "--local", "--environment", "dev").output
+
+
+def test_in_a_swap_the_lanes_that_can_keep_their_old_files_go_first(repo):
+    swap(repo, "files that stay", "files of their own")
+
+    result = propose(repo)
+
+    assert lanes(result) == {"None": "waiting", "dev": "created", "prod": "created"}
+    assert "manifest-bot render" not in result.output
+
+
+def test_lanes_that_pass_resources_along_merge_from_the_last_to_the_first(repo):
+    def holding_in_turn(*names):
+        folders = zip(["jobs", "first", "last"], names, strict=True)
+        return {f"{folder}/all.yaml": BACKUP.replace("backup", name) for folder, name in folders}
+
+    targets = in_environment("dev", "first", "batch/dev") + in_environment("prod", "last", "batch/prod")
+    start(repo, JOBS_OUTSIDE + targets, SOURCES | holding_in_turn("backup", "report", "old"))
+    repo.commit(holding_in_turn("new", "backup", "report"))
+
+    for scope in ("prod", "dev", None):
+        result = propose(repo)
+        assert [name for name, status in lanes(result).items() if status != "waiting"] == [str(scope)]
+        assert "manifest-bot render" not in result.output
+        merge(repo, scope)
+
+    repo.bot("check")
