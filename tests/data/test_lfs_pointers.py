@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from tests.support.pointers import clone_with_pointers
 from tests.support.project import BRANCH
-from tests.support.sandbox import Sandbox
 
 pytestmark = pytest.mark.usefixtures("lfs")
 
@@ -44,12 +44,6 @@ def with_plugin(statement):
         "big/value": "real",
         "t/a.yaml.j2": "v: {{ value() }}\n",
     }
-
-
-def clone_with_pointers(repo):
-    clone = Sandbox(repo.path.with_name("clone"))
-    repo.run("git", "clone", "--quiet", ".", clone.path, env={"GIT_LFS_SKIP_SMUDGE": "1"}, check=True)
-    return clone
 
 
 @pytest.mark.parametrize("path", ["rows.csv", "t/cert.pem", "t/_partial.txt", "t/greeting.txt.j2"])

@@ -16,6 +16,13 @@ def gated(project, run, **settings):
     return project
 
 
+def on_a_pull_request(base, folder):
+    """The variables of a workflow for a pull request into this commit. The event's file goes in `folder`."""
+    event = folder / "event.json"
+    event.write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
+    return {"GITHUB_EVENT_PATH": str(event)}
+
+
 def hang(pid_file):
     """A command that writes its process id, all at once, and waits."""
     return f"echo $$ > {pid_file}.new; mv {pid_file}.new {pid_file}; exec sleep 60"

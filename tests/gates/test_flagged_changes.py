@@ -1,7 +1,5 @@
 """`diff --against` and `preview` show a change to a safeguard, though it changes no output."""
 
-import json
-
 import pytest
 
 from tests.support.ledgers import LEDGER, LEDGERS, TODAY, policy
@@ -30,9 +28,8 @@ def test_preview_comments(on_github):
     world.push(CHANGE, "topic", start="main")
     number = world.api("POST", "/pulls", {"title": "Tidy up", "head": "topic", "base": "main"}).json()["number"]
     head = {"ref": "topic", "repo": {"full_name": world.name}}
-    event = world.folder / "event.json"
-    event.write_text(json.dumps({"pull_request": {"number": number, "head": head, "base": {"ref": "main"}}}))
-    world.clone("--depth=1", "--branch=topic").bot("preview", env={"GITHUB_EVENT_PATH": str(event)})
+    event = {"pull_request": {"number": number, "head": head, "base": {"ref": "main"}}}
+    world.clone("--depth=1", "--branch=topic").bot("preview", env=world.event_variables(event))
     (comment,) = world.comments(number)
     needs_a_look = comment.partition("Needs a look")[2].replace("`", "")
     assert [flag for flag in FLAGS if flag not in needs_a_look] == []

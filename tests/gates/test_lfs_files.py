@@ -1,11 +1,10 @@
 """`check --gates` in a checkout that has Git LFS pointers in place of content."""
 
-import json
-
 import pytest
 
+from tests.gates.gated import on_a_pull_request
+from tests.support.pointers import clone_with_pointers
 from tests.support.project import CONFIG
-from tests.support.sandbox import Sandbox
 
 GATES = """\
 gates:
@@ -19,12 +18,8 @@ def test_a_gate_gets_each_file_that_the_pull_request_may_have_changed(lfs, proje
     files = {".gitattributes": "*.bin filter=lfs -text", "changed.bin": "old\n", "unrelated.bin": "old\n"}
     base = project.commit({**files, "manifest-bot.yml": CONFIG + GATES})
     project.commit({"changed.bin": "new\n"})
-    checkout = Sandbox(tmp_path / "checkout")
-    clone = ("git", "clone", "--quiet", f"--depth={depth}", project.path.as_uri(), ".")
-    checkout.run(*clone, env={"GIT_LFS_SKIP_SMUDGE": "1"}, check=True)
-    event = tmp_path / "event.json"
-    event.write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
+    checkout = clone_with_pointers(project, f"--depth={depth}")
 
-    result = checkout.bot("check", "--gates", "--json", status=None, env={"GITHUB_EVENT_PATH": str(event)})
+    result = checkout.bot("check", "--gates", "--json", status=None, env=on_a_pull_request(base, tmp_path))
 
     assert result.json["gates"] == {"changed": "passed", "unrelated": unrelated}

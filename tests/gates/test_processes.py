@@ -72,7 +72,9 @@ def test_the_end_of_the_log_is_shown_masked(project):
 
 
 def test_a_gate_gets_a_repository_in_the_format_that_every_git_library_reads(project):
-    gated(project, "git config core.repositoryFormatVersion | grep -x 0 && ! git config --get-regexp ^extensions")
+    version, extensions = {"sha1": (0, 0), "sha256": (1, 1)}[project.git("rev-parse", "--show-object-format")]
+    has_version = f"git config core.repositoryFormatVersion | grep -x {version}"
+    gated(project, f"{has_version} && test $(git config --get-regexp ^extensions | wc -l) = {extensions}")
 
     result = project.bot("check", "--gates", "--json", status=None)
 

@@ -1,11 +1,9 @@
 """What the runs of a gate amount to."""
 
-import json
-
 import pytest
 
 from bot.gates.verdict import GateRun, find_verdict
-from tests.gates.gated import gated
+from tests.gates.gated import gated, on_a_pull_request
 
 PASS = GateRun(0, is_dirty=False, log="fine")
 FAIL = GateRun(1, is_dirty=False, log="wrong")
@@ -89,7 +87,5 @@ def test_on_a_pull_request_only_its_base_can_excuse_a_failure(project, tmp_path)
     base = project.git("rev-parse", "HEAD^")
     project.commit()
     assert project.bot("check", "--gates", "--json").json["gates"] == {"g": "inherited"}
-    event = tmp_path / "event.json"
-    event.write_text(json.dumps({"pull_request": {"head": {}, "base": {"sha": base}}}))
-    result = project.bot("check", "--gates", "--json", status=1, env={"GITHUB_EVENT_PATH": str(event)})
+    result = project.bot("check", "--gates", "--json", status=1, env=on_a_pull_request(base, tmp_path))
     assert result.json["gates"] == {"g": "failed"}

@@ -22,6 +22,12 @@ def add_submodule(project, source, path):
     project.git(*FROM_FILES, "submodule", "--quiet", "update", "--init", "--recursive")
 
 
+def record_an_unknown_commit(project, path):
+    unknown = "1" * len(project.git("rev-parse", "HEAD"))
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{unknown},{path}")
+    project.git("commit", "--quiet", "--message", "Move the submodule")
+
+
 def proposed(project, *options):
     return project.bot("propose", "--local", "--json", *options).json
 
@@ -114,16 +120,14 @@ def test_a_glob_that_may_reach_into_one_that_is_not_initialised_is_refused(proje
 
 
 def test_a_recorded_commit_that_is_absent_is_refused(fleet):
-    fleet.git("update-index", "--cacheinfo", f"160000,{'1' * 40},templates")
-    fleet.git("commit", "--quiet", "--message", "Move the submodule")
+    record_an_unknown_commit(fleet, "templates")
 
     fleet.refuses("propose", "--local", says=["templates", "submodule"])
 
 
 def test_one_that_nothing_reads_may_be_absent(project):
     project.commit({"manifest-bot.yml": CONFIG + "gates: {fine: {run: 'true'}}", **services(web=2)})
-    project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
-    project.git("commit", "--quiet", "--message", "Add a submodule")
+    record_an_unknown_commit(project, "vendor")
     (project.path / "vendor").mkdir()
 
     assert proposed(project)["gates"] == {"fine": "passed"}

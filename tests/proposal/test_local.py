@@ -1,5 +1,7 @@
 """The proposal's commit, by way of `propose --local`."""
 
+import re
+
 import pytest
 
 from tests.support.project import BRANCH, CONFIG, PROJECT, pinned, services
@@ -96,7 +98,7 @@ def test_attributes_and_modes_hold(stale):
 
 def test_a_submodule_is_not_overwritten(stale):
     stale.git("rm", "-r", "--quiet", "out")
-    stale.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},out")
+    stale.git("update-index", "--add", "--cacheinfo", f"160000,{stale.git('rev-parse', 'HEAD')},out")
     stale.git("commit", "--message", "Submodule")
     stale.refuses("propose", "--local", says="submodule")
 
@@ -108,7 +110,7 @@ def test_gits_signing_config_is_honoured(stale, tmp_path):
     stale.git("config", "commit.gpgSign", "true")
     stale.git("config", "gpg.program", signer)
     stale.bot("propose", "--local")
-    assert "gpgsig a signature" in stale.git("cat-file", "commit", BRANCH)
+    assert re.search("gpgsig(-sha256)? a signature", stale.git("cat-file", "commit", BRANCH))
 
 
 def write_one_file(path):
