@@ -72,6 +72,13 @@ def _conversion(answers: tuple[bytes, ...]) -> Conversion:
     )
 
 
+def with_lfs(repository: Repository, path: RepoPath) -> Repository:
+    """The repository with Git LFS set up, for the sake of the file at `path`."""
+    if not shutil.which("git-lfs"):
+        raise PathError("this file is under Git LFS, which is not installed", path, hint="Install git-lfs.")
+    return repository.with_config(LFS_SETTINGS + _NO_SKIPPING_SETTINGS).with_env(_NO_SKIPPING_VARIABLES)
+
+
 class Converter:
     """Applies the attributes that lie in the working tree of `repository`."""
 
@@ -104,11 +111,7 @@ class Converter:
             self._known[path] = _conversion(tuple(islice(values, len(_ATTRIBUTES))))
 
     def _with_filter(self, name: str | None, path: RepoPath) -> Repository:
-        if name != LFS:
-            return self.repository
-        if not shutil.which("git-lfs"):
-            raise PathError("this file is under Git LFS, which is not installed", path, hint="Install git-lfs.")
-        return self.repository.with_config(LFS_SETTINGS + _NO_SKIPPING_SETTINGS).with_env(_NO_SKIPPING_VARIABLES)
+        return with_lfs(self.repository, path) if name == LFS else self.repository
 
     def checked_out(self, path: RepoPath, blob: str) -> bytes:
         """A blob as a checkout would write it at this path."""

@@ -22,7 +22,9 @@ _PUSH = ("push", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 _FETCHED = "refs/origin/"
 _NO_BLOBS = "blob:none"
 # Answers that asking again would not change.
-_FINAL = re.compile(r"rejected\]|find remote ref|error: (30\d|40[0-4])|Authentication failed|not found|denied|Username")
+_FINAL = re.compile(
+    r"rejected\]|find remote ref|not our ref|error: (30\d|40[0-4])|Authentication failed|not found|denied|Username"
+)
 _WORKFLOW_HINT = "GITHUB_TOKEN cannot push workflows. Pass an App's or a user's token with the `workflows` permission."
 
 
@@ -142,6 +144,10 @@ class Origin:
         if self._is_shallow:
             self._tips.add(commit)
             self._fetch([commit])
+
+    def fetch_files_of(self, commit: str) -> None:
+        """Get a commit with all its files, and none of its history."""
+        self._run(*_FETCH, "--depth=1", "--no-filter", "origin", commit)
 
     def deepen(self, *, fully: bool = False) -> bool:
         deeper = [depth for depth in DEPTHS if depth > self._depth]

@@ -5,7 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-from bot.git.conversion import LFS
 from bot.git.objects import object_format
 from bot.git.repository import Repository, nul_joined, nul_split
 from bot.paths import RepoPath
@@ -92,12 +91,6 @@ def check_out(source: Repository, commit: str, folder: Path) -> None:
     """
     _borrowing(source, folder / ".git", commit, is_bare=False)
     with_files_of(source, folder).run("read-tree", "--reset", "-u", commit, env={"GIT_LFS_SKIP_SMUDGE": "1"})
-
-
-def paths_under_lfs(source: Repository, folder: Path) -> list[RepoPath]:
-    """Those of a checkout."""
-    listing = with_files_of(source, folder).run("ls-files", "-z", "--", f":(attr:filter={LFS})")
-    return [RepoPath(path) for path in nul_split(listing)]
 
 
 def note_as_unchanged(source: Repository, folder: Path, paths: list[RepoPath]) -> None:

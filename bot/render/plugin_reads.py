@@ -1,26 +1,31 @@
-"""Keeping Git LFS pointers from plugins, which read files without the bot.
+"""Keeping plugins, which read files without the bot, from Git LFS pointers and from submodules that are absent.
 
-Which files they want is known only as they open them, and to download all would have no bound.
+The files that a plugin wants are known as it opens them, so only those are downloaded. What a program that it starts
+opens cannot be seen, so that gets them all.
 """
 
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bot.errors import BotError
+from bot.errors import BotError, PathError
 from bot.paths import RepoPath
-from bot.trees.pointers import MAX_POINTER_BYTES, holds_pointer, is_pointer, not_downloaded
+from bot.trees.overlay import Overlay
+from bot.trees.pointers import MAX_POINTER_BYTES, ONLY_A_POINTER, PULL_HINT, holds_pointer, is_pointer, not_downloaded
 from bot.trees.tree import Tree
 
-# Python's audit events whose first argument is a file, and those that start a program.
+# Python's audit events whose first argument is a file or a folder, and those that start a program.
 _OPENING = frozenset({"open", "sqlite3.connect"})
-_STARTING = frozenset({"subprocess.Popen", "os.system"})
-_EVENTS = _OPENING | _STARTING
+_LISTING = frozenset({"os.listdir", "os.scandir"})
+_STARTING = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"})
+_EVENTS = _OPENING | _LISTING | _STARTING
+_EXCLUDING_HINT = "If the program does not need the file, list it under `lfs.fetchexclude` in `.lfsconfig`."
 
 
 class PluginReads:
@@ -47,41 +52,72 @@ class PluginReads:
                 raise self._failure
 
     def notice(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _OPENING:
-            self._before_reading(arguments[0])
+        if event not in _OPENING and _is_the_bots_own_doing():
             return
-        self._has_started_program = True
-        if event == "subprocess.Popen":
-            _, command, folder, _ = arguments
-        else:
-            command = arguments
-            folder = None
-        for argument in map(os.fsdecode, command):
-            # The argument may be a shell's command, or `--option=file`.
-            for name in (argument, *argument.replace("=", " ").split()):
-                self._before_reading(os.path.join(os.fsdecode(folder or ""), name))
-
-    def _before_reading(self, file: object) -> None:
-        if not isinstance(file, str | bytes | os.PathLike):
-            return
-        place = os.path.abspath(os.fsdecode(file))
         with self._lock:
-            if place in self._seen:
-                return
-            self._seen.add(place)
-            if not _is_pointer_file(place):
-                return
             try:
-                self._fill_in(Path(place).resolve())
+                self._prepare_for(event, arguments)
             except BotError as error:
                 self._failure = error
                 raise
 
-    def _fill_in(self, place: Path) -> None:
-        top = self._tree.on_disk().resolve()
-        if not place.is_relative_to(top):
+    def _prepare_for(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _STARTING:
+            self._before_starting(_names_in_command(event, arguments))
             return
-        path = RepoPath(place.relative_to(top).as_posix())
+        if not isinstance(arguments[0], str | bytes | os.PathLike):
+            return
+        name = os.fsdecode(arguments[0])
+        if event in _LISTING:
+            self._before_listing(name)
+        else:
+            self._before_reading(name)
+
+    def _before_starting(self, names: Iterator[str]) -> None:
+        if not self._has_started_program:
+            self._has_started_program = True
+            self._fill_in_all()
+        # One of these may be a file that `.lfsconfig` excludes.
+        for name in names:
+            self._before_reading(name)
+
+    def _before_listing(self, name: str) -> None:
+        path = self._path_of(name)
+        if path and self._tree.kind(path) == "submodule":
+            # This refuses a submodule that is absent, which on disk is an empty folder.
+            self._tree.entries(path)
+
+    def _before_reading(self, name: str) -> None:
+        place = os.path.abspath(name)
+        if place in self._seen:
+            return
+        self._seen.add(place)
+        path = self._path_of(place) if _is_pointer_file(place) else None
+        if path:
+            self._fill_in(path)
+
+    def _path_of(self, name: str) -> RepoPath | None:
+        """None for a name that leads outside the repository."""
+        top = self._tree.on_disk().resolve()
+        place = Path(os.path.realpath(name))
+        return RepoPath(place.relative_to(top).as_posix()) if place.is_relative_to(top) else None
+
+    def _fill_in_all(self) -> None:
+        # Imported late: git takes 40 ms to import, and few plugins start a program.
+        from bot.git.lfs import downloaded_by_a_clone
+        from bot.trees.commit import CommitTree
+
+        source = self._tree.below if isinstance(self._tree, Overlay) else self._tree
+        top = self._tree.on_disk()
+        candidates = [path for path in downloaded_by_a_clone(source.on_disk()) if path not in self._tree.laid_over]
+        pointers = [path for path in candidates if _is_pointer_file(str(top / path))]
+        if isinstance(source, CommitTree):
+            source.download_into(top, pointers)
+        elif pointers:
+            cause = f"{ONLY_A_POINTER}, and a program that a plugin starts could read it"
+            raise PathError(cause, pointers[0], hint=f"{PULL_HINT} {_EXCLUDING_HINT}")
+
+    def _fill_in(self, path: RepoPath) -> None:
         if path in self._tree.laid_over or not self._tree.is_under_lfs(path):
             return
         content = self._tree.content(path)
@@ -90,14 +126,30 @@ class PluginReads:
         if is_pointer(content):
             raise not_downloaded(path)
         # The folder differs from the tree, so it is a scratch checkout and not the user's.
-        place.write_bytes(content)
+        (self._tree.on_disk() / path).write_bytes(content)
 
     def refuse_pointer_in(self, content: bytes, source: str, line: int | None) -> None:
-        """What another program opens cannot be seen, but a pointer that it passes on can."""
+        """A program may have read a file that `.lfsconfig` excludes. That shows only if it passes the pointer on."""
         if self._has_started_program and holds_pointer(content):
             cause = "the output would hold a Git LFS pointer, from a program that a plugin started"
-            hint = "Run `git lfs pull`, or have the plugin open the file before it starts the program."
+            hint = "Have the plugin open the file before it starts the program."
             raise BotError(cause, source, line, hint=hint)
+
+
+def _is_the_bots_own_doing() -> bool:
+    """The bot lists folders and starts git while a target's plugins are loaded."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(module.startswith(("bot.git.", "bot.trees.")) for module in modules)
+
+
+def _names_in_command(event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
+    """Each word of a command, as the name of a file."""
+    command = arguments if event == "os.system" else arguments[1]
+    folder = os.fsdecode(arguments[2] or "") if event == "subprocess.Popen" else ""
+    for argument in map(os.fsdecode, command):
+        # The argument may be a shell's command, or `--option=file`.
+        for name in (argument, *argument.replace("=", " ").split()):
+            yield os.path.join(folder, name)
 
 
 def _is_pointer_file(place: str) -> bool:

@@ -3,16 +3,18 @@
 import hashlib
 import os
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
-from bot.git import objects
+from bot.errors import PathError
+from bot.git import lfs, objects
 from bot.git.commits import Staged, TreeChange
 from bot.git.conversion import Conversion, Converter
 from bot.git.ignoring import ignore_rules
 from bot.git.objects import ABSENT_MODE, EXECUTABLE_MODE, FILE_MODE, FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
-from bot.git.repository import Repository
-from bot.git.scratch import check_out, note_as_unchanged, paths_under_lfs, with_files_of
+from bot.git.remote import Origin
+from bot.git.repository import GitError, Repository
+from bot.git.scratch import check_out, note_as_unchanged, with_files_of
 from bot.paths import TOP, RepoPath, is_outside, is_within, leaf, name_from, parent
 from bot.scratch import scratch_folder
 from bot.trees.pointers import POINTER_START
@@ -64,10 +66,17 @@ class CommitTree(Tree):
         return self._submodules[submodule]._folder(inner_folder)
 
     def _open_submodule(self, path: RepoPath, commit: str) -> "CommitTree":
-        repository = Repository(self.repository.path / path)
-        if not (repository.path / ".git").exists() or not repository.has_commit(commit):
+        if not self._is_initialised(path):
             raise absent_submodule(path)
-        return CommitTree(repository, commit)
+        try:
+            return CommitTree(_holding(self.repository.path / path, commit), commit)
+        except GitError as error:
+            refusal = absent_submodule(path)
+            cause = f"{refusal.cause}, and {error.cause.splitlines()[0]}"
+            raise PathError(cause, path, hint=refusal.hint) from error
+
+    def _is_initialised(self, submodule: RepoPath) -> bool:
+        return (self.repository.path / submodule / ".git").exists()
 
     def _innermost(self, path: RepoPath) -> tuple["CommitTree", RepoPath]:
         """The commit that holds a path, which may be a submodule's, and the path within it."""
@@ -223,24 +232,31 @@ class CommitTree(Tree):
         return Staged(change, lfs_object=hashlib.sha256(file.content).hexdigest() if is_pointer else None)
 
     def check_out(self, folder: Path, needed: Collection[RepoPath] = ()) -> None:
-        """Write the commit to a folder, with the submodules that are at hand.
+        """Write the commit to a folder, with the submodules that are initialised.
 
         A file under Git LFS stays a pointer, unless it is `needed` or the user's checkout has its content.
         """
         check_out(self.repository, self.commit, folder)
         for path, commit in objects.submodule_commits(self.repository, self.commit).items():
-            repository = Repository(self.repository.path / path)
-            if (repository.path / ".git").exists() and repository.has_commit(commit):
+            if self._is_initialised(path):
                 inside = [RepoPath(name_from(path, file)) for file in needed if is_within(file, path)]
-                CommitTree(repository, commit).check_out(folder / path, inside)
-        under_lfs = paths_under_lfs(self.repository, folder) if self.may_use_lfs else []
+                self._open_submodule(path, commit).check_out(folder / path, inside)
+        under_lfs = lfs.paths_under_lfs(with_files_of(self.repository, folder)) if self.may_use_lfs else []
         # A symlink has attributes too, and a write to it would reach another file.
         pointers = [path for path in under_lfs if self.kind(path) == "file"]
         wanted = [path for path in pointers if path in needed or self._is_downloaded(path)]
-        for path in wanted:
-            (folder / path).write_bytes(self.content(path) or b"")
-        if wanted:
-            note_as_unchanged(self.repository, folder, wanted)
+        self.download_into(folder, wanted)
+
+    def download_into(self, folder: Path, pointers: Collection[RepoPath]) -> None:
+        """Give these files their content, in a folder that `check_out` wrote."""
+        by_owner: dict[tuple[CommitTree, Path], list[RepoPath]] = {}
+        for path in pointers:
+            owner, inner_path = self._innermost(path)
+            owners_folder = folder / path.removesuffix(inner_path)
+            by_owner.setdefault((owner, owners_folder), []).append(inner_path)
+        for (owner, owners_folder), paths in by_owner.items():
+            lfs.download(owner.repository, owners_folder, paths)
+            note_as_unchanged(owner.repository, owners_folder, paths)
 
     def _is_downloaded(self, path: RepoPath) -> bool:
         checkout = WorkingTree(self.repository.path)
@@ -254,6 +270,20 @@ class CommitTree(Tree):
 
     def on_disk(self) -> Path:
         return self._checkout
+
+
+@cache
+def _holding(checkout: Path, commit: str) -> Repository:
+    """A submodule's repository, or where that lacks the commit, a private copy that has fetched it.
+
+    The address and the credentials are the checkout's own, so no commit can choose where git connects.
+    """
+    repository = Repository(checkout)
+    if repository.has_commit(commit):
+        return repository
+    origin = Origin(repository)
+    origin.fetch_files_of(commit)
+    return origin.repository
 
 
 def _mode_of(file: File) -> str:

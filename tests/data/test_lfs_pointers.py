@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from tests.support.pointers import clone_with_pointers
-from tests.support.project import BRANCH
+from tests.support.project import BRANCH, propose_from_a_build
+from tests.support.sandbox import Sandbox
 
 pytestmark = pytest.mark.usefixtures("lfs")
 
@@ -24,7 +25,12 @@ PLUGIN_READS = {
     "swallowed": "with suppress(Exception): return Path('big/value').read_text()",
     "argument": "return check_output(['head', '-c', '4', 'value'], cwd='big', text=True)",
     "shell": "return check_output('head -c 4 big/value', shell=True, text=True)",
+    "found by a program": "return check_output('head -c 4 big/*', shell=True, text=True)",
 }
+
+
+FINDS_THE_FILE = PLUGIN_READS["found by a program"]
+NOT_FETCHED = {".lfsconfig": "[lfs]\nfetchexclude = models, big/\n"}
 
 
 def with_plugin(statement):
@@ -79,8 +85,59 @@ def test_a_plugin_gets_the_content_or_a_refusal(repo, statement):
     assert clone.snapshot() == before
 
 
-def test_a_pointer_that_a_plugins_program_passes_on_is_refused(repo):
-    repo.commit(with_plugin("return check_output('cat big/*', shell=True, text=True)"))
+def test_a_program_finds_what_a_build_brought_beside_what_was_downloaded(repo):
+    files = with_plugin("return check_output('cat big/*', shell=True, text=True)")
+    repo.commit({**files, "manifest-bot.yml": files["manifest-bot.yml"] + "\ncarry: [big/built]", "big/built": "old"})
+    clone = clone_with_pointers(repo)
+
+    propose_from_a_build(clone, {"big/built": "new"})
+
+    assert clone.git("show", f"{BRANCH}:out/a.yaml").endswith("v: newreal")
+
+
+def test_a_program_finds_the_content_in_a_submodule(repo, tmp_path):
+    library = Sandbox(tmp_path / "library")
+    library.git("init", "--quiet")
+    library.commit({".gitattributes": f"value {IN_LFS}", "value": "real"})
+    adding = ("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library.path.as_uri(), "big")
+    repo.git(*adding, env={"GIT_LFS_SKIP_SMUDGE": "1"})
+    files = with_plugin(FINDS_THE_FILE)
+    repo.commit({name: files[name] for name in files.keys() - {".gitattributes", "big/value"}})
+
+    repo.refuses("render", says=["big/value", "git lfs pull"])
+    repo.bot("propose", "--local")
+
+    assert repo.git("show", f"{BRANCH}:out/a.yaml").endswith("v: real")
+
+
+@pytest.mark.parametrize(
+    ("statement", "settings"),
+    [("pass", {}), ("check_output('true')", NOT_FETCHED)],
+    ids=["no program", "excluded"],
+)
+def test_a_file_that_no_program_may_need_is_neither_downloaded_nor_refused(repo, statement, settings):
+    # To copy a file, the bot itself starts git.
+    repo.commit({**with_plugin(statement), **settings, "t/copied.txt": "a"})
+    clone = clone_with_pointers(repo)
+    shutil.rmtree(repo.path / ".git/lfs")
+
+    clone.bot("propose", "--local")
+    clone.bot("render")
+
+    assert clone.read("out/a.yaml").endswith("v: fallback\n")
+
+
+def test_an_excluded_file_that_a_command_names_is_downloaded(repo):
+    repo.commit(with_plugin(PLUGIN_READS["shell"]) | NOT_FETCHED)
+    clone = clone_with_pointers(repo)
+
+    clone.bot("propose", "--local")
+
+    assert clone.git("show", f"{BRANCH}:out/a.yaml").endswith("v: real")
+
+
+def test_an_excluded_files_pointer_that_a_program_passes_on_is_refused(repo):
+    repo.commit(with_plugin("return check_output('cat big/*', shell=True, text=True)") | NOT_FETCHED)
 
     clone_with_pointers(repo).refuses("propose", "--local", says=["t/a.yaml.j2", "Git LFS pointer"])
 

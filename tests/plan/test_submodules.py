@@ -18,14 +18,17 @@ def new_repository(path, files):
 
 
 def add_submodule(project, source, path):
-    project.git(*FROM_FILES, "submodule", "--quiet", "add", source.path, path)
+    project.git(*FROM_FILES, "submodule", "--quiet", "add", source.path.as_uri(), path)
     project.git(*FROM_FILES, "submodule", "--quiet", "update", "--init", "--recursive")
 
 
-def record_an_unknown_commit(project, path):
-    unknown = "1" * len(project.git("rev-parse", "HEAD"))
-    project.git("update-index", "--add", "--cacheinfo", f"160000,{unknown},{path}")
+def record_commit(project, path, commit):
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{commit},{path}")
     project.git("commit", "--quiet", "--message", "Move the submodule")
+
+
+def record_an_unknown_commit(project, path):
+    record_commit(project, path, "1" * len(project.git("rev-parse", "HEAD")))
 
 
 def proposed(project, *options):
@@ -119,10 +122,82 @@ def test_a_glob_that_may_reach_into_one_that_is_not_initialised_is_refused(proje
     Sandbox(tmp_path / "clone").refuses(*command, says=["data/team", "submodule"])
 
 
-def test_a_recorded_commit_that_is_absent_is_refused(fleet):
+def clone_with_submodules(project, *options):
+    clone = Sandbox(project.path.with_name("clone"))
+    clone.git(*FROM_FILES, "clone", "--quiet", "--recurse-submodules", *options, project.path.as_uri(), ".")
+    return clone
+
+
+def move_submodule(project, path, source, files):
+    source.commit(files)
+    project.git("-C", path, "pull", "--quiet")
+    project.commit()
+
+
+@pytest.mark.parametrize("options", [(), ("--shallow-submodules",)], ids=["whole", "shallow"])
+def test_a_commit_that_the_base_recorded_after_the_checkout_is_fetched_aside(fleet, library, options):
+    clone = clone_with_submodules(fleet, *options)
+    move_submodule(fleet, "templates", library, {"services.j2": TEMPLATE.replace("Deployment", "StatefulSet")})
+    clone.git("fetch", "--quiet", "--no-recurse-submodules")
+    before = clone.snapshot()
+
+    proposed(clone, "--base", "origin/main")
+
+    assert "kind: StatefulSet" in clone.git("show", f"{BRANCH}:out/web.yaml")
+    assert clone.snapshot() == before
+    assert clone.run("git", "-C", "templates", "cat-file", "-e", library.git("rev-parse", "HEAD")).returncode == 1
+
+
+def test_a_diff_fetches_the_earlier_commit_that_a_shallow_submodule_lacks(fleet, library):
+    move_submodule(
+        fleet, "templates", library, {"services.j2": TEMPLATE.replace("{{ replicas }}", "{{ replicas + 1 }}")}
+    )
+    clone = clone_with_submodules(fleet, "--shallow-submodules")
+
+    result = clone.bot("diff", "--against", "HEAD^")
+
+    assert "spec.replicas: 1 → 2" in result.stdout
+    assert "does not render" not in result.stdout
+
+
+@pytest.fixture
+def with_plugin_data(project, tmp_path):
+    """A plugin alone reads the submodule `sizes`, and would take a missing folder for an empty one."""
+    sizes = new_repository(tmp_path / "sizes", {"a": ""})
+    add_submodule(project, sizes, "sizes")
+    plugin = "import glob\ndef prepare(data): return data | {'services': {'web': len(glob.glob('sizes/*'))}}"
+    config = CONFIG.replace("output: out", "output: out, plugins: [plugin.py]")
+    project.commit({"manifest-bot.yml": config, "plugin.py": plugin})
+    return sizes
+
+
+def test_a_plugin_finds_the_files_of_a_commit_that_had_to_be_fetched(project, with_plugin_data):
+    record_commit(project, "sizes", with_plugin_data.commit({"b": ""}))
+
+    proposed(project)
+
+    assert "replicas: 2" in project.git("show", f"{BRANCH}:out/web.yaml")
+
+
+@pytest.mark.usefixtures("with_plugin_data")
+def test_a_plugin_does_not_run_without_a_commit_that_cannot_be_fetched(project):
+    record_an_unknown_commit(project, "sizes")
+
+    project.refuses("propose", "--local", says=["sizes", "submodule"])
+
+
+@pytest.mark.usefixtures("with_plugin_data")
+@pytest.mark.parametrize("command", [("render",), ("propose", "--local")], ids=" ".join)
+def test_a_plugin_that_lists_one_that_is_not_initialised_is_refused(project, command):
+    project.git("submodule", "--quiet", "deinit", "sizes")
+
+    project.refuses(*command, says=["sizes", "submodule"])
+
+
+def test_a_recorded_commit_that_cannot_be_fetched_is_refused(fleet):
     record_an_unknown_commit(fleet, "templates")
 
-    fleet.refuses("propose", "--local", says=["templates", "submodule"])
+    fleet.refuses("propose", "--local", says=["templates", "submodule", "not our ref"])
 
 
 def test_one_that_nothing_reads_may_be_absent(project):

@@ -1,0 +1,49 @@
+"""The files of a checkout that are under Git LFS, and downloading many at once."""
+
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+
+from bot.git.conversion import LFS, with_lfs
+from bot.git.objects import SUBMODULE_MODE
+from bot.git.repository import Repository, literal, nul_joined, nul_split
+from bot.git.scratch import with_files_of
+from bot.paths import RepoPath, child
+
+
+def paths_under_lfs(checkout: Repository, *options: str) -> list[RepoPath]:
+    """`options` are those of `git ls-files`."""
+    listing = checkout.run("ls-files", "-z", *options, "--", f":(attr:filter={LFS})")
+    return [RepoPath(path) for path in nul_split(listing)]
+
+
+def _excluded(checkout: Repository) -> list[RepoPath]:
+    """Only by `.lfsconfig`, so that the answer is the same on every machine."""
+    setting = checkout.ask("config", "--file=.lfsconfig", "lfs.fetchexclude")
+    if not setting:
+        return []
+    patterns = [f"--exclude={pattern.strip()}" for pattern in setting.split(",")]
+    return paths_under_lfs(checkout, "--cached", "--ignored", *patterns)
+
+
+@cache
+def downloaded_by_a_clone(top: Path) -> list[RepoPath]:
+    """The files under Git LFS whose content a plain clone has, in a checkout and in its submodules."""
+    if not (top / ".git").exists():
+        return []
+    checkout = Repository(top)
+    paths = set(paths_under_lfs(checkout)).difference(_excluded(checkout))
+    for line in nul_split(checkout.run("ls-files", "--stage", "-z")):
+        if line.startswith(SUBMODULE_MODE):
+            submodule = RepoPath(line.partition("\t")[2])
+            paths.update(child(submodule, path) for path in downloaded_by_a_clone(top / submodule))
+    return sorted(paths)
+
+
+def download(source: Repository, folder: Path, paths: Collection[RepoPath]) -> None:
+    """Put the content in place of these pointers, in a scratch checkout of `source`."""
+    checkout = with_lfs(with_files_of(source, folder), min(paths))
+    for path in paths:
+        # Git would take the pointer for an up-to-date file.
+        (folder / path).unlink()
+    checkout.run("restore", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=nul_joined(literal(paths)))
