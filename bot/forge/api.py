@@ -149,3 +149,13 @@ class Api:
         for items, _ in self.pages(what, path, **parameters):
             found += items
         return found
+
+    def every_unlinked(self, what: str, path: str) -> list[Any]:
+        """The items of all pages, for those of Gitea's lists that have no link to their next page."""
+        found: list[Any] = []
+        for page in itertools.count(1):
+            _, items = self.get(what, path, **self.page_size, page=page)
+            if not items:
+                break
+            found += items
+        return found

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -108,9 +108,17 @@ class Forge:
         added = add()
         unknown = [label for label in labels if label.lower() not in added]
         for label in unknown:
-            self.api.call("create a label", partial(self.repo.create_label, label, "ededed"), repeatable=False)
+            self._create_label(label)
         if unknown:
             add()
+
+    def _create_label(self, name: str) -> None:
+        """Gitea allows two labels of one name, and another run may be creating it too. The older one stays."""
+        path = f"{self.path}/labels"
+        own = self.api.send("create a label", "POST", path, {"name": name, "color": "ededed"}, repeatable=False)
+        labels = self.api.every_unlinked("list labels", path)
+        if any(label["name"] == name and label["id"] < own["id"] for label in labels):
+            self.api.send("delete a label", "DELETE", f"{path}/{own['id']}")
 
     def request_review(self, number: int, reviewer: str) -> None:
         """`org/team` is a team."""

@@ -1,6 +1,5 @@
 """What a forge knows and does about merging a pull request. Whether to merge is decided elsewhere."""
 
-import itertools
 import re
 import time
 from collections.abc import Iterator
@@ -121,16 +120,9 @@ class Merging:
 
     def _reviews(self, number: int) -> list[Any]:
         path = f"{self._path(number)}/reviews"
-        if not self._is_gitea:
-            return self._api.every("list reviews", path)
-        # Gitea gives this list no link to its next page.
-        reviews: list[Any] = []
-        for page in itertools.count(1):
-            _, found = self._api.get("list reviews", path, **self._api.page_size, page=page)
-            if not found:
-                break
-            reviews += found
-        return reviews
+        if self._is_gitea:
+            return self._api.every_unlinked("list reviews", path)
+        return self._api.every("list reviews", path)
 
     def objections(self, number: int) -> list[str]:
         """The logins whose standing review requests changes. A later comment does not lift a request."""
