@@ -115,9 +115,22 @@ class PinHistory:
     def _is_the_bots(self, commit: str) -> bool:
         return bool(trailers_delivered_by(self._history.repository, commit))
 
+    def _pinned_since(self, slot: Slot) -> int:
+        """Since when the lock has had a slot under its present name, without a break."""
+        since = 0
+        for version, pins in reversed(self._versions):
+            if slot not in pins:
+                break
+            since = version.time
+        return since
+
     def timeline(self, slot: Slot) -> Timeline:
         if slot not in self._timelines:
-            self._timelines[slot] = timeline_of(self._pins_over_time(slot), self._is_the_bots)
+            stays, taken_back = timeline_of(self._pins_over_time(slot), self._is_the_bots)
+            # A rename is a guess, and a wrong one must not shorten a wait.
+            start = self._pinned_since(slot)
+            stays = [stay._replace(since=max(stay.since, start)) for stay in stays]
+            self._timelines[slot] = Timeline(stays, taken_back)
         return self._timelines[slot]
 
     def ways_back_from(self, slot: Slot, pin: Pin) -> set[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from bot.plan.renames import match_renames
 from tests.environments.releases import merge, propose, revert, roll_back
-from tests.support.fleet import deployed, fleet, lanes, promote, publish
+from tests.support.fleet import backdate, deployed, fleet, lanes, promote, publish
 from tests.support.project import pinned
 from tests.support.sandbox import Sandbox
 
@@ -255,3 +255,28 @@ def test_rollback_after_a_guessed_rename_gives_no_pin_that_the_environment_befor
     stages.bot("rollback", "web", "--environment", "eu", status=2)
 
     assert running(stages)["eu"] == 7
+
+
+def followed_by_prod(first):
+    """Prod is held, and takes its pins from `first` two hours after they arrive there."""
+    return f"""
+        environments: {{{first}: {{}}, prod: {{from: {first}, after: 2h}}}}
+        images: {{web: {{file: image, hold: [prod]}}}}
+        targets:
+          app: {{matrix: {{environment: [{first}, prod]}}, templates: t, output: 'out/{{environment}}'}}
+    """
+
+
+@pytest.mark.parametrize("earlier", ["sandbox", "qa"], ids=["it replaces another", "it was there before"])
+def test_the_wait_after_an_added_environment_starts_when_it_is_added(repo, earlier):
+    repo.write({"t/web.yaml.j2": "image: {{ images.web }}\n"})
+    for name, number in [(earlier, 1), (earlier, 2), ("sandbox", 2)]:
+        repo.write({"manifest-bot.yml": followed_by_prod(name), "image": pinned(number)}).bot("render")
+        repo.commit()
+    backdate(repo, hours=3)
+    repo.write({"manifest-bot.yml": followed_by_prod("qa").replace(", hold: [prod]", "")}).bot("render")
+    repo.commit()
+
+    assert lanes(propose(repo)) == {"prod": "waiting"}
+    backdate(repo, hours=3)
+    assert lanes(propose(repo)) == {"prod": "created"}
