@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from bot.secrets.known import decoded
@@ -15,7 +16,7 @@ class Naming(Enum):
     PLAIN = "plain"
     # `password`, `apiKey`: the value is a secret, and so is what a mapping or list under it holds.
     SECRET = "secret"
-    # `API_TOKEN_PROD`: text is a secret, but a number or a mapping is a setting.
+    # `API_TOKEN_PROD`, `PASSWORD_HISTORY`: text is a secret, but a mapping is a setting, and a number may be one.
     QUALIFIED = "qualified"
     # `existingSecret`: the name of a Secret, unless the value cannot be one.
     REFERENCE = "reference"
@@ -23,7 +24,7 @@ class Naming(Enum):
     AMBIGUOUS = "ambiguous"
     # `MAPS_KEY`, `auth`: a secret only if the value looks like one.
     KEY = "key"
-    # `SIM_PIN`, `otp`: a secret, unless the value is an image, a version or the like.
+    # `SIM_PIN`, `otp`: a secret, unless the name and the value may be those of an image, a version or the like.
     CODE = "code"
     # `SLACK_WEBHOOK_URL`: a secret if the address ends in something like a token.
     WEBHOOK = "webhook"
@@ -64,8 +65,16 @@ _SETTINGS = _words(
 )
 _CODES = _words("pin pincode puk otp totp hotp")
 _KINDS_OF_CODE = _words("recovery backup access unlock verification activation security mfa")
+# These tell one secret from another of its kind.
+_STAGES = _words("prod production staging dev test new old current")
 # After `pin`, any other word makes the name one of a setting, as in `PIN_RETRIES`.
-_AFTER_A_CODE = _words("code number value prod production staging dev test new old current default admin user so")
+_AFTER_A_CODE = _STAGES | _words("code number value default admin user so")
+_ALWAYS_A_CODE = _words("pincode puk code")
+# Next to one of these, `pin` is neither a pinned version nor a chip's leg.
+_HAVE_A_PIN = _words(
+    "sim hsm pkcs token secret card smartcard yubikey keystore wallet voicemail user admin so login access unlock"
+    " security"
+)
 _PINNED_THINGS = _words("image version chart tag digest commit package cpu gpio")
 _OWNERS = _words("user source role manager operator store")
 _REFERRING = _words("existing external pull tls sealed")
@@ -90,6 +99,10 @@ _NO_CODE = re.compile(
 _WORD_OR_SHORT_COMMIT = re.compile(r"[a-z]+|(?=.*[a-f])[0-9a-f]{7}")
 _KEY_MATERIAL = re.compile(r"[0-9a-fA-F-]{24,}|(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9+=]{16,}")
 _PASSWORD_LIKE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[^\s./:]{10,}")
+
+
+def _words_in(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def _secret_word_at(words: list[str]) -> int | None:
@@ -128,6 +141,23 @@ def _is_code(words: list[str]) -> bool:
     return False
 
 
+def _is_surely_a_code(words: list[str]) -> bool:
+    if not _is_code(words):
+        return False
+    beside_pin = {word for pair in pairwise(words) if "pin" in pair for word in pair}
+    return not (_ALWAYS_A_CODE.isdisjoint(words) and _HAVE_A_PIN.isdisjoint(beside_pin))
+
+
+def _leaves_no_doubt(name: str) -> bool:
+    """Whether even a short number or a version is a secret under this name, as under `SIM_PIN` or `PASSWORD_PROD`."""
+    words = _words_in(name.rpartition("/")[2])
+    if _is_surely_a_code(words):
+        return True
+    position = _secret_word_at(words)
+    # `tokens` are counted.
+    return position is not None and words[position] != "tokens" and _STAGES.issuperset(words[position + 1 :])
+
+
 def _is_reference(words: list[str]) -> bool:
     if words[0] == "existing":
         return "secret" in words
@@ -138,7 +168,7 @@ def _is_reference(words: list[str]) -> bool:
 def naming_of(name: str) -> Naming:
     # The domain of a label or annotation says whose it is, not what it holds.
     domain, _, last_part = name.rpartition("/")
-    words = [word.lower() for word in _WORD.findall(last_part)]
+    words = _words_in(last_part)
     if not words or len(last_part) > _LONGEST_NAME:
         return Naming.PLAIN
     if domain.startswith("checksum") or words[0] == "checksum" or words[-1] in _CHECKSUMS:
@@ -203,13 +233,13 @@ def is_secret(name: str, value: Any) -> bool:
             is_folder = name == "PWD" and text.startswith("/")
             return not (is_count or is_folder)
         case Naming.QUALIFIED:
-            return not _QUANTITY.fullmatch(text)
+            return not _QUANTITY.fullmatch(text) or _leaves_no_doubt(name)
         case Naming.REFERENCE:
             return not _RESOURCE_NAME.fullmatch(text)
         case Naming.AMBIGUOUS:
             return not _SHORT_WORD_OR_URL.fullmatch(text)
         case Naming.CODE:
-            return _looks_like_a_code(name, text)
+            return _looks_like_a_code(name, text) or _leaves_no_doubt(name)
         case Naming.WEBHOOK:
             return text.startswith("https://") and bool(_PASSWORD_LIKE.fullmatch(text.rpartition("/")[2]))
         case _:

@@ -171,6 +171,22 @@ def test_a_code_may_be_a_word(form, code):
     assert code not in everything_written(review({}, form.replace("@", code)))
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("SIM_PIN", "hsmPin", "PIN_ADMIN", "pin_code", "PUK", "security_code", "PKCS11_TOKEN_PIN", "SECRET_PIN"),
+        *("DB_PASSWORD_PROD", "API_TOKEN_OLD"),
+    ],
+)
+@pytest.mark.parametrize("form", ["NAME: @", "env: [{name: NAME, value: '@'}]", "run: NAME=@ go"])
+@pytest.mark.parametrize("code", ["737", "7.3.7", "v737", "73737", "ab:cd737"])
+def test_a_code_that_reads_as_a_number_or_a_version_is_hidden_where_its_name_leaves_no_doubt(name, form, code):
+    written = everything_written(review({}, form.replace("NAME", name).replace("@", code)))
+
+    assert "***" in written
+    assert code not in written
+
+
 def test_a_cards_three_digits_are_hidden():
     assert rows(review("CVV: 123", "CVV: 456")) == [("a.yaml", "CVV", "changed (masked)")]
 
