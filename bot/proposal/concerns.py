@@ -74,9 +74,9 @@ def _of_decline(number: int | None, where: Line) -> Concern:
 
 
 def _of_deadlock(where: Line) -> Concern:
-    text = ["Whichever lane merged first would leave a manifest missing or doubled, so none is proposed."]
+    text = ["Its lane and others wait for each other. Any one alone would leave a manifest missing or doubled."]
     advice = [" Run ", Code("manifest-bot render"), ", and commit all of it at once."]
-    return Concern(["Lanes wait for each other", *where], [*text, *advice])
+    return Concern(["A person has to commit the change", *where], [*text, *advice])
 
 
 def _of_parked(names: list[str], branch: str) -> Concern:
