@@ -132,8 +132,10 @@ class Drafter:
             return False
         if lane.scope is not None:
             return True
-        is_missing = self.base.kind(self.project.lock_path) is None
-        return is_missing and any(map(self.evaluator.files_of, self.project.config.environments))
+        environments = self.project.config.environments
+        if self.base.kind(self.project.lock_path) is None:
+            return any(map(self.evaluator.files_of, environments))
+        return any(map(self._order.can_go_now, environments))
 
     def _image_draft(self, lane: Lane, data: Draft) -> Draft:
         # A first pin comes with the data that needs it.

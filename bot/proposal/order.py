@@ -46,21 +46,26 @@ class MergeOrder:
     def _needed_by_packs(self, rendering: Rendering) -> set[Scope]:
         return writers_to_follow(rendering, self._rendering_of, self._job_with)
 
+    def _ahead_of(self, rendering: Rendering) -> set[Scope]:
+        return self._evaluator.must_follow(rendering) | self._needed_by_packs(rendering)
+
+    def can_go_now(self, scope: Scope) -> bool:
+        """Whether a scope has a change that needs no other merge first."""
+        rendering = self._rendering_of(scope)
+        return rendering is not None and rendering.lock != rendering.old_lock and not self._ahead_of(rendering)
+
     def _is_deadlock(self, first: Collection[Scope]) -> bool:
-        """Whether none of these scopes has anything to merge now, nor any that they wait for in turn."""
+        """Whether none of these scopes can go now, nor any that they wait for in turn."""
         unseen = set(first)
         seen: set[Scope] = set()
         while unseen:
             scope = unseen.pop()
             seen.add(scope)
             rendering = self._rendering_of(scope)
-            if rendering is None:
-                # Its own error tells a person what to do.
+            # The error of one that does not render tells a person what to do.
+            if rendering is None or self.can_go_now(scope):
                 return False
-            ahead = self._evaluator.must_follow(rendering) | self._needed_by_packs(rendering)
-            if not ahead and rendering.lock != rendering.old_lock:
-                return False
-            unseen |= {*ahead, *rendering.awaited} - seen
+            unseen |= {*self._ahead_of(rendering), *rendering.awaited} - seen
         return True
 
     def wait_of(self, rendering: Rendering) -> Wait | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.environments.layouts import ENVIRONMENTS, IMAGES, MATRIX, PLAIN, SHARED_FOLDER, SOURCES, start
-from tests.environments.releases import propose
+from tests.environments.releases import merge, propose
 from tests.support.fleet import lanes, reconfigure
 from tests.support.project import as_a_build, pinned
 
@@ -84,3 +84,13 @@ def test_a_lock_that_is_only_laid_out_differently_gets_one_pull_request(repo):
     repo.commit({"manifest-bot.lock": repo.read("manifest-bot.lock").replace("\n\n", "\n")})
 
     assert lanes(propose(repo)) == {"None": "created"}
+
+
+def test_it_gets_none_of_its_own_where_an_environment_rewrites_it_anyway(repo):
+    start(repo, ENVIRONMENTS + IMAGES + MATRIX)
+    lock = repo.read("manifest-bot.lock").replace('"prod":', '"blue":')
+    repo.commit({"manifest-bot.yml": repo.read("manifest-bot.yml").replace("prod", "blue"), "manifest-bot.lock": lock})
+
+    assert lanes(propose(repo)) == {"blue": "created"}
+    merge(repo, "blue")
+    repo.bot("check")
