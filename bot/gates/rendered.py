@@ -11,7 +11,8 @@ from bot.trees.commit import CommitTree
 def rendered_commit(rendering: Rendering) -> CommitTree:
     """It is made in a private copy of the repository. Git-ignored files are not in it."""
     checkout = repository_at(rendering.project.root)
-    copy = private_copy(checkout)
+    head = checkout.head()
+    copy = private_copy(checkout, head)
     tree = snapshot_working_tree(checkout, copy)
-    snapshot = CommitTree(copy, commit_tree(copy, tree, [checkout.head()], "The working tree", sign=False))
+    snapshot = CommitTree(copy, commit_tree(copy, tree, [head], "The working tree", sign=False))
     return scratch_commit(rendering.plan_from(snapshot, rendering.files), snapshot)

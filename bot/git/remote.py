@@ -100,7 +100,9 @@ class Origin:
         self._is_shallow = checkout.is_shallow()
         if self._is_shallow:
             settings = [*settings, ("remote.origin.promisor", "true"), ("remote.origin.partialCloneFilter", _NO_BLOBS)]
-        self.repository = private_copy(checkout).with_config(settings)
+        # The commit that the checkout is at.
+        self.head = checkout.head()
+        self.repository = private_copy(checkout, self.head).with_config(settings)
         self._tips: set[str] = set()
         self._depth = DEPTHS[0]
 

@@ -56,10 +56,10 @@ def _settings(repository: Repository) -> list[tuple[str, str]]:
     return settings
 
 
-def private_copy(checkout: Repository) -> Repository:
+def private_copy(checkout: Repository, head: str) -> Repository:
     """A repository with the objects, settings and filters of a checkout. What is fetched or written stays in it."""
     git_folder = scratch_folder() / "git"
-    _borrowing(checkout, git_folder, checkout.head(), is_bare=True)
+    _borrowing(checkout, git_folder, head, is_bare=True)
     # Filters such as git-lfs and git-crypt keep their files in folders of their own there.
     for folder in (checkout.folders.own, checkout.folders.common):
         for entry in folder.iterdir():
