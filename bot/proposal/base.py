@@ -46,7 +46,7 @@ class BaseReader:
         prefixes = [Lane(self.expected_branch).ref, INBOX_REFS]
         if self._is_local:
             refs = self._refs.read(prefixes)
-            commit = self._checkout.commit_of(self._name)
+            commit = self._head if self._name == "HEAD" else self._checkout.commit_of(self._name)
         else:
             refs = self._refs.read(prefixes, Lane(self._name).ref)
             commit = refs.get(Lane(self._name).ref)

@@ -32,11 +32,10 @@ class Preview(NamedTuple):
 
 
 def _merge_base(origin: Origin, history: History, base_name: str) -> str:
-    head = origin.repository.head()
     ref = f"refs/heads/{base_name}"
     base = origin.read([], ref).get(ref)
-    origin.fetch_commit(head)
-    found = history.merge_base(head, base) if base else None
+    origin.fetch_commit(origin.head)
+    found = history.merge_base(origin.head, base) if base else None
     if found is None:
         cause = f"no commit in common with {base_name} is within reach"
         raise ServiceError(cause, hint="Check out with `fetch-depth: 0`.")

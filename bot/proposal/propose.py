@@ -21,10 +21,10 @@ def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
         # Git alone is enough to save what the build brought, for the next run to propose.
         with suppress(BotError):
             if base := options.base or origin.default_branch():
-                Proposer(checkout, config_path, origin, forge, options._replace(base=base)).save_build()
+                Proposer(checkout, origin.head, config_path, origin, forge, options._replace(base=base)).save_build()
         raise api_failure
     base = options.base or forge.default_branch
-    proposer = Proposer(checkout, config_path, origin, forge, options._replace(base=base))
+    proposer = Proposer(checkout, origin.head, config_path, origin, forge, options._replace(base=base))
     proposer.save_build()
     try:
         outcome, last_round = proposer.play()
@@ -39,7 +39,7 @@ def propose(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
 
 def propose_locally(root: Path, config_path: RepoPath, options: Options) -> RunOutcome:
     checkout = repository_at(root)
-    proposer = Proposer(checkout, config_path, OwnRefs(checkout), None, options)
+    proposer = Proposer(checkout, checkout.head(), config_path, OwnRefs(checkout), None, options)
     proposer.save_build()
     outcome, _ = proposer.play()
     return outcome

@@ -31,13 +31,12 @@ _MOST_FRESH_STARTS = 3
 
 
 class Proposer:
-    """With no `forge`, `refs` are the checkout's own."""
+    """`head` is the commit that the checkout is at. With no `forge`, `refs` are the checkout's own."""
 
     def __init__(
-        self, checkout: Repository, config_path: RepoPath, refs: Refs, forge: Forge | None, options: Options
+        self, checkout: Repository, head: str, config_path: RepoPath, refs: Refs, forge: Forge | None, options: Options
     ) -> None:
         base_name = options.base or "HEAD"
-        head = checkout.head()
         self._checkout = checkout
         self._config_path = config_path
         self._forge = forge

@@ -150,3 +150,7 @@ def test_a_plugin_finds_a_carried_file_on_disk(project):
 def test_a_base_or_a_config_that_is_not_there_is_named(project):
     project.refuses("propose", "--local", "--base", "relaese", says="no branch `relaese`")
     project.write({"new.yml": CONFIG}).refuses("propose", "--local", "--config", "new.yml", says="not committed")
+
+
+def test_git_is_asked_for_the_head_once(project):
+    assert project.bot("propose", "--local", "--verbose").stderr.count("HEAD^{commit}") == 1

@@ -77,3 +77,7 @@ def test_a_build_and_a_later_data_change_are_proposed(on_github, make):
     on_github.propose(checkout=on_github.clone(), expect="unchanged")
     on_github.build({"runner-image": pinned(3)}, expect="updated")
     assert on_github.read("runner-image") == pinned(3)
+
+
+def test_git_is_asked_for_the_head_once(on_github):
+    assert on_github.start().propose("--verbose").stderr.count("HEAD^{commit}") == 1
