@@ -35,7 +35,7 @@ _LOCATORS = frozenset({"name", "path", "secretName"})
 NAMED_BY = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
 _VALUES_IN_A_SCHEMA = ("default", "example", "const")
 # As text these are secrets, but as mappings they are settings, whose secrets have names of their own.
-_SECTIONS = ("authorization", "htpasswd")
+_SECTIONS = ("authorization", "htpasswd", "onepassword")
 _FLAG = re.compile(r"-[\w.-]+")
 
 

@@ -26,6 +26,7 @@ PLACES = {
         "env:\n- value: @\n  name: api-key",
         "spec: {clientSecret: @, privateKey: @, token: [@], credentials: {user: a, pass: @}}",
         "spec: {dsn: @}",
+        "onepassword: {token: @, credentials: {any: @}}",
         "spec: {url: 'postgres://user:@§host/db'}",
         "spec: {url: 'amqp://me§corp.test:a/@§host'}",
         "spec: {api_keys: [@], tokens: [@]}",

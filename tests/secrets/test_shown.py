@@ -86,6 +86,7 @@ def test_a_schema_with_a_password_property_masks_nothing():
         "public: {token: @}",
         "external-secrets: {image: {tag: @}}",
         "existingSecret: @",
+        "provider: {onepassword: {connectHost: 'http://@:8080'}}",
         "python.hardcoded-secret: {status: @}",
         "password: {name: db, key: @}",
         "data: [{secretKey: @, remoteRef: {key: a}}]",
