@@ -88,13 +88,16 @@ class PluginReads:
             self._tree.entries(path)
 
     def _before_reading(self, name: str) -> None:
-        place = os.path.abspath(name)
-        if place in self._seen:
-            return
-        self._seen.add(place)
-        path = self._path_of(place) if _is_pointer_file(place) else None
+        path = self._path_of(name) if self._is_new_pointer(name) else None
         if path:
             self._fill_in(path)
+
+    def _is_new_pointer(self, name: str | Path) -> bool:
+        place = os.path.abspath(name)
+        if place in self._seen:
+            return False
+        self._seen.add(place)
+        return _is_pointer_file(place)
 
     def _path_of(self, name: str) -> RepoPath | None:
         """None for a name that leads outside the repository."""
@@ -110,7 +113,7 @@ class PluginReads:
         source = self._tree.below if isinstance(self._tree, Overlay) else self._tree
         top = self._tree.on_disk()
         candidates = [path for path in downloaded_by_a_clone(source.on_disk()) if path not in self._tree.laid_over]
-        pointers = [path for path in candidates if _is_pointer_file(str(top / path))]
+        pointers = [path for path in candidates if self._is_new_pointer(top / path)]
         if isinstance(source, CommitTree):
             source.download_into(top, pointers)
         elif pointers:

@@ -104,7 +104,7 @@ def test_a_program_finds_the_content_in_a_submodule(repo, tmp_path):
     files = with_plugin(FINDS_THE_FILE)
     repo.commit({name: files[name] for name in files.keys() - {".gitattributes", "big/value"}})
 
-    repo.refuses("render", says=["big/value", "git lfs pull"])
+    repo.refuses("render", says=["big/value", "git lfs pull", "lfs.fetchexclude"])
     repo.bot("propose", "--local")
 
     assert repo.git("show", f"{BRANCH}:out/a.yaml").endswith("v: real")
