@@ -18,9 +18,26 @@ class Visit(NamedTuple):
     key: Any = None
 
 
+class _AnchorReusingLoader(yaml.composer.Composer, yaml.CBaseLoader):
+    """YAML lets a later anchor take the name of an earlier one, which PyYAML's own, quicker composer refuses."""
+
+    def __init__(self, text: str) -> None:
+        yaml.CBaseLoader.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
+        if not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)
+        return super().compose_node(parent, index)
+
+
 def compose(text: str) -> list[Any]:
     """The top node of each document. Raises `yaml.YAMLError`."""
-    return list(yaml.compose_all(text, yaml.CBaseLoader))
+    try:
+        return list(yaml.compose_all(text, yaml.CBaseLoader))
+    except yaml.composer.ComposerError:
+        return list(yaml.compose_all(text, _AnchorReusingLoader))
 
 
 def children(visit: Visit) -> Iterator[Visit]:

@@ -42,6 +42,7 @@ def repin(tmp_path):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
+        ("a: &i 1\nimage: &i WEB\nb: {image: *i}", "a: &i 1\nimage: &i PIN\nb: {image: *i}"),
         ("repository: WEB\ntag:   # why\nx: 1", "repository: WEB\ntag: 1.10@NEW   # why\nx: 1"),
         ("{repository: WEB, tag: , digest: ~}", '{repository: WEB, tag: "1.10" , digest: NEW}'),
         ("repository: WEB\ntag: 'v1@sha256:abc'\ndigest: \"\"", "repository: WEB\ntag: '1.10'\ndigest: \"NEW\""),
