@@ -42,7 +42,7 @@ class HostedRepository:
     def new_working_copy(self, folder, name):
         """An empty repository of the owner's, whose origin is this repository of the forge."""
         copy = Sandbox(self.folder / folder)
-        copy.git("init", "--quiet")
+        copy.git("init", "--quiet", "--object-format=sha1")
         settings = ORIGIN_SETTINGS.format(header=self._owner_header, url=f"{self.direct.url}/{name}.git")
         copy.write({".git/config": copy.read(".git/config") + settings})
         return copy

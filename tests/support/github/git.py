@@ -49,7 +49,7 @@ def with_reasons(answer, reasons):
 class Git(Pulls):
     def __init__(self, folder):
         super().__init__(folder)
-        self.bare.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        self.bare.git("init", "--quiet", "--bare", "--object-format=sha1", "--template=", "--initial-branch=main")
         self.bare.write({"config": SETTINGS})
         (self.bare.path / "hooks").mkdir()
         shutil.copy(Path(__file__).with_name("update-hook.sh"), self.bare.path / "hooks/update")
