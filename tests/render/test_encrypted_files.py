@@ -64,6 +64,23 @@ def test_each_format_of_sops_is_known(repo, sops, name):
 
 
 @pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("s.env", f"FILEB={PASSWORD}\n"),
+        ("s.env", f"B={PASSWORD}\nFILE"),
+        ("s.ini", f"FILE[more]\nb = {PASSWORD}\n"),
+        ("s.ini", f"b: {PASSWORD}\nFILE"),
+        ("s.ini", f"FILEb = {PASSWORD}\n"),
+    ],
+)
+def test_a_plain_line_cannot_hide_in_an_encrypted_file(repo, sops, name, edit):
+    repo.write(PROJECT | {".sops.yaml": f"creation_rules: [path_regex: {name}]", f"t/{name}": sops.read(name)})
+    repo.bot("render")
+    repo.commit({f"t/{name}": edit.replace("FILE", sops.read(name))})
+    repo.refuses("render", "--force", says="over this encrypted file")
+
+
+@pytest.mark.parametrize(
     "old", ["apiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\n", "$ANSIBLE_VAULT;1.1;AES256\n3031\n"]
 )
 def test_sealed_and_vaulted_files_are_kept_too(repo, old):
