@@ -88,12 +88,18 @@ def test_every_command_and_option_is_documented():
                 assert all(option in PAGES["docs/commands.md"] for option in parameter.opts), parameter.opts
 
 
+def anchors_in(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)$", page.lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#]+)#?([^)"]*)', PAGES[page]):
         path = (ROOT / page).parent / target
         assert path.exists()
-        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', '[- ]')}$", path.read_text())
+        assert not anchor or anchor in anchors_in(path.read_text())
 
 
 def test_the_readme_takes_an_empty_repository_to_a_promotion(on_gitea):
