@@ -1,12 +1,13 @@
 """Which of the inputs that changed can have a bearing on each target."""
 
+import posixpath
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from bot.config.scopes import Instance, data_patterns, instances, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
-from bot.globs import matches
+from bot.globs import is_glob, matching
 from bot.paths import RepoPath, is_within, name_from
 from bot.plan.rendering import Rendering
 from bot.review.images import PinMove
@@ -30,32 +31,43 @@ class Attribution(NamedTuple):
 class Suspects:
     def __init__(self, rendering: Rendering, changed: Collection[RepoPath], moves: Sequence[PinMove]) -> None:
         self._rendering = rendering
-        self._changed = changed
+        self._changed = set(changed)
         self._moves = moves
         self._of_target: dict[str, list[Input]] = {}
+        # Targets share patterns and folders.
+        self._named_by = cache(self._find_named)
+        self._below = cache(self._find_below)
         self.instances = {instance.name: instance for instance in instances(rendering.project.config)}
 
     def _folders(self, instance: Instance) -> list[RepoPath]:
         return [self._rendering.inputs.path_of(folder) for folder in template_folders(instance.target)]
 
     @cached_property
-    def _names(self) -> dict[RepoPath, list[str]]:
-        """How the config reaches each changed file. Symlinks can give it several names."""
-        names = {path: [self._rendering.project.name_of(path)] for path in self._changed}
-        for name, path in self._rendering.inputs.paths.items():
-            if path in names:
-                names[path].append(name)
-        return names
+    def _by_name(self) -> dict[str, RepoPath]:
+        """The changed files, as the config reaches them. Symlinks can give one several names."""
+        by_name = {self._rendering.project.name_of(path): path for path in self._changed}
+        return by_name | {name: path for name, path in self._rendering.inputs.paths.items() if path in self._changed}
 
-    def _lists(self, instance: Instance, path: RepoPath) -> bool:
-        """Whether a target's settings name the file, or a folder that holds it."""
+    def _find_named(self, pattern: str) -> set[RepoPath]:
+        names = {pattern, posixpath.normpath(pattern)}
+        if is_glob(pattern):
+            names.update(matching(self._by_name, pattern))
+        return {self._by_name[name] for name in names if name in self._by_name}
+
+    @cached_property
+    def _by_place(self) -> dict[RepoPath, RepoPath]:
+        """The same, by where each name lies before symlinks are followed."""
+        return {self._rendering.project.path_of(name): path for name, path in self._by_name.items()}
+
+    def _find_below(self, folder: RepoPath) -> set[RepoPath]:
+        return {path for place, path in self._by_place.items() if is_within(place, folder)}
+
+    def _listed_by(self, instance: Instance) -> set[RepoPath]:
+        """The changed files that a target's settings name, or that lie in a folder which they name."""
         target = instance.target
         patterns = [*data_patterns(target), *target.plugins] if isinstance(target, TemplateTarget) else []
-        if any(name in patterns or matches(name, patterns) for name in self._names[path]):
-            return True
-        places = [self._rendering.project.path_of(name) for name in self._names[path]]
         folders = [*self._folders(instance), *map(self._rendering.project.path_of, template_folders(target))]
-        return any(is_within(place, folder) for place in places for folder in folders)
+        return set().union(*map(self._named_by, patterns), *map(self._below, folders))
 
     @cached_property
     def _unlisted(self) -> set[RepoPath]:
@@ -65,8 +77,7 @@ class Suspects:
         names = [image.file for image in config.images.values()]
         names += [one.target.schema for one in self.instances.values() if isinstance(one.target, TemplateTarget)]
         no_data = {rendering.inputs.path_of(name) for name in names if name} | rendering.inputs.edits.keys()
-        listed = {path for path in self._changed if any(self._lists(one, path) for one in self.instances.values())}
-        return set(self._changed) - listed - no_data
+        return self._changed.difference(no_data, *map(self._listed_by, self.instances.values()))
 
     def of_target(self, name: str) -> list[Input]:
         if name not in self._of_target:
@@ -76,15 +87,12 @@ class Suspects:
     def _find(self, instance: Instance | None) -> list[Input]:
         if instance is None:
             return [Input("file", path) for path in self._changed if path == self._rendering.project.config_path]
-        is_pack = not isinstance(instance.target, TemplateTarget)
-        pin_files = {
-            self._rendering.project.path_of(image.file or "")
-            for image in self._rendering.project.config.images.values()
-        }
-        files = []
-        for path in self._changed:
-            if path in self._unlisted or self._lists(instance, path) or (is_pack and path not in pin_files):
-                files.append(Input("file", path))
+        paths = self._unlisted | self._listed_by(instance)
+        if not isinstance(instance.target, TemplateTarget):
+            project = self._rendering.project
+            pin_files = {project.path_of(image.file) for image in project.config.images.values() if image.file}
+            paths |= self._changed - pin_files
+        files = [Input("file", path) for path in sorted(paths)]
         return files + [Input("image", move.name) for move in self._moves if move.environment == instance.scope]
 
     def original_of(self, path: RepoPath, target: str) -> RepoPath | None:
@@ -94,4 +102,4 @@ class Suspects:
             return None
         name = name_from(self._rendering.inputs.path_of(instance.target.output), path)
         originals = (RepoPath(f"{folder}/{name}") for folder in self._folders(instance))
-        return next((original for original in originals if original in self._names), None)
+        return next((original for original in originals if original in self._changed), None)
