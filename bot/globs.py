@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 _SPECIAL = re.compile(r"[*?\[]")
@@ -18,7 +18,7 @@ def escaped(name: str) -> str:
 
 
 @cache
-def _matcher(patterns: tuple[str, ...], with_dot_files: bool) -> Callable[[str], bool]:
+def _matcher(patterns: tuple[str, ...], with_dot_files: bool) -> Callable[[str], object]:
     if not patterns:
         return lambda _: False
     # Imported late: most runs have no glob at all.
@@ -29,26 +29,37 @@ def _matcher(patterns: tuple[str, ...], with_dot_files: bool) -> Callable[[str],
         flags |= glob.DOTGLOB
     # A backslash is an ordinary character in a config's globs.
     spelled = [posixpath.normpath(pattern).replace("\\", "\\\\") for pattern in patterns]
-    return glob.compile(spelled, flags=flags, limit=0).match
+    expressions, _ = glob.translate(spelled, flags=flags, limit=0)
+    return re.compile("|".join(expressions)).fullmatch
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern selects the path, as in a shell."""
-    return _matcher(tuple(patterns), False)(path)
+    return bool(_matcher(tuple(patterns), False)(path))
+
+
+def matching(paths: Iterable[str], pattern: str) -> Iterator[str]:
+    """The paths that a pattern selects."""
+    return filter(_matcher((pattern,), False), paths)
 
 
 def covers(path: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern matches the path or a folder that holds it. This is for rules that keep the bot away, so
     here `*` matches dot-files too."""
     with_contents = tuple(spelling for pattern in patterns for spelling in (pattern, f"{pattern}/**"))
-    return _matcher(with_contents, True)(path)
+    return bool(_matcher(with_contents, True)(path))
 
 
-def may_hold_match(folder: str, pattern: str) -> bool:
-    """Whether a search for the pattern has to look inside this folder."""
+@cache
+def _folder_patterns(pattern: str) -> tuple[str, ...]:
     parts = posixpath.normpath(pattern).split("/")
     deepest = len(parts) if parts[-1] == "**" else len(parts) - 1
-    return matches(folder, ("/".join(parts[:depth]) for depth in range(1, deepest + 1)))
+    return tuple("/".join(parts[:depth]) for depth in range(1, deepest + 1))
+
+
+def to_search(folders: Iterable[str], pattern: str) -> Iterator[str]:
+    """The folders that a search for the pattern has to look inside."""
+    return filter(_matcher(_folder_patterns(pattern), False), folders)
 
 
 def fixed_start(pattern: str) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from bot import globs, log
 from bot.encoding import decode
@@ -14,6 +15,15 @@ from bot.trees.tree import File, LeavesTheTree, Tree
 from bot.trees.working import WorkingTree, holds_packages
 
 _CORRECT_THE_PATH = "Add it, or correct the path that names it."
+
+
+class _Contents(NamedTuple):
+    """The names of what a folder holds, once symlinks are followed."""
+
+    files: list[str]
+    # With the real path of each. Submodules are among them.
+    folders: dict[str, RepoPath]
+    submodules: set[str]
 
 
 class Inputs:
@@ -31,13 +41,15 @@ class Inputs:
         self.paths: dict[str, RepoPath] = {}
         # The hand-written files that this run may change, each with its new bytes.
         self.edits: dict[RepoPath, bytes] = {}
-        # The other questions that were asked of the tree, with their answers.
+        # The other questions that were asked of the tree, with their answers. Images and targets repeat them.
         self.globs: dict[tuple[str, bool], list[str]] = {}
         self.walks: dict[tuple[str, str | None], list[str]] = {}
         self.listings: dict[str, list[str] | None] = {}
         self.ignore_checks: dict[str, bool] = {}
         # False once a plugin has run, which may have read anything.
         self.complete = True
+        # By a folder's name. Many globs search the same folders.
+        self._contents: dict[str, _Contents] = {}
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Inputs":
@@ -134,10 +146,10 @@ class Inputs:
 
     def ignored(self, names: Collection[str]) -> set[str]:
         """Those of these files that git ignores."""
-        paths = {name: self.path_of(name) for name in names}
-        rules = self.tree.ignored(set(paths.values()))
-        self.ignore_checks |= {name: path in rules for name, path in paths.items()}
-        return {name for name, path in paths.items() if path in rules}
+        unknown = {name: self.path_of(name) for name in names if name not in self.ignore_checks}
+        rules = self.tree.ignored(set(unknown.values()))
+        self.ignore_checks |= {name: path in rules for name, path in unknown.items()}
+        return {name for name in names if self.ignore_checks[name]}
 
     def on_disk(self, name: str = ".") -> Path:
         """A file's place in a real folder, for a plugin. From a commit, that takes a checkout."""
@@ -146,24 +158,37 @@ class Inputs:
 
     def names_in(self, folder: str) -> list[str] | None:
         """The files directly in a folder, sorted, or None where there is no such folder."""
-        path = self.path_of(folder)
-        names = sorted(name for name, kind in self.tree.entries(path).items() if kind in ("file", "link"))
-        self.listings[folder] = names if self.tree.is_folder(path) else None
+        if folder not in self.listings:
+            path = self.path_of(folder)
+            names = sorted(name for name, kind in self.tree.entries(path).items() if kind in ("file", "link"))
+            self.listings[folder] = names if self.tree.is_folder(path) else None
         return self.listings[folder]
 
     def glob(self, pattern: str, *, in_submodules: bool = True) -> list[str]:
         """The names of the files that match, sorted."""
-        start = globs.fixed_start(pattern)
-        found = sorted(self._matching(start, pattern, in_submodules, (self.path_of(start),)))
-        self.globs[pattern, in_submodules] = found
-        return found
+        question = (pattern, in_submodules)
+        if question not in self.globs:
+            start = globs.fixed_start(pattern)
+            self.globs[question] = sorted(self._matching(start, pattern, in_submodules, (self.path_of(start),)))
+        return self.globs[question]
 
     def _matching(self, folder: str, pattern: str, in_submodules: bool, way: tuple[RepoPath, ...]) -> Iterator[str]:
         """`way` holds the real folders that led here, the present one last."""
-        for entry, kind in self.tree.entries(way[-1]).items():
+        if folder not in self._contents:
+            self._contents[folder] = self._read_contents(folder, way[-1])
+        contents = self._contents[folder]
+        yield from globs.matching(contents.files, pattern)
+        for name in globs.to_search(contents.folders, pattern):
+            path = contents.folders[name]
+            is_entered = in_submodules or name not in contents.submodules
+            if is_entered and path not in way:
+                yield from self._matching(name, pattern, in_submodules, (*way, path))
+
+    def _read_contents(self, folder: str, real_folder: RepoPath) -> _Contents:
+        contents = _Contents([], {}, set())
+        for entry, kind in self.tree.entries(real_folder).items():
             name = posixpath.normpath(f"{folder}/{entry}")
-            is_match = globs.matches(name, [pattern])
-            path = child(way[-1], entry)
+            path = child(real_folder, entry)
             real_kind: str | None = kind
             if kind == "link":
                 try:
@@ -172,19 +197,21 @@ class Inputs:
                 except _Unreachable:
                     # Reading it names the fault.
                     real_kind = "file"
-            is_entered = real_kind == "folder" or (real_kind == "submodule" and in_submodules)
-            if real_kind == "file" and is_match:
-                yield name
-            elif is_entered and path not in way and globs.may_hold_match(name, pattern):
-                yield from self._matching(name, pattern, in_submodules, (*way, path))
+            if real_kind == "file":
+                contents.files.append(name)
+            elif real_kind in ("folder", "submodule"):
+                contents.folders[name] = path
+            if real_kind == "submodule":
+                contents.submodules.add(name)
+        return contents
 
     def walk(self, folder: str, skip: str | None = None) -> list[str]:
         """Every file below a folder, but for those below `skip`, relative to it and sorted."""
         if not self.tree.is_folder(self.path_of(folder)):
             raise self.missing(folder, "no such folder")
-        found = sorted(self._below(folder, "", skip, ()))
-        self.walks[folder, skip] = found
-        return found
+        if (folder, skip) not in self.walks:
+            self.walks[folder, skip] = sorted(self._below(folder, "", skip, ()))
+        return self.walks[folder, skip]
 
     def _below(self, top: str, prefix: str, skip: str | None, way: tuple[RepoPath, ...]) -> Iterator[str]:
         folder = self.path_of(f"{top}/{prefix}")

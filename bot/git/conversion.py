@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Collection
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from bot.errors import PathError, ServiceError
+from bot.errors import PathError
+from bot.git.dialogue import Dialogue
 from bot.git.repository import Repository, quoted_lines
 from bot.paths import RepoPath
 
@@ -85,18 +86,11 @@ class Converter:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._known: dict[RepoPath, Conversion] = {}
-
-    @cached_property
-    def _check_attr(self) -> Any:
-        return self.repository.start(*_CHECK_ATTR)
+        self._check_attr = Dialogue(repository, *_CHECK_ATTR)
 
     def conversion(self, path: RepoPath) -> Conversion:
         if path not in self._known:
-            self._check_attr.stdin.write(quoted_lines([path]))
-            self._check_attr.stdin.flush()
-            lines = [self._check_attr.stdout.readline() for _ in _ATTRIBUTES]
-            if not all(lines):
-                raise ServiceError(f"git check-attr failed: {self._check_attr.stderr.read().decode(errors='replace')}")
+            lines = self._check_attr.answer(quoted_lines([path]), len(_ATTRIBUTES))
             self._known[path] = _conversion(tuple(map(_value_in, lines)))
         return self._known[path]
 

@@ -1,22 +1,34 @@
 """Which files git ignores, and by what rule."""
 
+import os
+import re
 from collections.abc import Iterable
 
-from bot.git.repository import Repository, nul_joined, nul_split
+from bot.git.dialogue import Dialogue
+from bot.git.repository import Repository, quoted_lines
 from bot.paths import RepoPath
 
-_FIELDS_PER_PATH = 4
+# The answer for a path that a rule covers. The path comes last, and has no tab.
+_RULE = re.compile(r"(?P<place>.+?:\d+):(?P<pattern>.*)\t")
 
 
-def ignore_rules(repository: Repository, paths: Iterable[RepoPath]) -> dict[RepoPath, str]:
-    """For each path that a rule covers, tracked or not, that rule: such as "`*.log` in .gitignore:3"."""
-    # Without `./`, git would read a leading colon as the start of a pathspec's magic.
-    questions = nul_joined(f"./{path}" for path in paths)
-    answers = repository.ask("check-ignore", "--verbose", "--no-index", "--stdin", "-z", stdin=questions)
-    fields = nul_split(answers or "")
-    rules = {}
-    for start in range(0, len(fields), _FIELDS_PER_PATH):
-        source, line, pattern, path = fields[start : start + _FIELDS_PER_PATH]
-        if not pattern.startswith("!"):
-            rules[RepoPath(path.removeprefix("./"))] = f"`{pattern}` in {source}:{line}"
-    return rules
+class IgnoreRules:
+    """The rules in the working tree of a repository. One git keeps running, since each target may have a question."""
+
+    def __init__(self, repository: Repository) -> None:
+        unquoted = repository.with_config([("core.quotePath", "false")])
+        self._git = Dialogue(unquoted, "check-ignore", "--verbose", "--non-matching", "--no-index", "--stdin")
+
+    def covering(self, paths: Iterable[RepoPath]) -> dict[RepoPath, str]:
+        """For each path that a rule covers, tracked or not, that rule: such as "`*.log` in .gitignore:3"."""
+        rules = {}
+        for path in paths:
+            rule = _RULE.match(self._answer(path))
+            if rule and not rule["pattern"].startswith("!"):
+                rules[path] = f"`{rule['pattern']}` in {rule['place']}"
+        return rules
+
+    def _answer(self, path: RepoPath) -> str:
+        # Without `./`, git would read a leading colon as the start of a pathspec's magic.
+        (line,) = self._git.answer(quoted_lines([f"./{path}"]))
+        return os.fsdecode(line)

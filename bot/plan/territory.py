@@ -1,5 +1,6 @@
 """The paths that a config must leave alone: ledgers, protected files, its own inputs, and other configs' files."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from bot.config.project import Project, lock_path_of, staging_folder
 from bot.config.protected import protected_patterns
 from bot.config.scopes import data_patterns, instances, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
-from bot.paths import RepoPath, folded, is_within, parent
+from bot.paths import TOP, RepoPath, folded, folders_above, is_within, parent
 from bot.plan.neighbours import Neighbour
 
 _LOCK = "it is the lock"
@@ -95,13 +96,13 @@ class Territory:
         return tuple(sorted(filter(globs.is_glob, patterns)))
 
     @cached_property
-    def _template_folders(self) -> set[tuple[RepoPath, RepoPath]]:
-        """Each folder of templates, with the `output` of its target."""
-        return {
-            (self.inputs.path_of(folder), self.inputs.path_of(instance.target.output))
-            for instance in instances(self.project.config)
-            for folder in template_folders(instance.target)
-        }
+    def _template_folders(self) -> dict[RepoPath, set[RepoPath]]:
+        """Each folder of templates, with the `output` of each target that uses it."""
+        outputs_of = defaultdict(set)
+        for instance in instances(self.project.config):
+            for folder in template_folders(instance.target):
+                outputs_of[self.inputs.path_of(folder)].add(self.inputs.path_of(instance.target.output))
+        return outputs_of
 
     def why_no_output(self, path: RepoPath) -> str | None:
         """An output may not be an input of this run, nor of the next."""
@@ -112,9 +113,10 @@ class Territory:
             return "it is one of this config's inputs"
         if self._data_globs and globs.matches(self.project.name_of(path), self._data_globs):
             return "a `data` glob would read it as an input"
-        for folder, output in self._template_folders:
-            if is_within(path, folder) and not _is_skipped(path, folder, output):
-                return f"it would become a template in {self.project.name_of(folder)}"
+        for folder in (*folders_above(path), TOP):
+            for output in self._template_folders.get(folder, ()):
+                if not _is_skipped(path, folder, output):
+                    return f"it would become a template in {self.project.name_of(folder)}"
         return None
 
 

@@ -10,7 +10,7 @@ from bot.errors import PathError
 from bot.git import lfs, objects
 from bot.git.commits import Staged, TreeChange
 from bot.git.conversion import Conversion, Converter
-from bot.git.ignoring import ignore_rules
+from bot.git.ignoring import IgnoreRules
 from bot.git.objects import ABSENT_MODE, EXECUTABLE_MODE, FILE_MODE, FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
 from bot.git.remote import Origin
 from bot.git.repository import GitError, Repository
@@ -177,7 +177,11 @@ class CommitTree(Tree):
         untracked = [path for path in paths if self.entry(path) is None]
         if not (untracked and any(leaf(path) == ".gitignore" for path in self._rule_files)):
             return {}
-        return ignore_rules(self._rules, untracked)
+        return self._ignore_rules.covering(untracked)
+
+    @cached_property
+    def _ignore_rules(self) -> IgnoreRules:
+        return IgnoreRules(self._rules)
 
     def filtered(self, paths: Collection[RepoPath]) -> set[RepoPath]:
         places = {path: self._innermost(path) for path in paths}

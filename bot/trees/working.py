@@ -13,6 +13,7 @@ from bot.trees.tree import File, Kind, Tree, absent_submodule
 
 if TYPE_CHECKING:
     from bot.git.conversion import Converter
+    from bot.git.ignoring import IgnoreRules
     from bot.git.repository import Repository
 
 
@@ -27,6 +28,7 @@ class WorkingTree(Tree):
     def __init__(self, root: Path) -> None:
         self.root = root
         self._prefix = os.path.join(root, "")
+        self._submodules: dict[RepoPath, WorkingTree] = {}
 
     @cached_property
     def is_in_git(self) -> bool:
@@ -63,7 +65,8 @@ class WorkingTree(Tree):
         """The nearest repository that holds a path, and the path within it."""
         for folder in folders_above(path):
             if os.path.lexists(f"{self._prefix}{folder}/.git"):
-                return WorkingTree(self.root / folder), RepoPath(name_from(folder, path))
+                submodule = self._submodules.setdefault(folder, WorkingTree(self.root / folder))
+                return submodule, RepoPath(name_from(folder, path))
         return self, path
 
     def kind(self, path: RepoPath) -> Kind | None:
@@ -157,20 +160,24 @@ class WorkingTree(Tree):
     def ignored(self, paths: Collection[RepoPath]) -> dict[RepoPath, str]:
         if not (paths and self.is_in_git):
             return {}
-        from bot.git.ignoring import ignore_rules
         from bot.git.worktree import index_entries
 
-        by_repository: dict[Path, dict[RepoPath, RepoPath]] = {}
+        by_owner: dict[WorkingTree, dict[RepoPath, RepoPath]] = {}
         for path in paths:
             owner, inner_path = self._innermost(path)
-            by_repository.setdefault(owner.root, {})[inner_path] = path
+            by_owner.setdefault(owner, {})[inner_path] = path
         ignored: dict[RepoPath, str] = {}
-        for root, outer_paths in by_repository.items():
-            repository = WorkingTree(root).repository
-            rules = ignore_rules(repository, outer_paths)
-            tracked = index_entries(repository, rules.keys())
+        for owner, outer_paths in by_owner.items():
+            rules = owner._ignore_rules.covering(outer_paths)
+            tracked = index_entries(owner.repository, rules.keys())
             ignored |= {outer_paths[path]: rule for path, rule in rules.items() if path not in tracked}
         return ignored
+
+    @cached_property
+    def _ignore_rules(self) -> "IgnoreRules":
+        from bot.git.ignoring import IgnoreRules
+
+        return IgnoreRules(self.repository)
 
     @cached_property
     def _converter(self) -> "Converter":
