@@ -10,22 +10,22 @@ from bot.git.objects import is_absent
 from bot.git.trailers import trailers_delivered_by
 from bot.images.pins import Pin
 from bot.paths import RepoPath
-from bot.plan.lock import Lock, Slot, pins_in_text, read_lock
+from bot.plan.lock import Lock, Slot, read_lock
 from bot.plan.pins import merged_upstream
 from bot.plan.renames import match_renames
+from bot.promotion.lock_versions import PinsByScope, pin_at, pins_by_scope
 from bot.promotion.timeline import PinVersion, Timeline, digest_of_pin, timeline_of
 from bot.trees.commit import CommitTree
 
 
-def _environments_in(pins: Mapping[Slot, Pin]) -> set[str]:
-    return {slot.environment for slot in pins if slot.environment}
+def _environments_in(pins: PinsByScope) -> set[str]:
+    return set(filter(None, pins))
 
 
-def _has_kept_pins(old: str, before: Mapping[Slot, Pin], new: str, after: Mapping[Slot, Pin]) -> bool:
+def _has_kept_pins(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> bool:
     """Whether two environments share an image, and have the same pin of each that they share."""
-    old_pins = {slot.image: pin.pin for slot, pin in before.items() if slot.environment == old}
-    shared = [image for image in old_pins if Slot(image, new) in after]
-    return bool(shared) and all(after[Slot(image, new)].pin == old_pins[image] for image in shared)
+    shared = old.keys() & new.keys()
+    return bool(shared) and all(new[image].pin == old[image].pin for image in shared)
 
 
 class PinHistory:
@@ -56,31 +56,30 @@ class PinHistory:
         return [version for version in versions if not is_absent(version.blob)]
 
     @cached_property
-    def _versions(self) -> list[tuple[FileVersion, Mapping[Slot, Pin]]]:
-        """Each version of the lock with its pins, oldest first."""
+    def _versions(self) -> list[tuple[FileVersion, PinsByScope]]:
+        """Each version of the lock with its pins, newest first."""
         versions = self._lock_versions()
         if not versions:
             return []
         newest, *older = versions
         self._history.refs.prefetch({version.blob for version in older})
         read = self._history.repository.read_object
-        return [
-            *((version, pins_in_text(read(version.blob))) for version in reversed(older)),
-            (newest, self.merged.pins),
-        ]
+        pinned_scopes = {slot.environment for slot in self.merged.pins}
+        newest_pins = {scope: self.merged.pins_in(scope) for scope in pinned_scopes}
+        return [(newest, newest_pins), *((version, pins_by_scope(read(version.blob))) for version in older)]
 
-    def _former_name(self, name: str | None, before: Mapping[Slot, Pin], after: Mapping[Slot, Pin]) -> str | None:
+    def _former_name(self, name: str | None, before: PinsByScope, after: PinsByScope) -> str | None:
         """The name that an environment had in the version of the lock before this one."""
+        if name is None or name in before or name not in after:
+            return name
         earlier = _environments_in(before)
         later = _environments_in(after)
-        if name is None or name not in later - earlier:
-            return name
         gone = earlier - later
         if not gone:
             # The pins of one that is split stay in the lock until each part has taken them over.
             gone = earlier - self._project.config.environments.keys()
         # A rename moves no pin, so an environment that started from other pins has a history of its own.
-        alike = {old for old in gone if _has_kept_pins(old, before, name, after)}
+        alike = {old for old in gone if _has_kept_pins(before[old], after[name])}
         if len(alike) == 1:
             return alike.pop()
         former = match_renames(gone, later - earlier).former.get(name)
@@ -97,18 +96,17 @@ class PinHistory:
     def _pins_over_time(self, slot: Slot) -> list[PinVersion]:
         """Oldest first, and on through any renames of the environment."""
         found = []
-        later: Mapping[Slot, Pin] = {}
-        place = slot
-        for version, pins in reversed(self._versions):
-            if place not in pins:
-                place = Slot(slot.image, self._former_name(place.environment, pins, later))
-            if place in pins:
+        later: PinsByScope = {}
+        name = slot.environment
+        for version, pins in self._versions:
+            name = self._former_name(name, pins, later)
+            if pin := pin_at(pins, slot.image, name):
                 # A rename is a guess, and a wrong one must not make any pin a way back.
-                if place == slot or self._could_have_had(slot, pins[place]):
-                    found.append(PinVersion(pins[place], version.commit, version.time))
+                if name == slot.environment or self._could_have_had(slot, pin):
+                    found.append(PinVersion(pin, version.commit, version.time))
             # Before there were environments, each had the one pin that there was.
-            elif Slot(slot.image) in pins and not _environments_in(pins):
-                found.append(PinVersion(pins[Slot(slot.image)], version.commit, version.time))
+            elif (pin := pin_at(pins, slot.image, None)) and not _environments_in(pins):
+                found.append(PinVersion(pin, version.commit, version.time))
             later = pins
         return found[::-1]
 
@@ -118,8 +116,8 @@ class PinHistory:
     def _pinned_since(self, slot: Slot) -> int:
         """Since when the lock has had a slot under its present name, without a break."""
         since = 0
-        for version, pins in reversed(self._versions):
-            if slot not in pins:
+        for version, pins in self._versions:
+            if pin_at(pins, *slot) is None:
                 break
             since = version.time
         return since

@@ -56,6 +56,9 @@ def timeline_of(versions: Iterable[PinVersion], is_the_bots: Callable[[str], boo
     stays: list[Stay] = []
     taken_back: set[str] = set()
     for pin, commit, time in versions:
+        # Most versions of the lock are about other pins.
+        if stays and stays[-1].pin == pin:
+            continue
         digest = digest_of_pin(pin)
         digests = [digest_of_pin(stay.pin) for stay in stays]
         if digests[-1:] == [digest]:

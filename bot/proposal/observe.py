@@ -12,7 +12,8 @@ from bot.git.commits import TreeChange
 from bot.git.history import History, changed_between
 from bot.git.objects import is_absent
 from bot.images.pins import Pin
-from bot.plan.lock import Slot, pins_in_text
+from bot.plan.lock import Slot
+from bot.promotion.lock_versions import pins_by_scope
 from bot.proposal.base import Base
 from bot.proposal.branch import Proposal, content_hash, id_of, proposal_at, rebased
 from bot.proposal.decide import gates_have_passed
@@ -139,7 +140,8 @@ class Observer:
         return EarlierPins(before, after, is_open)
 
     def _pins_in(self, blob: str) -> dict[Slot, Pin]:
-        return {} if is_absent(blob) else pins_in_text(self.history.repository.read_object(blob))
+        by_scope = {} if is_absent(blob) else pins_by_scope(self.history.repository.read_object(blob))
+        return {Slot(image, scope): pin for scope, pins in by_scope.items() for image, pin in pins.items()}
 
     def _holding(self, tip: str | None) -> Holding:
         if tip is None:

@@ -1,7 +1,9 @@
 import pytest
 
 from bot.images.pins import Pin
-from bot.plan.lock import Lock, Slot, format_lock, parse_lock, pins_in_text
+from bot.plan.lock import Lock, Slot, format_lock, parse_lock
+from bot.promotion import lock_versions
+from bot.promotion.lock_versions import pins_by_scope
 from bot.promotion.timeline import PinVersion, timeline_of
 
 
@@ -47,4 +49,20 @@ def test_the_quick_reading_of_a_lock_gives_the_pins_of_the_full_one(line_end):
     content = format_lock(lock, ".").replace(b"\n", line_end)
 
     assert parse_lock(content, "manifest-bot.lock") == lock
-    assert pins_in_text(content) == lock.pins
+    assert pins_by_scope(content) == {scope: lock.pins_in(scope) for scope in (None, "dev", "prod")}
+
+
+def test_versions_of_a_lock_have_each_line_parsed_once_and_share_what_did_not_change(monkeypatch):
+    pins = {Slot(f"once-{number}", scope): pin("a") for number in range(20) for scope in ("dev", "prod")}
+    before = format_lock(Lock(pins=pins), ".")
+    after = format_lock(Lock(pins=pins | {Slot("once-7", "dev"): pin("b")}), ".")
+    earlier = pins_by_scope(before)
+    parsed = []
+    read_yaml = lock_versions.read_yaml
+    monkeypatch.setattr(lock_versions, "read_yaml", lambda text, name: parsed.append(text) or read_yaml(text, name))
+
+    later = pins_by_scope(after)
+
+    assert later["dev"] == {**earlier["dev"], "once-7": pin("b")}
+    assert later["prod"] is earlier["prod"]
+    assert len(parsed) == 1
