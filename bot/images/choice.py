@@ -1,6 +1,6 @@
 """Which of the things that a registry offers becomes an image's pin."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from bot.versions.tags import TagRule
 class Listing(Protocol):
     """A repository in a registry."""
 
-    def tags(self) -> Collection[str]: ...
+    def best_first(self, rule: TagRule) -> Sequence[str]: ...
 
     def digest(self, tag: str) -> str: ...
 
@@ -48,7 +48,7 @@ def choose_pin(image: Image, listing: Listing, locked: Pin | None) -> Pin:
     """The best tag whose digest is not in `skip`. Raises `LookupFailed`."""
     rule = rule_of(image)
     floor = _floor(image, rule, locked) if rule else None
-    tags = rule.best_first(listing.tags()) if rule else [image.tracked_reference().tag or ""]
+    tags = listing.best_first(rule) if rule else [image.tracked_reference().tag or ""]
     if not tags:
         wanted = " and ".join(filter(None, (image.tags, image.semver)))
         raise LookupFailed(f"no release tag matches {wanted}")

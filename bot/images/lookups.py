@@ -15,6 +15,7 @@ from bot.images.failure import LookupFailed
 from bot.images.login import Login
 from bot.images.pins import Pin
 from bot.images.registry import RegistryRepository
+from bot.versions.tags import TagRule
 
 PATIENCE_SECONDS = 30
 TOTAL_SECONDS = 300
@@ -28,16 +29,19 @@ class _RememberedListing:
 
     def __init__(self, repository: RegistryRepository) -> None:
         self._repository = repository
-        # By tag, and the list of tags under None.
-        self._answers: dict[str | None, Any] = {}
+        # Digests by tag, ordered tags by rule, and the list of all tags under None.
+        self._answers: dict[str | TagRule | None, Any] = {}
 
-    def tags(self) -> Any:
+    def _tags(self) -> Any:
         return self._once(None, self._repository.tags)
+
+    def best_first(self, rule: TagRule) -> Any:
+        return self._once(rule, lambda: rule.best_first(self._tags()))
 
     def digest(self, tag: str) -> Any:
         return self._once(tag, partial(self._repository.digest, tag))
 
-    def _once(self, key: str | None, ask: Callable[[], object]) -> object:
+    def _once(self, key: str | TagRule | None, ask: Callable[[], object]) -> object:
         if key not in self._answers:
             try:
                 self._answers[key] = ask()

@@ -31,6 +31,11 @@ def _is_variant_of_another(tag: str, tags: Collection[str]) -> bool:
     return False
 
 
+def _rank(tag: str, version: Version | None) -> tuple[Version | None, int]:
+    """Of 1.2 and 1.2.0 the longer is higher, since it does not move."""
+    return version, tag.count(".")
+
+
 class TagRule:
     """An image's `semver` and `tags`."""
 
@@ -57,24 +62,27 @@ class TagRule:
         identifiers = re.findall("[0-9]+|[A-Za-z]+", match["suffix"])
         return Version.of(numbers_in(match["numbers"]), ".".join(identifiers))
 
-    def allows(self, tag: str) -> bool:
+    def _allowed_version(self, tag: str) -> Version | None:
         version = self.version(tag)
         if version is None:
-            return False
-        if self._range:
-            return version in self._range
-        return self._is_spelled_out(self._version_text(tag) or "")
+            return None
+        is_allowed = version in self._range if self._range else self._is_spelled_out(self._version_text(tag) or "")
+        return version if is_allowed else None
+
+    def allows(self, tag: str) -> bool:
+        return self._allowed_version(tag) is not None
 
     def best_first(self, tags: Collection[str]) -> list[str]:
         """The allowed tags, highest first."""
-        allowed = list(filter(self.allows, tags))
+        ranked = [(_rank(tag, version), tag) for tag in tags if (version := self._allowed_version(tag))]
+        allowed = [tag for _, tag in sorted(ranked, reverse=True)]
         if self._pattern is None:
-            allowed = [tag for tag in allowed if not _is_variant_of_another(tag, tags)]
-        return sorted(allowed, key=lambda tag: (self.rank(tag), tag), reverse=True)
+            return [tag for tag in allowed if not _is_variant_of_another(tag, tags)]
+        return allowed
 
     def rank(self, tag: str) -> tuple[Version | None, int]:
-        """The place of an allowed tag in the order. Of 1.2 and 1.2.0 the longer is higher, since it does not move."""
-        return self.version(tag), tag.count(".")
+        """The place of an allowed tag in the order."""
+        return _rank(tag, self.version(tag))
 
     def replaces(self, tag: str, pinned_tag: str) -> bool:
         """Whether a hand-written value on `tag` belongs to this rule, whose pin is on `pinned_tag`."""

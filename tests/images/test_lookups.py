@@ -14,6 +14,7 @@ from bot.images.connection import Connection
 from bot.images.deadline import Deadline
 from bot.images.login import Login
 from bot.images.resolve import resolve
+from bot.versions.tags import TagRule
 from tests.images.stalling import Stalling
 from tests.support.images import configured, tracking
 from tests.support.loopback import Loopback
@@ -151,3 +152,16 @@ def test_the_log_has_each_request_and_no_secret(registry, monkeypatch, capsys):
     assert f"HEAD {registry.url}/v2/a/manifests/latest: 307" in logged
     assert f"HEAD {storage.url}/x: 200" in logged
     assert "hunter2" not in logged
+
+
+def test_images_with_one_source_and_rule_have_its_tags_ordered_once(registry, monkeypatch):
+    registry.offer("app", "1.0.0", "1.1.0", "2.0.0")
+    ordering = Mock(wraps=TagRule.best_first)
+    monkeypatch.setattr(TagRule, "best_first", lambda *arguments: ordering(*arguments))
+    ranges = {"dev": "^1", "prod": "^1", "next": "^2"}
+    images = {name: {"track": f"{registry.host}/app", "semver": semver} for name, semver in ranges.items()}
+
+    pins = resolve(configured(**images), {}).pins
+
+    assert {name: pin.reference.tag for name, pin in pins.items()} == {"dev": "1.1.0", "prod": "1.1.0", "next": "2.0.0"}
+    assert ordering.call_count == 2
