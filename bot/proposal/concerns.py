@@ -1,5 +1,6 @@
 """What needs a person after a run, for the attention issue."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ from bot.ledger.report import LedgerReport
 from bot.plan.strays import stray_warnings
 from bot.proposal.apply import Blocked
 from bot.proposal.draft import Draft
+from bot.proposal.lanes import Lane
 from bot.proposal.outcome import LaneOutcome
 from bot.proposal.setting_aside import SetAside
-from bot.proposal.staleness import is_stale_without
+from bot.proposal.staleness import Staleness
 from bot.text import Code, Line, listed
 
 _RETRY = (Code("manifest-bot propose --retry"), " (the workflow's ", Code("retry"), " input).")
@@ -27,18 +29,18 @@ class Concern(NamedTuple):
     ledger: LedgerReport | None = None
 
 
-def of_error(error: BotError, where: Line = ()) -> Concern:
-    return Concern(["The run fails", *where], ["It is tried again on every run."], log=str(error))
+def of_error(error: BotError) -> Concern:
+    return Concern(["The run fails"], ["It is tried again on every run."], log=str(error))
 
 
-def _of_lane_error(outcome: LaneOutcome, error: BotError, where: Line) -> Concern:
+def _of_lane_error(outcome: LaneOutcome, error: BotError) -> Concern:
     if isinstance(error, Blocked):
         logs = [f"{name}: {result.verdict}\n{result.log}" for name, result in error.results.items() if result.blocks]
-        return Concern(["A gate stops the proposal", *where], ["Nothing was pushed."], log="\n".join(logs))
+        return Concern(["A gate stops the proposal"], ["Nothing was pushed."], log="\n".join(logs))
     if outcome.draft.error:
         kept = ["This is not proposed until it is repaired. What builds bring meanwhile is kept."]
-        return Concern(["The render fails", *where], kept, log=str(error))
-    return of_error(error, where)
+        return Concern(["The render fails"], kept, log=str(error))
+    return of_error(error)
 
 
 def _of_edited(outcome: LaneOutcome) -> Concern:
@@ -67,16 +69,16 @@ def of_set_aside(set_aside: SetAside) -> Concern:
     return Concern(["A build's files do not render"], text, log=str(set_aside.error))
 
 
-def _of_decline(number: int | None, where: Line) -> Concern:
+def _of_decline(number: int | None) -> Concern:
     text = [f"Pull request {number} was declined, so the base is stale and ", Code("check"), " fails there."]
     advice = [" Undo the change to the data, or propose it again with ", *_RETRY]
-    return Concern(["A declined change leaves the outputs out of date", *where], [*text, *advice])
+    return Concern(["A declined change leaves the outputs out of date"], [*text, *advice])
 
 
-def _of_deadlock(where: Line) -> Concern:
+def _of_deadlock() -> Concern:
     text = ["Its lane and others wait for each other. Any one alone would leave a manifest missing or doubled."]
     advice = [" Run ", Code("manifest-bot render"), ", and commit all of it at once."]
-    return Concern(["A person has to commit the change", *where], [*text, *advice])
+    return Concern(["A person has to commit the change"], [*text, *advice])
 
 
 def _of_parked(names: list[str], branch: str) -> Concern:
@@ -91,25 +93,46 @@ def _refused_images(draft: Draft) -> list[Line]:
     return [line for part in draft.evaluated.rendering.parts for line in part.refused]
 
 
-def of_lane(outcome: LaneOutcome) -> Iterator[Concern]:
+def _of_lane(outcome: LaneOutcome, staleness: Staleness) -> Iterator[Concern]:
     draft = outcome.draft
-    where = [" for ", Code(draft.lane.label)] if draft.lane.label else []
     if outcome.error:
-        yield _of_lane_error(outcome, outcome.error, where)
-    if outcome.status == "edited":
-        yield _of_edited(outcome)
-    if outcome.is_declined and is_stale_without(draft.lane, outcome.description.project):
-        yield _of_decline(outcome.number, where)
+        yield _of_lane_error(outcome, outcome.error)
+    if outcome.is_declined and staleness.is_stale_without(draft.lane):
+        yield _of_decline(outcome.number)
     if draft.is_deadlocked:
-        yield _of_deadlock(where)
-    if parked := [name for name, result in outcome.gates.items() if result.verdict == "parked"]:
-        yield _of_parked(parked, draft.lane.branch)
+        yield _of_deadlock()
     if draft.failures:
         bullets: list[Line] = [[Code(image), f": {reason}"] for image, reason in draft.failures.items()]
-        yield Concern(["An image cannot be looked up", *where], ["Each keeps its pin meanwhile."], bullets)
+        yield Concern(["An image cannot be looked up"], ["Each keeps its pin meanwhile."], bullets)
     if problems := [offer.problem for offer in draft.offers.values() if offer.problem]:
-        yield Concern(["A pin that was taken back is still there", *where], bullets=problems)
+        yield Concern(["A pin that was taken back is still there"], bullets=problems)
     if draft.strays:
-        yield Concern(["Generated files are in no lock", *where], bullets=stray_warnings(draft.strays))
+        yield Concern(["Generated files are in no lock"], bullets=stray_warnings(draft.strays))
     if refused := _refused_images(draft):
-        yield Concern(["A refused image is live", *where], bullets=refused)
+        yield Concern(["A refused image is live"], bullets=refused)
+
+
+def _of_branch(outcome: LaneOutcome) -> Iterator[Concern]:
+    """These name the branch, so their titles need not name the lane."""
+    if outcome.status == "edited":
+        yield _of_edited(outcome)
+    if parked := [name for name, result in outcome.gates.items() if result.verdict == "parked"]:
+        yield _of_parked(parked, outcome.lane.branch)
+
+
+def of_lanes(outcomes: Sequence[LaneOutcome], staleness: Staleness) -> list[Concern]:
+    """Lanes that have the same concern share a section, as hundreds do while a registry is down."""
+    alike: dict[object, list[tuple[Lane, Concern]]] = defaultdict(list)
+    for outcome in outcomes:
+        for concern in _of_lane(outcome, staleness):
+            alike[tuple(concern.title), tuple(concern.text), concern.log].append((outcome.lane, concern))
+    of_branches = [concern for outcome in outcomes for concern in _of_branch(outcome)]
+    return [*map(_as_one, alike.values()), *of_branches]
+
+
+def _as_one(alike: list[tuple[Lane, Concern]]) -> Concern:
+    _, first = alike[0]
+    labels = [lane.label for lane, _ in alike if lane.label]
+    where = [" for ", *listed(labels)] if labels else []
+    bullets = [bullet for _, concern in alike for bullet in concern.bullets]
+    return first._replace(title=[*first.title, *where], bullets=bullets)

@@ -17,7 +17,7 @@ from bot.promotion.history import PinHistory
 from bot.promotion.timeline import short_name, timestamp
 from bot.proposal.branch import content_hash
 from bot.proposal.draft import Draft
-from bot.proposal.staleness import is_stale_without
+from bot.proposal.staleness import Staleness
 from bot.review import markdown
 from bot.review.build import build_review
 from bot.review.causes import find_causes
@@ -98,7 +98,7 @@ class Description:
         lane = self.draft.lane
         if not self._promoted:
             return None
-        if lane.name is None and is_stale_without(lane, self.project):
+        if lane.name is None and Staleness(self.project).is_stale_without(lane):
             return None
         pins = [f"{image} {short_name(pin)}" for image, pin in self._promoted.items()]
         what = ", ".join(pins) if len(pins) <= _MOST_IMAGES_IN_TITLE else f"{len(pins)} images"

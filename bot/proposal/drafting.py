@@ -1,6 +1,6 @@
 """The draft of every lane, from the base, the carried files and the pins on offer."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -28,7 +28,7 @@ from bot.proposal.draft import Draft, Evaluated
 from bot.proposal.judge import Files
 from bot.proposal.lanes import Lane
 from bot.proposal.order import MergeOrder, in_words
-from bot.proposal.picking import EarlierPins, Picker
+from bot.proposal.picking import EarlierProposals, Picker
 from bot.text import Code, Line, listed
 from bot.trees.commit import CommitTree
 from bot.trees.overlay import Overlay
@@ -43,7 +43,7 @@ class Groundwork(NamedTuple):
     carry: Carry
     lookups: Lookups
     history: PinHistory
-    earlier_pins: Callable[[Lane], EarlierPins | None]
+    proposals: EarlierProposals
 
 
 class Drafter:
@@ -56,7 +56,7 @@ class Drafter:
         self.evaluator = Evaluator(self.project, Access(may_fetch=True))
         offers = Offers(self.evaluator, self.lookups, groundwork.history)
         built = [image for image, path in self.image_files.items() if path in backlog.files]
-        self.picker = Picker(self.evaluator, offers, groundwork.earlier_pins, built)
+        self.picker = Picker(self.evaluator, offers, groundwork.proposals, built)
         self._order = MergeOrder(self.evaluator, self._evaluate_unmoved)
         # The carried files that the drafts so far hold, or have set aside.
         self._taken: set[RepoPath] = set()

@@ -113,31 +113,38 @@ class Observer:
             closed[0] = replace(closed[0], head=head, head_content=proposal.content if proposal else None)
         return tuple(closed)
 
-    def earlier_pins(self, lane: Lane) -> EarlierPins | None:
-        is_open = bool(self._open_pulls(lane.branch))
-        commit = self.tips.get(lane.branch)
-        if not is_open:
-            closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
-            commit = closed[0].head if closed and may_be_decline(closed[0]) else None
-        return self._pins_proposed_by(commit, is_open=is_open)
+    def open_pins(self, lane: Lane) -> EarlierPins | None:
+        return self._pins_proposed_by(self.tips.get(lane.branch)) if self._open_pulls(lane.branch) else None
+
+    def declined_pins(self, lane: Lane) -> EarlierPins | None:
+        if self._open_pulls(lane.branch):
+            return None
+        # Without its pin, the rest of a declined change would look like a new one. A lane of one image has no rest,
+        # so it is not worth a request of its own, of which a registry that is down would cause hundreds.
+        if len(lane.images) == 1:
+            recent = self._closed(lane.branch, is_thorough=False, needs_head=False)
+            if not (recent and may_be_decline(recent[0])):
+                return None
+        closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
+        return self._pins_proposed_by(closed[0].head) if closed and may_be_decline(closed[0]) else None
 
     def decline_of_pins(self, draft: Draft) -> int | None:
         """The pull request in which a person declined the very pins of a draft, whatever else has changed since."""
         pins = draft.require_evaluated().rendering.lock.pins
         closed = self._closed(draft.lane.branch, is_thorough=True, needs_head=False)
         for pull in standing_declines(Facts(closed=closed)):
-            declined = self._pins_proposed_by(self._head_of(pull.number), is_open=False)
+            declined = self._pins_proposed_by(self._head_of(pull.number))
             if declined and all(declined.after.get(slot) == pins.get(slot) for slot in draft.lane.slots):
                 return pull.number
         return None
 
-    def _pins_proposed_by(self, commit: str | None, *, is_open: bool) -> EarlierPins | None:
+    def _pins_proposed_by(self, commit: str | None) -> EarlierPins | None:
         proposal = self._own_proposal(commit)
         change = proposal.change_at(self.project.lock_path) if proposal else None
         if change is None:
             return None
         before, after = (self._pins_in(blob) for blob in (change.old_blob, change.new_blob))
-        return EarlierPins(before, after, is_open)
+        return EarlierPins(before, after)
 
     def _pins_in(self, blob: str) -> dict[Slot, Pin]:
         by_scope = {} if is_absent(blob) else pins_by_scope(self.history.repository.read_object(blob))

@@ -1,7 +1,7 @@
 """The pin that a lane proposes for an image: the one on offer, or the one that it proposed before."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
@@ -16,28 +16,33 @@ from bot.text import Code
 
 
 class EarlierPins(NamedTuple):
-    """The pins before and after a lane's open proposal, or else its last declined one."""
+    """The pins before and after a proposal."""
 
     before: Mapping[Slot, Pin]
     after: Mapping[Slot, Pin]
-    is_open: bool
+
+
+class EarlierProposals(Protocol):
+    def open_pins(self, lane: Lane) -> EarlierPins | None:
+        """Those of the lane's open pull request."""
+        ...
+
+    def declined_pins(self, lane: Lane) -> EarlierPins | None:
+        """Those of its last pull request, if a person closed that."""
+        ...
 
 
 class Picker:
     """`built` are the images whose `file` a build has brought."""
 
     def __init__(
-        self,
-        evaluator: Evaluator,
-        offers: Offers,
-        earlier_pins: Callable[[Lane], EarlierPins | None],
-        built: Collection[str],
+        self, evaluator: Evaluator, offers: Offers, proposals: EarlierProposals, built: Collection[str]
     ) -> None:
         self._evaluator = evaluator
         self._config = evaluator.project.config
         self._locked = evaluator.lock.pins
         self._offers = offers
-        self._earlier_pins = earlier_pins
+        self._proposals = proposals
         self._built = built
 
     def is_move(self, slot: Slot, pin: Pin | None) -> bool:
@@ -84,7 +89,9 @@ class Picker:
 
     def _earlier_pin(self, lane: Lane, slot: Slot, offer: Offer) -> Pin | None:
         """While the newest pin is unknown or has to wait, the one that the lane proposed before stays."""
-        earlier = self._earlier_pins(lane)
+        earlier = self._proposals.open_pins(lane)
+        if earlier is None and offer.failure:
+            earlier = self._proposals.declined_pins(lane)
         if earlier is None or earlier.before.get(slot) != self._locked.get(slot):
             return None
         pin = earlier.after.get(slot)
@@ -94,13 +101,13 @@ class Picker:
             is_still_good = pin.answers(image_in(self._config.images[slot.image], lane.scope))
         else:
             # A branch can say anything, so only a pin that did stand in the earlier environment counts.
-            is_still_good = earlier.is_open and pin in offer.ripe
+            is_still_good = pin in offer.ripe
         return pin if is_still_good else None
 
     def proposes_a_refused_pin(self, lane: Lane) -> bool:
         """Whether the lane's open pull request holds a pin that has since been skipped or taken back."""
-        earlier = self._earlier_pins(lane)
-        if earlier is None or not earlier.is_open:
+        earlier = self._proposals.open_pins(lane)
+        if earlier is None:
             return False
         for slot, pin in earlier.after.items():
             is_proposed = slot.image in self._config.images and pin != earlier.before.get(slot)

@@ -11,6 +11,7 @@ from bot.proposal.attention import GATES_PART, OUTSIDE_PART, RUN_PART, Attention
 from bot.proposal.concerns import Concern
 from bot.proposal.inherited import failing_on_base, inherited_concerns
 from bot.proposal.round import Round
+from bot.proposal.staleness import Staleness
 
 
 def _awaiting_ledgers(played: Round) -> list[Concern]:
@@ -33,8 +34,10 @@ def report_round(forge: Forge, played: Round, errors: list[BotError]) -> bool:
         parts = {name: [] for name in attention.parts}
         parts[OUTSIDE_PART] = _awaiting_ledgers(played)
     parts[RUN_PART] = [*map(concerns.of_error, errors), *map(concerns.of_set_aside, played.set_aside)]
-    for outcome in played.outcomes:
-        parts.setdefault(outcome.lane.scope or OUTSIDE_PART, []).extend(concerns.of_lane(outcome))
+    staleness = Staleness(observer.project)
+    for scope in dict.fromkeys(outcome.lane.scope for outcome in played.outcomes):
+        of_scope = [outcome for outcome in played.outcomes if outcome.lane.scope == scope]
+        parts.setdefault(scope or OUTSIDE_PART, []).extend(concerns.of_lanes(of_scope, staleness))
     failing = failing_on_base(observer.project, observer.base, attention.inherited, played.outcomes)
     parts[GATES_PART] = inherited_concerns(failing)
     attention.set_parts(parts)

@@ -102,7 +102,7 @@ class Round:
         history = PinHistory(project, observer.history, observer.base)
         scopes = list(dict.fromkeys(lane.scope for lane in lanes))
         lookups = look_up(project, history.merged, scopes, project.config.images, observer.proposed_pins())
-        groundwork = Groundwork(observer.base, carry, lookups, history, observer.earlier_pins)
+        groundwork = Groundwork(observer.base, carry, lookups, history, observer)
         drafts, self.set_aside = draft_lanes(groundwork, lanes, backlog, backlog_without)
         for draft in [*map(Draft, orphans), *drafts]:
             description = Description(draft, project, history, observer.history)
