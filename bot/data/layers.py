@@ -36,7 +36,10 @@ def deep_merge(earlier: Any, later: Any) -> Any:
     """Mappings merge key by key. Anything else, a list included, is replaced."""
     if not (isinstance(earlier, dict) and isinstance(later, dict)):
         return later
-    spellings = {key: str(key) for key in earlier if not isinstance(key, str)}
+    spellings = {}
+    # `earlier` grows with every layer, so it is searched only where two numbers can meet.
+    if not all(isinstance(key, str) for key in later):
+        spellings = {key: str(key) for key in earlier if not isinstance(key, str)}
     merged = dict(earlier)
     for key, value in later.items():
         if key in spellings and spellings[key] != str(key):
