@@ -24,7 +24,7 @@ _MOST_NAMED = 3
 # So that a row of a whole fleet leaves work for the others.
 _MOST_COMPARISONS_FOR_A_ROW = 60
 _HAND_EDIT = Input("hand edit")
-_UNKNOWN = Attribution([], is_certain=False)
+_UNKNOWN = Attribution(frozenset(), is_certain=False)
 
 
 def _is_only_moved(difference: Difference, move: PinMove) -> bool:
@@ -55,8 +55,9 @@ def _named(inputs: Sequence[Input]) -> Line:
 
 
 def _in_words(attributions: Sequence[Attribution]) -> Line:
-    certain = sorted({one for found in attributions if found.is_certain for one in found.inputs})
-    doubtful = [found for found in attributions if not found.is_certain]
+    distinct = set(attributions)
+    certain = sorted({one for found in distinct if found.is_certain for one in found.inputs})
+    doubtful = [found for found in distinct if not found.is_certain]
     suspects = sorted({one for found in doubtful for one in found.inputs})
     if certain:
         is_whole = all(found.inputs for found in doubtful) and set(suspects) <= set(certain)
@@ -102,12 +103,12 @@ class RowCauses:
     def _attribute(self, finding: Finding) -> Attribution:
         change = self._changes[finding.resource.file]
         if change.kind == "carried":
-            return Attribution([Input("file", change.path)])
+            return Attribution.to(Input("file", change.path))
         if change.foreign == "edited" and self._renders_as_before(change):
-            return Attribution([_HAND_EDIT])
+            return Attribution.to(_HAND_EDIT)
         what = finding.what
         if isinstance(what, Difference) and (moved := [move for move in self._moves if _is_only_moved(what, move)]):
-            return Attribution([Input("image", move.name) for move in moved])
+            return Attribution.to(*(Input("image", move.name) for move in moved))
         if change.kind == "repin":
             return self._of_repinned(finding, change)
         return self._of_output(finding, change)
@@ -121,10 +122,10 @@ class RowCauses:
         pins = [PinMove(slot.image, slot.environment, None, pin) for slot, pin in self._rendering.lock.pins.items()]
         for moves in (self._moves, pins):
             if isinstance(what, Difference) and (named := [move for move in moves if _mentions(what, move)]):
-                images = sorted({Input("image", move.name) for move in named})
+                images = frozenset(Input("image", move.name) for move in named)
                 return Attribution(images, is_certain=len(images) == 1)
         if change.path in (self._causes.changed or ()):
-            return Attribution([Input("file", change.path)])
+            return Attribution.to(Input("file", change.path))
         return _UNKNOWN
 
     def _of_output(self, finding: Finding, change: Change) -> Attribution:
@@ -134,19 +135,19 @@ class RowCauses:
         is_copy = output is not None and not self._is_rendered(change.path)
         is_first = change.foreign in ("unlisted", "generated") or not self._rendering.old_lock.outputs
         if output and (is_first or (is_copy and self._causes.changed is None)):
-            return Attribution([self._template_of(output.source)])
+            return Attribution.to(self._template_of(output.source))
         if self._causes.changed is None:
             return _UNKNOWN
         original = self._suspects.original_of(change.path, target) if is_copy or output is None else None
         if original and not is_edited:
-            return Attribution([Input("file", original)])
+            return Attribution.to(Input("file", original))
         inputs = self._suspects.of_target(target)
         if len(inputs) <= 1 and not is_edited:
             return Attribution(inputs, is_certain=bool(inputs))
         found = self._trials.attribute(finding, change, inputs)
         self._comparisons = self._trials.comparisons
         if is_edited and not found.inputs:
-            return Attribution([_HAND_EDIT])
+            return Attribution.to(_HAND_EDIT)
         return found
 
     def _is_rendered(self, path: RepoPath) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from bot.config.scopes import Instance, data_patterns, instances, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
@@ -23,9 +23,13 @@ class Input(NamedTuple):
 class Attribution(NamedTuple):
     """The cause of one finding."""
 
-    inputs: list[Input]
+    inputs: frozenset[Input]
     # False where the cause is only known to be among them.
     is_certain: bool = True
+
+    @classmethod
+    def to(cls, *inputs: Input) -> Self:
+        return cls(frozenset(inputs))
 
 
 class Suspects:
@@ -33,7 +37,7 @@ class Suspects:
         self._rendering = rendering
         self._changed = set(changed)
         self._moves = moves
-        self._of_target: dict[str, list[Input]] = {}
+        self._of_target: dict[str, frozenset[Input]] = {}
         # Targets share patterns and folders.
         self._named_by = cache(self._find_named)
         self._below = cache(self._find_below)
@@ -79,9 +83,9 @@ class Suspects:
         no_data = {rendering.inputs.path_of(name) for name in names if name} | rendering.inputs.edits.keys()
         return self._changed.difference(no_data, *map(self._listed_by, self.instances.values()))
 
-    def of_target(self, name: str) -> list[Input]:
+    def of_target(self, name: str) -> frozenset[Input]:
         if name not in self._of_target:
-            self._of_target[name] = self._find(self.instances.get(name))
+            self._of_target[name] = frozenset(self._find(self.instances.get(name)))
         return self._of_target[name]
 
     def _find(self, instance: Instance | None) -> list[Input]:
@@ -92,7 +96,7 @@ class Suspects:
             project = self._rendering.project
             pin_files = {project.path_of(image.file) for image in project.config.images.values() if image.file}
             paths |= self._changed - pin_files
-        files = [Input("file", path) for path in sorted(paths)]
+        files = [Input("file", path) for path in paths]
         return files + [Input("image", move.name) for move in self._moves if move.environment == instance.scope]
 
     def original_of(self, path: RepoPath, target: str) -> RepoPath | None:

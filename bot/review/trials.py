@@ -2,7 +2,7 @@
 
 import pathlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from bot import log
 from bot.config.load import project_in
@@ -91,6 +91,8 @@ class Trials:
         self._findings: dict[tuple[RepoPath, bytes | None], list[Finding] | None] = {}
         self._rendered = 0
         self._compared = 0
+        # Every finding of a target asks for the same.
+        self._affordable_groups = cache(self._find_affordable_groups)
 
     @property
     def comparisons(self) -> int:
@@ -125,15 +127,14 @@ class Trials:
         folder = inputs.path_of(instance.target.output)
         return {child(folder, name): output.content for name, output in built.outputs.items()}
 
-    def _can_afford(self, target: str, groups: Sequence[frozenset[Input]]) -> bool:
-        new = sum((target, group) not in self._outputs for group in groups)
-        if not new:
-            return True
-        size = new * sum(len(output.content) for output in self._rendering.outputs.get(target, {}).values())
-        if len(self._outputs) + new > _MOST_RENDERS or self._rendered + size > _MOST_RENDERED:
-            return False
+    def _find_affordable_groups(self, target: str, inputs: frozenset[Input]) -> list[frozenset[Input]]:
+        """None at all, where the limits do not allow a render for each."""
+        groups = _groups(sorted(inputs))
+        size = len(groups) * sum(len(output.content) for output in self._rendering.outputs.get(target, {}).values())
+        if len(self._outputs) + len(groups) > _MOST_RENDERS or self._rendered + size > _MOST_RENDERED:
+            return []
         self._rendered += size
-        return True
+        return groups
 
     def _outputs_without(self, target: str, group: frozenset[Input]) -> dict[RepoPath, bytes] | None:
         if (target, group) not in self._outputs:
@@ -176,15 +177,18 @@ class Trials:
         file = self._rendering.files.get(RepoPath(path))
         return file.content if file else None
 
-    def attribute(self, finding: Finding, change: Change, inputs: Sequence[Input]) -> Attribution:
+    def attribute(self, finding: Finding, change: Change, inputs: frozenset[Input]) -> Attribution:
         """An input is cleared by a trial that leaves the finding alone, and proved by one where no other is left."""
-        groups = _groups(inputs)
-        if not self._can_afford(change.target or "", groups):
-            return Attribution(list(inputs), is_certain=False)
+        groups = self._affordable_groups(change.target or "", inputs)
+        if not groups:
+            return Attribution(inputs, is_certain=False)
         results = {group: self._undoes(group, finding, change) for group in groups}
-        left = set(inputs).difference(*(group for group, undoes in results.items() if undoes is False))
+        left = inputs
+        for group, undoes in results.items():
+            if undoes is False:
+                left -= group
         undoing = [group & left for group, undoes in results.items() if undoes]
-        proved = {one for group in undoing if len(group) == 1 for one in group}
+        proved = frozenset(one for group in undoing if len(group) == 1 for one in group)
         if undoing and all(group & proved for group in undoing):
-            return Attribution(sorted(proved))
-        return Attribution(sorted(left), is_certain=len(left) == 1)
+            return Attribution(proved)
+        return Attribution(left, is_certain=len(left) == 1)
