@@ -1,5 +1,6 @@
 """The ways in which a YAML mapping names an image, and the values that pin each of them."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from bot.reference import Reference, parse_reference
 TAG_KEYS = ("tag", "imageTag")
 DIGEST_KEYS = ("digest", "imageDigest")
 _REGISTRY_KEYS = ("registry", "imageRegistry", "hub")
+# A digest for a chart that prints the `sha256:` itself.
+BARE_DIGEST = "[0-9a-f]{64}"
 
 
 class Reading(NamedTuple):
@@ -124,6 +127,8 @@ class HelmValues(_WithRegistry):
 
     # What the values give as the registry of all their images.
     global_registry: str = ""
+    # Whether a comment gives an example of the digest with no `sha256:`.
+    has_bare_example: bool = False
 
     def readings(self) -> Iterator[Reading]:
         name = self.name.text
@@ -155,12 +160,17 @@ class HelmValues(_WithRegistry):
         return values | digests
 
     def _digest_values(self, digest: str) -> dict[str, str]:
-        values = {key: digest for key in DIGEST_KEYS if key in self.fields}
+        bare = digest.partition(":")[2]
+        values = {key: bare if self._takes_bare_digest(key) else digest for key in DIGEST_KEYS if key in self.fields}
         # Charts differ on whether `sha` starts with `sha256:`, so only one that is in use shows how to write it.
         sha = self.text_of("sha")
         if sha:
-            values["sha"] = digest if ":" in sha else digest.partition(":")[2]
+            values["sha"] = digest if ":" in sha else bare
         return values
+
+    def _takes_bare_digest(self, key: str) -> bool:
+        written = self.text_of(key)
+        return bool(re.fullmatch(BARE_DIGEST, written)) if written else self.has_bare_example
 
     def caveat(self) -> str | None:
         if self.text_of("useDigest").lower() == "false":

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from bot.images.editing import EditableYaml, Field, merge_sources
-from bot.images.forms import DIGEST_KEYS, TAG_KEYS, HelmValues, KustomizeEntry, Mention, WholeReference
+from bot.images.forms import BARE_DIGEST, DIGEST_KEYS, TAG_KEYS, HelmValues, KustomizeEntry, Mention, WholeReference
 from bot.reference import CHART_PREFIX, Reference, parse_reference
 from bot.yaml.nodes import Visit, children
 
@@ -16,6 +16,7 @@ _KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomizatio
 _KUSTOMIZATION_KINDS = ("Kustomization", "Component")
 _WORD = re.compile(r"(?P<scheme>\w+://)?(?P<word>\w[\w.:/@-]*)", re.ASCII)
 _SAYS_IMAGE = re.compile("image|repo", re.IGNORECASE)
+_BARE_EXAMPLE = re.compile(rf"""#[ \t]*(?:{"|".join(DIGEST_KEYS)}): *["']?{BARE_DIGEST}""")
 
 
 def _is_below_image_key(visit: Visit) -> bool:
@@ -38,21 +39,31 @@ def _bare_repository(field: Field | None) -> Reference | None:
     return reference
 
 
-def _mention_at(visit: Visit, fields: dict[str, Field], global_registry: str) -> Mention | None:
-    """Any form but kustomize's."""
+def _helm_name_key(visit: Visit, fields: dict[str, Field]) -> str | None:
+    """The key of the repository, in a mapping that has an image in parts."""
     has_parts = any(key in fields for key in (*TAG_KEYS, *DIGEST_KEYS))
     if "image" in fields and fields["image"].text:
-        if has_parts and _bare_repository(fields["image"]):
-            return HelmValues(visit.node, fields, "image", global_registry)
-        return WholeReference(visit.node, fields, "image")
+        return "image" if has_parts and _bare_repository(fields["image"]) else None
     # These two keys name much else, such as a git repository or a container.
     is_below_image_key = _is_below_image_key(visit)
     name = _bare_repository(fields.get("name"))
     repository = _bare_repository(fields.get("repository"))
     if repository and (has_parts or is_below_image_key):
-        return HelmValues(visit.node, fields, "repository", global_registry)
+        return "repository"
     if name and has_parts and (is_below_image_key or name.names_host):
-        return HelmValues(visit.node, fields, "name", global_registry)
+        return "name"
+    return None
+
+
+def _mention_at(visit: Visit, file: EditableYaml, global_registry: str) -> Mention | None:
+    """Any form but kustomize's."""
+    fields = file.fields(visit.node)
+    name_key = _helm_name_key(visit, fields)
+    if name_key:
+        example = _BARE_EXAMPLE.search(file.text, visit.node.start_mark.index, visit.node.end_mark.index)
+        return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example=example is not None)
+    if "image" in fields and fields["image"].text:
+        return WholeReference(visit.node, fields, "image")
     return None
 
 
@@ -89,7 +100,7 @@ def find_mentions(file: EditableYaml, name: str) -> list[Mention]:
         if _is_kustomize_entry(visit, fields, in_kustomization):
             mention: Mention | None = KustomizeEntry(visit.node, fields, "name")
         else:
-            mention = _mention_at(visit, fields, global_registry)
+            mention = _mention_at(visit, file, global_registry)
         if mention:
             mentions[id(visit.node)] = mention
     return [mention for key, mention in mentions.items() if not (key in merged and _is_only_a_start(mention))]

@@ -17,7 +17,7 @@ PIN = f"{WEB}:1.10@{NEW}"
 
 
 def spelled(text):
-    return text.replace("PIN", PIN).replace("WEB", WEB).replace("NEW", NEW)
+    return text.replace("PIN", PIN).replace("WEB", WEB).replace("NEW", NEW).replace("HEX", NEW.removeprefix("sha256:"))
 
 
 @pytest.fixture
@@ -49,6 +49,10 @@ def repin(tmp_path):
         ('{"repository": "WEB", "tag": null}', '{"repository": "WEB", "tag": "1.10@NEW"}'),
         ("repository: WEB\ndigest:", "repository: WEB\ndigest: NEW"),
         ("{repository: WEB, tag: v1, sha: 'sha256:abc'}", "{repository: WEB, tag: \"1.10\", sha: 'NEW'}"),
+        (f"repository: WEB\ndigest: '{'a' * 64}'", "repository: WEB\ndigest: 'HEX'"),
+        ("repository: WEB\n# digest: HEX\ndigest: ''", "repository: WEB\n# digest: HEX\ndigest: 'HEX'"),
+        ("repository: WEB\n# digest: NEW\ndigest: ''", "repository: WEB\n# digest: NEW\ndigest: 'NEW'"),
+        ("repository: WEB\n# digest: HEX\ndigest: sha256:abc", "repository: WEB\n# digest: HEX\ndigest: NEW"),
         ("{repository: reg.test/acme, image: web, tag: v1}", "{repository: reg.test/acme, image: web, tag: 1.10@NEW}"),
         (
             "image: {repository: reg.test/acme, name: web, tag: v1}",
