@@ -14,6 +14,7 @@ from bot.reference import Reference, parse_reference
 TAG_KEYS = ("tag", "imageTag")
 DIGEST_KEYS = ("digest", "imageDigest")
 _REGISTRY_KEYS = ("registry", "imageRegistry", "hub")
+_MAY_HOLD_TAG = re.compile(r"(?:image[-_]?)?(?:tag|version)", re.IGNORECASE)
 # A digest for a chart that prints the `sha256:` itself.
 BARE_DIGEST = "[0-9a-f]{64}"
 
@@ -101,8 +102,12 @@ class _WithRegistry(Mention):
         return {registry_key: host, name_key: path + suffix}
 
 
+@dataclass
 class WholeReference(_WithRegistry):
     """`image: REPOSITORY:TAG`, as in a Pod."""
+
+    # Whether a chart reads it as a setting, and so may put a tag from elsewhere after it.
+    is_chart_setting: bool = False
 
     def readings(self) -> Iterator[Reading]:
         yield from _read(self.name.text)
@@ -110,9 +115,17 @@ class WholeReference(_WithRegistry):
             yield from _read(self.name.text, prefix=self.own_prefix)
 
     def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
-        if self.text_of("version") and not (reading.reference.tag or reading.reference.digest):
-            raise Unpinnable("`version` beside it may be its tag. If it is not, give `image` a tag.")
+        if not (reading.reference.tag or reading.reference.digest):
+            self._refuse_if_tagged_elsewhere()
         return self.name_values(pin.repository, reading, str(pin).removeprefix(pin.repository))
+
+    def _refuse_if_tagged_elsewhere(self) -> None:
+        """A second tag after the pin would make it no reference at all."""
+        for key in self.fields:
+            if _MAY_HOLD_TAG.fullmatch(key):
+                raise Unpinnable(f"`{key}` beside it may be its tag. If it is not, give `image` a tag.")
+        if self.is_chart_setting:
+            raise Unpinnable("the chart may put a tag after it. If it does not, give `image` a tag.")
 
     def caveat(self) -> str | None:
         tag_key = self.first_key(TAG_KEYS)

@@ -14,6 +14,8 @@ from bot.yaml.nodes import Visit, children
 
 _KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _KUSTOMIZATION_KINDS = ("Kustomization", "Component")
+# Under these, Flux, Argo CD and kustomize hold a chart's values.
+_VALUES_KEYS = frozenset({"values", "valuesObject", "valuesInline"})
 _WORD = re.compile(r"(?P<scheme>\w+://)?(?P<word>\w[\w.:/@-]*)", re.ASCII)
 _SAYS_IMAGE = re.compile("image|repo", re.IGNORECASE)
 _BARE_EXAMPLE = re.compile(rf"""#[ \t]*(?:{"|".join(DIGEST_KEYS)}): *["']?{BARE_DIGEST}""")
@@ -30,6 +32,12 @@ def _is_kustomize_entry(visit: Visit, fields: dict[str, Field], in_kustomization
         return True
     is_listed = visit.path[-2:-1] == ("images",)
     return is_listed and (in_kustomization or visit.path[-3:-2] == ("kustomize",))
+
+
+def _is_chart_setting(visit: Visit, file_name: str) -> bool:
+    """An item of a list is not one: it is usually a container, which the chart prints as it is."""
+    is_in_values = "values" in posixpath.basename(file_name) or not _VALUES_KEYS.isdisjoint(visit.path)
+    return is_in_values and not isinstance(visit.parent, yaml.SequenceNode)
 
 
 def _bare_repository(field: Field | None) -> Reference | None:
@@ -55,7 +63,7 @@ def _helm_name_key(visit: Visit, fields: dict[str, Field]) -> str | None:
     return None
 
 
-def _mention_at(visit: Visit, file: EditableYaml, global_registry: str) -> Mention | None:
+def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: str) -> Mention | None:
     """Any form but kustomize's."""
     fields = file.fields(visit.node)
     name_key = _helm_name_key(visit, fields)
@@ -63,7 +71,7 @@ def _mention_at(visit: Visit, file: EditableYaml, global_registry: str) -> Menti
         example = _BARE_EXAMPLE.search(file.text, visit.node.start_mark.index, visit.node.end_mark.index)
         return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example=example is not None)
     if "image" in fields and fields["image"].text:
-        return WholeReference(visit.node, fields, "image")
+        return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name))
     return None
 
 
@@ -100,7 +108,7 @@ def find_mentions(file: EditableYaml, name: str) -> list[Mention]:
         if _is_kustomize_entry(visit, fields, in_kustomization):
             mention: Mention | None = KustomizeEntry(visit.node, fields, "name")
         else:
-            mention = _mention_at(visit, file, global_registry)
+            mention = _mention_at(visit, file, name, global_registry)
         if mention:
             mentions[id(visit.node)] = mention
     return [mention for key, mention in mentions.items() if not (key in merged and _is_only_a_start(mention))]

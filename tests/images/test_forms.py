@@ -110,6 +110,9 @@ def test_a_pin_with_no_tag_keeps_the_tag_that_a_chart_needs(repin, before, after
     [
         ("image:\n  repository: WEB", 2, "no tag or digest beside it"),
         ("a: 1\nimage: WEB\nversion: v1", 2, "version beside it may be its tag"),
+        ("{image: WEB, version: ''}", 1, "version beside it may be its tag"),
+        ("{image: WEB, image_tag: v1}", 1, "image_tag beside it may be its tag"),
+        ("spec: {values: {server: {image: WEB}}}", 1, "the chart may put a tag after it"),
         ("{repository: acme/web, tag: v1}", 1, "no registry"),
         ("env:\n- value: WEB:v1", 2, "not under a key that can be re-pinned"),
         ("args: [--image=WEB:v1]", 1, "not under a key that can be re-pinned"),
@@ -137,6 +140,15 @@ def test_a_mention_that_cannot_be_pinned_is_left_and_named(repin, text, line, sa
     assert after == spelled(text)
     assert report.startswith(f"Image web is not pinned in a.yaml:{line}: ")
     assert says in report
+
+
+def test_in_a_charts_values_only_a_container_is_pinned_without_a_tag(repin):
+    text = "server: {image: WEB}\njob: {image: WEB:v1}\nsidecars: [{image: WEB}]"
+
+    after, report = repin(text, name="values-prod.yaml")
+
+    assert after == spelled("server: {image: WEB}\njob: {image: PIN}\nsidecars: [{image: PIN}]")
+    assert report.startswith("Image web is not pinned in values-prod.yaml:1: the chart may put a tag after it")
 
 
 def test_a_kustomization_on_another_tag_is_named(repin):

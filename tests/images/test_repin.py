@@ -66,7 +66,9 @@ def test_a_range_moves_no_variant_of_the_image(repo, registry):
 
 def test_a_glob_may_match_a_go_template_that_never_names_the_image(repo):
     template = '{{- if .Values.web }}\nname: {{ include "web.name" . }}\nimage: {{ .Values.image }}\n{{- end }}\n'
-    repinning(repo, "chart/**/*.yaml").write({"chart/values.yaml": f"image: {WEB}", "chart/templates/a.yaml": template})
+    repinning(repo, "chart/**/*.yaml").write(
+        {"chart/values.yaml": f"image: {WEB}:v1", "chart/templates/a.yaml": template}
+    )
 
     repo.bot("render")
 
