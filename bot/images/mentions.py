@@ -18,6 +18,8 @@ _KUSTOMIZATION_KINDS = ("Kustomization", "Component")
 _VALUES_KEYS = frozenset({"values", "valuesObject", "valuesInline"})
 _WORD = re.compile(r"(?P<scheme>\w+://)?(?P<word>\w[\w.:/@-]*)", re.ASCII)
 _SAYS_IMAGE = re.compile("image|repo", re.IGNORECASE)
+# The last two keys on the way to a repository, such as `testImage`, `imageName` or `image repo`.
+_HOLDS_REPOSITORY = re.compile(r"image(?:[-_]?name|[-_ ]?repo(?:sitory)?)?$", re.IGNORECASE)
 _BARE_EXAMPLE = re.compile(rf"""#[ \t]*(?:{"|".join(DIGEST_KEYS)}): *["']?{BARE_DIGEST}""")
 
 
@@ -134,6 +136,15 @@ def references_in(text: str, label: str) -> Iterator[Reference]:
             yield reference
 
 
+def _references_under(keys: str, value: str) -> Iterator[Reference]:
+    # A name on Docker Hub has no host, so only its key tells it from any other word.
+    whole = parse_reference(value) if _HOLDS_REPOSITORY.search(keys) else None
+    if whole:
+        yield whole
+    elif ":" in value or "/" in value:
+        yield from references_in(value, keys)
+
+
 def loose_references(file: EditableYaml, mentions: list[Mention]) -> Iterator[tuple[Reference, int]]:
     """What may name an image in any other value, with the value's line."""
     seen: set[int] = set()
@@ -145,7 +156,5 @@ def loose_references(file: EditableYaml, mentions: list[Mention]) -> Iterator[tu
         if not isinstance(node, yaml.ScalarNode) or id(node) in seen:
             continue
         seen.add(id(node))
-        if ":" in node.value or "/" in node.value:
-            keys = " ".join(map(str, visit.path[-2:]))
-            for reference in references_in(node.value, keys):
-                yield reference, node.start_mark.line + 1
+        for reference in _references_under(" ".join(map(str, visit.path[-2:])), node.value):
+            yield reference, node.start_mark.line + 1

@@ -142,6 +142,23 @@ def test_a_mention_that_cannot_be_pinned_is_left_and_named(repin, text, line, sa
     assert says in report
 
 
+@pytest.mark.parametrize(
+    ("text", "is_named"),
+    [
+        ("{Image: redis, ImageTag: v1}", True),
+        ("{imageName: library/redis, imageTag: v1}", True),
+        ("{testImage: redis, testImageTag: v1}", True),
+        ("image: {repo: redis, tag: v1}", True),
+        ("{repo: redis, name: redis, imagePullSecret: redis}", False),
+    ],
+)
+def test_a_name_with_no_host_is_named_under_another_key_for_images(repin, text, is_named):
+    after, report = repin(text, cache={"file": "pin", "pin": "redis:7@NEW"})
+
+    assert after == text
+    assert ("not under a key that can be re-pinned" in report) == is_named
+
+
 def test_in_a_charts_values_only_a_container_is_pinned_without_a_tag(repin):
     text = "server: {image: WEB}\njob: {image: WEB:v1}\nsidecars: [{image: WEB}]"
 
