@@ -82,7 +82,8 @@ _CHECKSUMS = _words("checksum checksums digest sha md fingerprint thumbprint int
 _PUBLIC = _words("hash commit revision uid uuid guid id image name tag bundle crt cert certificate recipient version")
 
 _NEVER_A_SECRET = re.compile(
-    r"(?i:|true|false|yes|no|on|off|null|none|enabled?|disabled?|required|optional|auto|string|shadow|enforced?|warn)"
+    r"(?i:|true|false|yes|no|on|off|null|none|enabled?|disabled?|required|optional|auto|string|shadow|enforced?|warn"
+    r"|read|write)"
     # A place for a value that is filled in later.
     r"|\$\{[\w.]+\}|\$\([A-Z_0-9]+\)|\$[A-Za-z]+(?:[._-][A-Za-z]+)+|\$?\{\{[^\"'{}]*\}\}|<path:[^<>]+>"
     r"|\$\((?:cat |< ?)[\w./$-]+\)"

@@ -24,6 +24,8 @@ class Secrecy(Enum):
 
 
 _PUBLIC_IN_A_SECRET = ("apiVersion", "kind", "metadata", "type", "immutable")
+# Beside `kind: Secret`, these select Secrets, as in a kustomize patch's target or a ReferenceGrant.
+_SELECTING = ("group", "apiGroup", "version", "namespace", "path", "labelSelector", "annotationSelector")
 # Under a key such as `secret` or `credentials`, these say where a secret is or how it is used, not what it is.
 _ABOUT_A_SECRET = re.compile(
     r"name|namespace|path|mountPath|audience|expirationSeconds|defaultMode|mode|type|kind|status|description|severity"
@@ -53,7 +55,7 @@ def _by_name(name: str, value: Any) -> Secrecy:
 
 
 def _is_secret_data(mapping: dict[Any, Any], key: Any) -> bool:
-    if mapping.get("kind") != "Secret" or key in _PUBLIC_IN_A_SECRET:
+    if mapping.get("kind") != "Secret" or key in _PUBLIC_IN_A_SECRET or key in _SELECTING:
         return False
     # With a `name` of its own, the mapping only refers to a Secret.
     return "name" not in mapping or key in ("data", "stringData")
