@@ -42,7 +42,7 @@ install_with_uv() {
       --target "$venv/installer" --requirement "$here/installer.txt" || return
   fi
   # --no-config, since the checkout may have settings for uv of its own.
-  "$uv" pip install --quiet --no-config --no-cache --python "$venv/bin/python" "${locked[@]}" \
+  "$uv" pip install --quiet --no-config --cache-dir "$venv/cache" --python "$venv/bin/python" "${locked[@]}" \
     --requirement "$here/requirements.txt"
 }
 
