@@ -55,13 +55,16 @@ def set_outputs(outputs: Mapping[str, object]) -> None:
             file.write(_encoded_line(f"{name}={text}"))
 
 
+def has_summary() -> bool:
+    return bool(os.environ.get("GITHUB_STEP_SUMMARY"))
+
+
 def add_summary(markdown: str) -> None:
     """Add to the step's summary as many whole lines as the runner still takes."""
-    path = os.environ.get("GITHUB_STEP_SUMMARY")
-    if not path:
+    if not has_summary():
         return
     content = _encoded_line(markdown)
-    with open(path, "a+b") as file:
+    with open(os.environ["GITHUB_STEP_SUMMARY"], "a+b") as file:
         file.seek(0)
         written = file.read()
         room = SUMMARY_BYTES - len(_CUT_NOTE) - len(written)

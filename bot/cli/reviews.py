@@ -32,12 +32,13 @@ def present(review: Review, form: str = "text", *, summary: bool = False) -> Non
     """Print it as `text` or `markdown`. With `summary`, it also goes to the job summary under Actions."""
     if form == "text":
         show(terminal(review))
-    if form == "markdown" or (summary and actions.running()):
+    writes_summary = summary and actions.has_summary()
+    if form == "markdown" or writes_summary:
         from bot.review import markdown
 
         if form == "markdown":
             show(markdown.review_markdown(review))
-        if summary:
+        if writes_summary:
             actions.add_summary(markdown.review_markdown(review, markdown.SUMMARY_LIMIT))
     for name, result in review.gates.items():
         if result.blocks:
