@@ -30,10 +30,16 @@ _PGPASS_LINE = rf"\s*{BEFORE_PGPASS_PASSWORD}"
 _PASSWORD_PLACES = (
     r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
     r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
-    r"|\becho (?:-n )?(?=\S+ *\|.{0,200}?--password-stdin)|\bhtpasswd -\w*b\w* \S+ \S+ "
+    r"|\bhtpasswd -\w*b\w* \S+ \S+ "
     rf"|{BEFORE_PGPASS_PASSWORD}"
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
+_PIPED_VALUE = (
+    r"""\b(?:echo(?: -n)?|printf(?: ["']?%s(?:\\n)?["']?)?) (?P<value>"[^"\n]*+"|'[^'\n]*+'|[^\s|]++) *+\|(?!\|)"""
+    r"(?=(?P<command>(?:\\\n|[^\n;&|]){0,400}))"
+)
+# A flag with no value makes a command read the value from its input.
+_READS_INPUT = r"(?<!\S)(--[\w-]+-stdin\b|--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|smb)?passwd(?!\S))"
 _NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
 _VALUE_FIELD = r"""\bvalue["']?\s*[:=][ \t]*"""
 _TABLE_HEADER = r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?"""
@@ -211,9 +217,23 @@ def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
     return re.sub(_ERLANG_PAIR, masked, text)
 
 
+def _mask_piped_values(text: str, known: KnownSecrets) -> str:
+    """Hides what is piped into a command that asks for a secret, which it may do on a later line."""
+    spans = []
+    for pipe in re.finditer(_PIPED_VALUE, text):
+        namings = map(naming_of, re.findall(_READS_INPUT, pipe["command"]))
+        asks_for_secret = any(naming in (Naming.SECRET, Naming.QUALIFIED) for naming in namings)
+        value = pipe["value"].strip("\"'")
+        if asks_for_secret and not is_never_a_secret(value):
+            known.add(value)
+            spans.append(pipe.span("value"))
+    return with_masks(text, spans)
+
+
 def mask_text(text: str, known: KnownSecrets, *, by_randomness: bool = True) -> str:
     """Adds what it hides to `known`."""
     if not may_hold_secrets(text):
         return text
+    text = _mask_piped_values(text, known)
     lines = mask_erlang_pairs(text, known).split("\n")
     return "\n".join(map(_LineMasker(known, by_randomness).mask, lines))

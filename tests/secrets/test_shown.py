@@ -57,6 +57,7 @@ from tests.support.reviews import everything_written, review, rows
         "passwordFile: /run/db",
         "hardcoded-secret: shadow",
         "id-token: write",
+        "run: echo yes-please | store edit --token-file /run/token",
         "a: db:5432:shop:app:${DB_PASSWORD}",
         "a: 0.0.0.0:8080:web:80",
         "a: 2001:4860:abcd:ef01:2:3:4:5",
