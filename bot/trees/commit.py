@@ -35,6 +35,7 @@ class CommitTree(Tree):
         self._folders: dict[RepoPath, dict[str, TreeEntry]] = {}
         self._submodules: dict[RepoPath, CommitTree] = {}
         self._files: dict[RepoPath, File] = {}
+        self._sizes: dict[RepoPath, int] = {}
         # For each folder in a submodule, that submodule's path.
         self._submodule_of: dict[RepoPath, RepoPath] = {}
 
@@ -113,9 +114,12 @@ class CommitTree(Tree):
         return os.fsdecode(self.stored_bytes(path))
 
     def size(self, path: RepoPath) -> int:
-        repository, blob = self._blob(path)
-        found = repository.find_object(blob)
-        return found[1] if found else 0
+        # Each lane's rendering asks again, and an answer is a round trip to git.
+        if path not in self._sizes:
+            repository, blob = self._blob(path)
+            found = repository.find_object(blob)
+            self._sizes[path] = found[1] if found else 0
+        return self._sizes[path]
 
     def peek(self, path: RepoPath, count: int) -> bytes:
         return self.stored_bytes(path)[:count]
