@@ -49,12 +49,14 @@ def find_backlog(builds: list[Build], carry: Carry, history: History, base: Comm
             files |= evidence
             rejected.update(evidence if says_no else ())
             paths.difference_update(pair)
+    whole_files = []
     for path in sorted(paths):
         keys = _keys_in(path, carry)
         if len(keys) > 1:
             files |= MapJudge(judge, path).needed(keys, builds)
         else:
-            files |= judge.needed([path], builds)
+            whole_files += judge.needed([path], builds)
+    files |= judge.contents(whole_files)
     sources = [(path, build) for path in files for build in judge.sources[path]]
     unmerged = {path: build.commit for path, build in sources if not history.holds(base.commit, build.commit)}
     needed_builds = [build for build in builds if any(build is source for _, source in sources)]

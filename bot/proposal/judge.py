@@ -63,6 +63,13 @@ class Judge:
             return []
         return [version.blob for version in self.history.versions(self.base.commit, path, since=commit)]
 
+    def _parts_since(self, commit: str, path: RepoPath, part: Part) -> set[str]:
+        blobs = self._blobs_since(commit, path)
+        # The whole of a blob is known by its id.
+        if part is not _whole:
+            self.history.refs.prefetch(blobs)
+        return set(map(part, blobs))
+
     def is_overtaken(self, build: Build, file: TreeChange, builds: list[Build], part: Part = _whole) -> bool:
         """Whether a person has changed the file on the base since this build's commit, even if they changed it back.
 
@@ -80,7 +87,7 @@ class Judge:
         seen = {part(self.base.blob_at(file.path))}
         # The history is read only for a file that would otherwise be proposed.
         if seen <= expected and seen != {part(file.new_blob)}:
-            seen.update(map(part, self._blobs_since(build.commit, file.path)))
+            seen |= self._parts_since(build.commit, file.path, part)
         self.grounds[file.path] += [other for value, other in waiting.items() if value in seen]
         return not seen <= expected
 
@@ -90,25 +97,29 @@ class Judge:
 
     def was_on_base(self, build: Build, file: TreeChange, part: Part = _whole) -> bool:
         """Whether the base took it, and has since gone back or moved on."""
-        return part(file.new_blob) in map(part, self._blobs_since(build.commit, file.path))
+        return part(file.new_blob) in self._parts_since(build.commit, file.path, part)
 
-    def needed(self, paths: Collection[RepoPath], builds: list[Build]) -> Files:
+    def needed(self, paths: Collection[RepoPath], builds: list[Build]) -> list[TreeChange]:
         """`paths` go together: one file, or a candidate and its verdict."""
         relevant = [build for build in builds if build.is_fresh or any(file_at(build, path) for path in paths)]
         if not relevant:
-            return {}
+            return []
         newest = self.newest(relevant)
         for path in paths:
             self.grounds[path].append(newest)
         files = [file for file in newest.files if file.path in paths]
         missing = [file for file in files if not self._is_on_base(file)]
         if any(file.path in newest.settled or self.is_overtaken(newest, file, relevant) for file in files):
-            return {}
+            return []
         if missing and all(self.was_on_base(newest, file) for file in missing):
             self.settled += [(newest, file.path) for file in files]
-            return {}
+            return []
         self.sources |= {file.path: [newest] for file in missing}
-        return {file.path: self.content(file) for file in missing}
+        return missing
+
+    def contents(self, files: Collection[TreeChange]) -> Files:
+        self.history.refs.prefetch({file.new_blob for file in files})
+        return {file.path: self.content(file) for file in files}
 
     def content(self, file: TreeChange) -> File | None:
         if file.new_mode == ABSENT_MODE:
@@ -125,15 +136,15 @@ class Judge:
     def evidence(self, name: str, builds: list[Build]) -> tuple[Files, bool]:
         """A ledger's evidence, and whether it says no. A verdict that says no replaces none that awaits adoption."""
         pair = [path for path in self.carry.evidence[name] if path in self.carry]
-        newest = self.needed(pair, builds)
+        newest = self.contents(self.needed(pair, builds))
         if not newest or self._ledger_state(name, newest) != "rejected":
             return newest, False
         accepting = [build for build in builds if not self._says_no(name, pair, build)]
-        earlier = self.needed(pair, accepting)
+        earlier = self.contents(self.needed(pair, accepting))
         if self._ledger_state(name, earlier) == "awaiting":
             return earlier, False
-        return self.needed(pair, builds), True
+        return self.contents(self.needed(pair, builds)), True
 
     def _says_no(self, name: str, pair: list[RepoPath], build: Build) -> bool:
-        files = {file.path: self.content(file) for file in build.files if file.path in pair and not build.settled}
+        files = self.contents([file for file in build.files if file.path in pair and not build.settled])
         return bool(files) and self._ledger_state(name, files) == "rejected"

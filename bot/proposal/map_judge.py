@@ -67,7 +67,13 @@ class MapJudge:
             return None
         return newest, file
 
+    def _prefetch(self, builds: list[Build]) -> None:
+        """Each key is looked for in these builds' maps, before and after."""
+        files = filter(None, (file_at(build, self._path) for build in builds if not build.is_fresh))
+        self._judge.history.refs.prefetch({blob for file in files for blob in (file.old_blob, file.new_blob)})
+
     def needed(self, keys: Collection[str], builds: list[Build]) -> Files:
+        self._prefetch(builds)
         sources: dict[str, Build] = {}
         files: dict[str, TreeChange] = {}
         for key in sorted(keys):
