@@ -10,6 +10,7 @@ from bot.paths import RepoPath
 
 BOT_NAME = "github-actions[bot]"
 BOT_EMAIL = "41898282+github-actions[bot]@users.noreply.github.com"
+_DIFF_TREE = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", "-z")
 
 
 class TreeChange(NamedTuple):
@@ -36,13 +37,27 @@ class Staged(NamedTuple):
     lfs_object: str | None = None
 
 
+def _tree_change(about: str, path: str) -> TreeChange:
+    old_mode, new_mode, old_blob, new_blob, _ = about.removeprefix(":").split()
+    return TreeChange(RepoPath(path), old_mode, new_mode, old_blob, new_blob)
+
+
 def tree_changes(repository: Repository, old: str, new: str) -> list[TreeChange]:
-    options = ("-r", "--no-renames", "--ignore-submodules=none", "-z")
-    fields = nul_split(repository.run("diff-tree", *options, old, new))
-    changes = []
-    for about, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = about.removeprefix(":").split()
-        changes.append(TreeChange(RepoPath(path), old_mode, new_mode, old_blob, new_blob))
+    fields = nul_split(repository.run(*_DIFF_TREE, old, new))
+    return list(map(_tree_change, fields[::2], fields[1::2]))
+
+
+def changes_of_commits(repository: Repository, parents: Mapping[str, str]) -> dict[str, list[TreeChange]]:
+    """How each commit differs from the parent that it is mapped to, by one command for all."""
+    pairs = "".join(f"{commit} {parent}\n" for commit, parent in parents.items())
+    fields = iter(nul_split(repository.run(*_DIFF_TREE, "--stdin", stdin=pairs.encode())))
+    changes: dict[str, list[TreeChange]] = {commit: [] for commit in parents}
+    commit = ""
+    for field in fields:
+        if field.startswith(":"):
+            changes[commit].append(_tree_change(field, next(fields)))
+        else:
+            commit = field
     return changes
 
 
@@ -80,7 +95,7 @@ def commit_tree(
     repository: Repository, tree: str, parents: Sequence[str], message: str, *, as_bot: bool = True, sign: bool = True
 ) -> str:
     # commit-tree itself ignores commit.gpgSign.
-    is_signed = sign and repository.is_enabled("commit.gpgSign")
+    is_signed = sign and repository.signs_commits
     identity: dict[str, str] = {}
     if as_bot:
         identity |= _bot_as("AUTHOR")

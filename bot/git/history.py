@@ -1,11 +1,12 @@
 """Questions about commits, in a history that may be shallow."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, TypeVar
 
-from bot.git.commits import tree_changes
+from bot.git.commits import TreeChange, changes_of_commits, tree_changes
 from bot.git.objects import is_absent
 from bot.git.remote import OwnRefs, Refs
 from bot.git.repository import GitError, Repository, literal, nul_split
@@ -14,6 +15,7 @@ from bot.paths import RepoPath
 T = TypeVar("T")
 MOST_COMMITS = 200
 MOST_VERSIONS = 1000
+_RECENT_COMMITS = 1000
 # The options undo the user's settings that would change what is printed.
 _LOG = ("log", "--encoding=UTF-8", "--no-show-signature", "--no-follow")
 
@@ -45,6 +47,8 @@ class History:
         self.refs = refs
         self.repository = refs.repository
         self._known_ancestry: dict[tuple[str, str], bool] = {}
+        self._recent_commits = cache(self._list_recent_commits)
+        self._changes: dict[str, list[TreeChange]] = {}
 
     @classmethod
     def offline(cls, repository: Repository) -> "History":
@@ -56,11 +60,23 @@ class History:
             with suppress(GitError):
                 if answer := question():
                     return answer
-            if not self.refs.deepen():
+            if not self._deepen():
                 return None
 
+    def _deepen(self, *, fully: bool = False) -> bool:
+        has_more = self.refs.deepen(fully=fully)
+        if has_more:
+            self._recent_commits.cache_clear()
+        return has_more
+
+    def _list_recent_commits(self, tip: str) -> set[str]:
+        return set(self.repository.run("rev-list", f"-{_RECENT_COMMITS}", tip, "--").split())
+
     def _is_ancestor_so_far(self, commit: str, tip: str) -> bool:
-        return self.repository.has_commit(commit) and self.repository.is_ancestor(commit, tip)
+        if not self.repository.has_commit(commit):
+            return False
+        # Each build and each open pull request asks about a commit of its own, and nearly all of those are recent.
+        return commit in self._recent_commits(tip) or self.repository.is_ancestor(commit, tip)
 
     def holds(self, tip: str, commit: str) -> bool:
         """Whether `commit` is `tip` or one of its ancestors."""
@@ -71,6 +87,21 @@ class History:
 
     def reaches(self, commit: str) -> bool:
         return bool(self.eventually(lambda: self.repository.has_commit(commit)))
+
+    def learn_changes(self, commits: Collection[str]) -> None:
+        """Ask git at once about many commits that `changes_of` will be asked about."""
+        parents = {}
+        for commit in commits:
+            of_commit = self.repository.read_commit(commit).parents
+            if commit not in self._changes and of_commit and self.repository.has_commit(of_commit[0]):
+                parents[commit] = of_commit[0]
+        if parents:
+            self._changes |= changes_of_commits(self.repository, parents)
+
+    def changes_of(self, commit: str) -> list[TreeChange]:
+        """How a commit differs from its first parent, which must be within reach."""
+        self.learn_changes([commit])
+        return self._changes[commit]
 
     def merge_base(self, first: str, second: str) -> str | None:
         def find() -> str | None:
@@ -98,14 +129,14 @@ class History:
     def last_change(self, tip: str, path: RepoPath) -> str | None:
         """The newest commit that changed a file. Raises `OutOfReach`."""
         while (found := self._last_change_so_far(tip, path)) is None:
-            if not self.refs.deepen():
+            if not self._deepen():
                 raise OutOfReach
         return found[0] if found else None
 
     def versions(self, tip: str, path: RepoPath, since: str | None = None) -> list[FileVersion]:
         """A file along the first-parent history, newest first: after the commit `since`, or as far as can be had."""
         if since is None:
-            self.refs.deepen(fully=True)
+            self._deepen(fully=True)
         options = ("--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames")
         span = f"{since}..{tip}" if since else tip
         lines = self.repository.run(

@@ -184,6 +184,10 @@ class Repository:
     def is_enabled(self, key: str) -> bool:
         return self.ask("config", "--type=bool", key) == "true"
 
+    @cached_property
+    def signs_commits(self) -> bool:
+        return self.is_enabled("commit.gpgSign")
+
     def is_shallow(self) -> bool:
         return (self.folders.common / "shallow").exists()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bot.config.project import lock_path_of
-from bot.git.commits import TreeChange, tree_changes
+from bot.git.commits import TreeChange
 from bot.git.history import History
 from bot.git.merge import merge_blobs
 from bot.git.objects import blob_id, object_format
@@ -95,7 +95,7 @@ def proposal_at(history: History, tip: str, base: str) -> Proposal | None:
     # On another parent it was rebased, perhaps onto somebody's commit.
     if parent != stated.get("Base") and not history.holds(base, parent):
         return None
-    changes = tree_changes(repository, parent, commit)
+    changes = history.changes_of(commit)
     if not _matches_its_id(history, changes, parent, stated):
         return None
     newest_base = merged_in[0] if merged_in else parent

@@ -37,16 +37,19 @@ class Observer:
         self.history = history
         self.forge = forge
         self.proposal_at = cache(self._proposal_at)
-        self._head_of = cache(self._read_head)
+        self._branches = [lane.branch for lane in lanes]
+        # The last commit of closed pull requests, by number.
+        self._heads: dict[int, str | None] = {}
         self._changed_since = cache(partial(changed_between, history.repository, tip=base.tree.commit))
         self.tips = {lane.branch: base.refs[lane.ref] for lane in lanes if lane.ref in base.refs}
-        self.pulls = self._read_open_pulls(forge, lanes) if forge else None
+        self.pulls = self._read_open_pulls(forge) if forge else None
+        history.learn_changes(self.tips.values())
         history.refs.prefetch(
             {blob for change in self._proposed_locks() for blob in (change.old_blob, change.new_blob)}
         )
 
-    def _read_open_pulls(self, forge: Forge, lanes: list[Lane]) -> PullIndex:
-        pulls = PullIndex(forge, [lane.branch for lane in lanes])
+    def _read_open_pulls(self, forge: Forge) -> PullIndex:
+        pulls = PullIndex(forge, self._branches)
         try:
             pulls.read_open(self.tips)
         except Refused as error:
@@ -88,10 +91,25 @@ class Observer:
     def proposed_pins(self) -> set[Pin]:
         return {pin for change in self._proposed_locks() for pin in self._pins_in(change.new_blob).values()}
 
-    def _read_head(self, number: int) -> str | None:
-        # From the ref, because Gitea's API gives a closed pull request the branch's present tip.
-        ref = f"refs/pull/{number}/head"
-        return self.history.refs.read([ref]).get(ref)
+    @cached_property
+    def _recent_declines(self) -> dict[str, int]:
+        """For the branches whose last pull request a person seems to have closed lately, its number."""
+        declines = {}
+        for branch in self._branches:
+            closed = () if self._open_pulls(branch) else self._closed(branch, is_thorough=False, needs_head=False)
+            if closed and may_be_decline(closed[0]):
+                declines[branch] = closed[0].number
+        return declines
+
+    def _head_of(self, number: int) -> str | None:
+        """From the ref, because Gitea's API gives a closed pull request the branch's present tip."""
+        if number not in self._heads:
+            # Every declined lane asks for its own, so one fetch gets them all.
+            numbers = {number, *self._recent_declines.values()} - self._heads.keys()
+            refs = {one: f"refs/pull/{one}/head" for one in sorted(numbers)}
+            found = self.history.refs.read(list(refs.values()))
+            self._heads |= {one: found.get(ref) for one, ref in refs.items()}
+        return self._heads[number]
 
     def _closed(self, branch: str, *, is_thorough: bool, needs_head: bool) -> tuple[ClosedPull, ...]:
         if self.pulls is None:
@@ -121,10 +139,8 @@ class Observer:
             return None
         # Without its pin, the rest of a declined change would look like a new one. A lane of one image has no rest,
         # so it is not worth a request of its own, of which a registry that is down would cause hundreds.
-        if len(lane.images) == 1:
-            recent = self._closed(lane.branch, is_thorough=False, needs_head=False)
-            if not (recent and may_be_decline(recent[0])):
-                return None
+        if len(lane.images) == 1 and lane.branch not in self._recent_declines:
+            return None
         closed = self._closed(lane.branch, is_thorough=True, needs_head=False)
         return self._pins_proposed_by(closed[0].head) if closed and may_be_decline(closed[0]) else None
 

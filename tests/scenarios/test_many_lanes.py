@@ -1,9 +1,39 @@
 """What many lanes have in common is asked, rendered and said once."""
 
+import re
+
+import pytest
+
 from tests.support.fleet import fleet, lanes, promote, publish, pull_of, start, wait
 from tests.support.project import pinned
 
 NAMES = ("web", "api", "cart")
+TEMPLATES = {f"templates/{name}.yaml.j2": f"image: {{{{ images.{name} }}}}\n" for name in NAMES}
+
+
+def config_with(source):
+    images = ", ".join(f"{name}: {{{source.format(name=name)}}}" for name in NAMES)
+    return f"""
+        images: {{{images}}}
+        targets: {{cluster: {{templates: templates, output: out}}}}
+        pull_request: {{images: apart}}
+    """
+
+
+def map_with(moved):
+    return "".join(f"{name}: {pinned(2 if name == moved else 1)}\n" for name in NAMES)
+
+
+WITH_FILES = {
+    "manifest-bot.yml": config_with("file: images/{name}"),
+    **{f"images/{name}": pinned(1) for name in NAMES},
+    **TEMPLATES,
+}
+WITH_A_MAP = {
+    "manifest-bot.yml": config_with("file: images.yaml, key: {name}"),
+    "images.yaml": map_with(None),
+    **TEMPLATES,
+}
 
 
 def branches_asked_about(world):
@@ -35,25 +65,32 @@ def test_lanes_that_wait_or_whose_registry_is_down_cost_no_request_each_and_shar
     assert all(f"- `{name}`: " in body for name in NAMES)
 
 
-def test_declined_lanes_share_the_rendering_that_tells_whether_the_base_is_stale(on_github):
-    images = ", ".join(f"{name}: {{file: images/{name}}}" for name in NAMES)
-    project = {
-        "manifest-bot.yml": f"""
-            images: {{{images}}}
-            targets: {{cluster: {{templates: templates, output: out}}}}
-            pull_request: {{images: apart}}
-        """,
-        **{f"images/{name}": pinned(1) for name in NAMES},
-        **{f"templates/{name}.yaml.j2": f"image: {{{{ images.{name} }}}}\n" for name in NAMES},
-    }
-    world = start(on_github, project)
+def test_declined_lanes_share_their_git_commands_and_the_rendering_for_the_issue(on_github):
+    world = start(on_github, WITH_FILES)
     world.push({f"images/{name}": pinned(2) for name in NAMES})
     world.propose(expect="created")
     for pull in world.pulls():
         world.edit(pull, state="closed")
 
-    result = world.propose("--verbose", expect="declined")
+    log = world.propose("--verbose", checkout=world.clone(), expect="declined").stderr
 
     assert world.issue["body"].count("leaves the outputs out of date") == len(NAMES)
     # One for the data lane, one for each image's, and one for the issue.
-    assert result.stderr.count("target cluster gives") == 1 + len(NAMES) + 1
+    assert log.count("target cluster gives") == 1 + len(NAMES) + 1
+    assert log.count("git diff-tree") == 1
+    assert len(re.findall("git fetch .*refs/pull/", log)) == 1
+
+
+@pytest.mark.parametrize("is_map", [False, True])
+def test_a_shallow_clone_fetches_the_files_of_many_builds_as_it_does_those_of_one(on_github, is_map):
+    world = start(on_github, WITH_A_MAP if is_map else WITH_FILES)
+
+    def build_and_count_fetches(names):
+        for name in names:
+            world.push({"source.txt": name})
+            world.build({"images.yaml": map_with(name)} if is_map else {f"images/{name}": pinned(2)})
+        log = world.propose("--verbose", checkout=world.clone(), expect="unchanged").stderr
+        assert "git merge-base" not in log
+        return sum(request.path.endswith("git-upload-pack") for request in world.front.requests)
+
+    assert build_and_count_fetches(NAMES[:1]) >= build_and_count_fetches(NAMES[1:])
