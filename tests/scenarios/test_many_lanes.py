@@ -88,7 +88,9 @@ def test_a_shallow_clone_fetches_the_files_of_many_builds_as_it_does_those_of_on
     def build_and_count_fetches(names):
         for name in names:
             world.push({"source.txt": name})
-            world.build({"images.yaml": map_with(name)} if is_map else {f"images/{name}": pinned(2)})
+            world.build(
+                {"images.yaml": map_with(name)} if is_map else {f"images/{name}": pinned(2 + NAMES.index(name))}
+            )
         log = world.propose("--verbose", checkout=world.clone(), expect="unchanged").stderr
         assert "git merge-base" not in log
         return sum(request.path.endswith("git-upload-pack") for request in world.front.requests)
