@@ -5,9 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.config.scopes import Scope
+from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.packs import Job
+from bot.paths import is_within
 from bot.plan.evaluate import Evaluator
 from bot.plan.pack_checks import writers_to_follow
 from bot.plan.rendering import Rendering
@@ -24,6 +26,14 @@ class Wait(NamedTuple):
 
 def in_words(scopes: Collection[Scope]) -> str:
     return ", ".join(sorted(scope or "what is outside every environment" for scope in scopes))
+
+
+def _changes_a_packs_folder(rendering: Rendering) -> bool:
+    targets = rendering.project.config.targets.values()
+    path_of = rendering.project.inputs().path_of
+    folders = [path_of(target.output) for target in targets if not isinstance(target, TemplateTarget)]
+    changed = {path for path, _ in rendering.old_lock.outputs.items() ^ rendering.lock.outputs.items()}
+    return any(is_within(path, folder) for folder in folders for path in changed)
 
 
 class MergeOrder:
@@ -45,6 +55,11 @@ class MergeOrder:
 
     def _needed_by_packs(self, rendering: Rendering) -> set[Scope]:
         return writers_to_follow(rendering, self._rendering_of, self._job_with)
+
+    def _is_unchecked(self, rendering: Rendering) -> bool:
+        """A pack's own targets are in no environment, and only with those can it check its folders."""
+        (part,) = rendering.parts
+        return part.scope is not None and _changes_a_packs_folder(rendering) and self._rendering_of(None) is None
 
     def _ahead_of(self, rendering: Rendering) -> set[Scope]:
         return self._evaluator.must_follow(rendering) | self._needed_by_packs(rendering)
@@ -70,6 +85,9 @@ class MergeOrder:
 
     def wait_of(self, rendering: Rendering) -> Wait | None:
         """For a rendering of one scope."""
+        if self._is_unchecked(rendering):
+            reason = f"a pack's folder cannot be checked with it while {in_words([None])} does not render"
+            return Wait(reason, is_deadlock=False)
         receivers = self._evaluator.must_follow(rendering)
         first = receivers | self._needed_by_packs(rendering)
         if not first:

@@ -96,3 +96,14 @@ def test_a_change_that_no_lane_can_begin_names_the_cure(plane, change):
     assert set(lanes(result).values()) == {"waiting"}
     assert "`manifest-bot render`" in result.stdout
     assert lanes(propose(plane)) == {}
+
+
+def test_no_lane_changes_the_plane_while_it_cannot_be_checked(plane):
+    other = "  apps: {matrix: {environment: [prod]}, templates: apps, output: out}\n"
+    config = {"manifest-bot.yml": plane.read("manifest-bot.yml") + other, "apps/a.yaml": "a: 1\n"}
+    plane.commit({**config, TEMPLATE: model(plane, "pro"), "plane/runner-image": "no image"})
+
+    result = propose(plane, status=2)
+
+    assert lanes(result) == {"None": "error", "dev": "waiting", "prod": "created"}
+    assert "cannot be checked" in result.stdout
