@@ -27,7 +27,6 @@ from bot.yaml.scalars import double_quoted
 NEWEST_VERSION = 2
 _CONFLICT = re.compile(r"^<{7}.*\n((?:.*\n)*?)(?:\|{7}.*\n(?:.*\n)*?)?={7}\n((?:.*\n)*?)>{7}.*\n?", re.MULTILINE)
 _OUTPUT_LINE = re.compile(rb'^ +(".*"): sha256:[0-9a-f]{64}\r?$', re.MULTILINE)
-_PIN_SECTION = re.compile(rb'\n(?:  (".*"):\s+)?images:((?:\s+".*": \{.*)*)')
 _REPAIR_HINT = "Restore it from git, or delete it and run `manifest-bot render --update`."
 
 
@@ -81,11 +80,17 @@ def _section(title: str, entries: Mapping[str, str], indent: str = "") -> list[s
     return [f"{indent}{title}:", *(f"{indent}  {double_quoted(key)}: {entries[key]}" for key in sorted(entries))]
 
 
+@cache
+def _pin_text(pin: Pin) -> str:
+    """Each lane's lock has all but a few of the same pins."""
+    return to_json(msgspec.to_builtins(pin))
+
+
 def format_lock(lock: Lock, folder: RepoPath) -> bytes:
     """One line for each entry and a blank one between, so that git merges edits of different entries."""
 
     def pin_sections(environment: str | None, indent: str = "") -> list[str]:
-        pins = {image: to_json(msgspec.to_builtins(pin)) for image, pin in lock.pins_in(environment).items()}
+        pins = {image: _pin_text(pin) for image, pin in lock.pins_in(environment).items()}
         taken_back = {
             slot.image: to_json(list(digests))
             for slot, digests in lock.taken_back.items()
@@ -189,21 +194,3 @@ def listed_outputs(tree: Tree, path: RepoPath) -> set[RepoPath]:
         with suppress(ValueError):
             outputs.add(joined(parent(path), json.loads(quoted_name)))
     return outputs
-
-
-@cache
-def _pins_in_section(section: bytes) -> dict[str, Pin]:
-    try:
-        documents = read_yaml(decode(section, ""), "")
-        return convert(documents[0], dict[str, Pin]) if documents else {}
-    except (BotError, ShapeError):
-        return {}
-
-
-def pins_in_text(content: bytes) -> dict[Slot, Pin]:
-    """The pins of an old version of the lock. Its outputs are not parsed, since a history has many versions."""
-    pins: dict[Slot, Pin] = {}
-    for quoted_name, section in _PIN_SECTION.findall(content):
-        environment = quoted_name.strip(b'"').decode(errors="replace") or None
-        pins |= {Slot(image, environment): pin for image, pin in _pins_in_section(section).items()}
-    return pins
