@@ -132,7 +132,7 @@ class Environment(SandboxedEnvironment):
         self._escape = escape
         # `lipsum` is random. `namespace()` still works when called, and leaves the name to Kubernetes data.
         del self.globals["lipsum"], self.globals["namespace"]
-        self.filters = filters_for(self.filters, escape=escape)
+        self.filters = dict(filters_for(escape=escape))
         self.tests |= ansible.TESTS
         if escape:
             self.globals["joiner"] = joiner

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from functools import partial, wraps
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial, wraps
 from typing import Any
 
-from jinja2.filters import do_indent
+from jinja2.filters import FILTERS, do_indent
 
 from bot.config.templates import Format
 from bot.data.formats import read_data
@@ -142,8 +142,10 @@ def _refusing_tags(stock: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def filters_for(stock: dict[str, Any], *, escape: bool) -> dict[str, Any]:
+@cache
+def filters_for(*, escape: bool) -> Mapping[str, Any]:
     """Jinja's filters and ours."""
+    stock: dict[str, Any] = FILTERS
     filters = stock | ansible.FILTERS
     # The output is a function of the files alone.
     del filters["random"]
