@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from bot import actions, log
 from bot.errors import BotError, PathError
 from bot.paths import TOP, RepoPath, joined, name_from
 from bot.redact import redact
-from bot.text import Line, visible
+from bot.text import Line, listed, visible
 
 F = TypeVar("F", bound=Callable[..., Any])
 _JSON = "manifest-bot.json"
@@ -81,8 +82,15 @@ def report_error(message: str) -> None:
 
 
 def report_failures(failures: Mapping[str, str]) -> None:
+    """One error for each reason, since a registry that is down fails all its images."""
+    images_by_reason = defaultdict(list)
     for image, reason in failures.items():
-        report_error(f"image `{image}` keeps its pin, because its look-up failed: {reason}")
+        images_by_reason[reason].append(image)
+    for reason, images in images_by_reason.items():
+        if len(images) == 1:
+            report_error(f"image `{images[0]}` keeps its pin, because its look-up failed: {reason}")
+        else:
+            report_error(f"images {''.join(listed(images))} keep their pins, because their look-ups failed: {reason}")
 
 
 def report(error: BotError) -> dict[str, object]:

@@ -7,7 +7,8 @@ import pytest
 
 from bot.data.inputs import Inputs
 from bot.trees.working import WorkingTree
-from tests.support.project import pinned
+from tests.support.project import digest, pinned
+from tests.support.tools import free_port
 
 NAMES = [f"app-{number}" for number in range(8)]
 
@@ -60,3 +61,16 @@ def test_first_pins_of_one_origin_share_a_warning(repo):
         "warning: The first pin of each of app-0, app-1, app-2, app-3, app-4 and 3 more in prod comes from its source, "
         "because no earlier environment has one."
     ]
+
+
+def test_images_of_a_registry_that_is_down_share_an_error(repo):
+    registry = f"127.0.0.1:{free_port()}"
+    images = {name: {"track": f"{registry}/{name}:1"} for name in NAMES}
+    pins = {name: {"pin": f"{image['track']}@{digest(1)}", **image} for name, image in images.items()}
+    lock = {"version": 1, "images": pins}
+    repo.write({"manifest-bot.yml": json.dumps({"images": images}), "manifest-bot.lock": json.dumps(lock)})
+
+    result = repo.bot("render", "--update", status=1)
+
+    (error,) = result.stderr.splitlines()
+    assert error.startswith("error: images app-0, app-1, app-2, app-3, app-4 and 3 more keep their pins, because")
