@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.editing import Edit, EditableYaml, Unpinnable
@@ -32,18 +31,29 @@ class _Wish(NamedTuple):
 
 
 class ListedFile:
-    """A file, and the patterns that list it. `repin` fills in `matched` and `unpinned`."""
+    """A file, and the patterns that list it. `repin` fills in `edited`, `matched` and `unpinned`."""
 
-    def __init__(self, name: str, patterns: set[str], owners: Owners) -> None:
+    def __init__(self, name: str, content: bytes, patterns: set[str], owners: Owners) -> None:
         self._name = name
+        self._content = content
         self._patterns = patterns
         self._owners = owners
+        # Those of every value that may name an image.
+        self._repositories: set[str] = set()
+        # None for a template, which is never edited.
+        self.edited: bytes | None = None
         # The images that have a value here in a form that the bot knows.
         self.matched: set[str] = set()
         self.unpinned: list[Unpinned] = []
 
-    def repin(self, inputs: Inputs) -> None:
-        file = self._parse(inputs.read(self._name))
+    def holds_for(self, content: bytes, patterns: set[str], owners: Owners) -> bool:
+        """Whether re-pinning with these would give the same result."""
+        if content != self._content or patterns != self._patterns:
+            return False
+        return owners.bearing_on(self._repositories) == self._owners.bearing_on(self._repositories)
+
+    def repin(self) -> None:
+        file = self._parse()
         if file is None:
             return
         mentions = find_mentions(file, self._name)
@@ -59,41 +69,40 @@ class ListedFile:
                 self._report([wish.image], wish.mention.name.line, str(problem))
         for reference, line in loose_references(file, mentions):
             self._report_loose(reference, line, "it is not under a key that can be re-pinned. Change it by hand.")
-        inputs.edit(self._name, file.edited(edits))
+        self.edited = file.edited(edits)
 
     def _report(self, images: list[str], line: int, reason: str) -> None:
         self.unpinned += [Unpinned(image, self._name, line, reason) for image in images]
 
     def _report_loose(self, reference: Reference, line: int, reason: str) -> None:
+        self._repositories.add(reference.repository)
         images = self._owners.of(reference, self._patterns)
         behind = [image for image in images if self._owners.pins[image].reference.digest != reference.digest]
         self._report(behind, line, reason)
 
-    def _parse(self, content: bytes) -> EditableYaml | None:
-        """None for a file that only a glob lists, if it names no image or is a template."""
-        is_named = not all(map(is_glob, self._patterns))
-        if not (is_named or self._owners.may_be_named_in(content)):
-            return None
+    def _parse(self) -> EditableYaml | None:
+        """None for a file that only a glob lists, if it is a template, or is broken and names no image."""
         try:
-            return EditableYaml(content, self._name)
+            return EditableYaml(self._content, self._name)
         except BotError:
-            if is_named:
+            if _is_named(self._patterns):
                 raise
-            named = self._named_in_text(content)
-            if named and b"{{" not in content:
+            named = self._named_in_text()
+            if named and b"{{" not in self._content:
                 raise
         for reference, line in named:
             self._report_loose(reference, line, "the file is a template, not YAML. Move the reference to its values.")
         return None
 
-    def _named_in_text(self, content: bytes) -> list[tuple[Reference, int]]:
+    def _named_in_text(self) -> list[tuple[Reference, int]]:
         """What a file that is not YAML says of the images that list it, with the lines."""
         named = []
-        text = content.replace(b"\0", b"").decode(errors="replace")
+        text = self._content.replace(b"\0", b"").decode(errors="replace")
         for number, line in enumerate(text.split("\n"), 1):
             references = list(references_in(line, line))
             references = references or list(filter(None, map(parse_reference, _IMAGE_VALUE.findall(line))))
             for reference in references:
+                self._repositories.add(reference.repository)
                 images = self._owners.of_repository(reference, self._patterns)
                 if images or self._owners.of_path(reference, self._patterns):
                     named.append((reference, number))
@@ -101,6 +110,7 @@ class ListedFile:
 
     def _wish_of(self, mention: Mention) -> _Wish | None:
         readings = list(mention.readings())
+        self._repositories.update(reading.reference.repository for reading in readings)
         for reading in readings:
             if self._owners.of_repository(reading.reference, self._patterns):
                 return self._wish_as_read(mention, reading)
@@ -138,6 +148,26 @@ class ListedFile:
             raise BotError(cause, self._name, line, hint=hint)
         self.matched.update(images)
         return images[0] if images else None
+
+
+# The last result for each name. A lane moves few pins, so it leaves most files as the lane before it did.
+_last_repinned: dict[str, ListedFile] = {}
+
+
+def repinned(name: str, content: bytes, patterns: set[str], owners: Owners) -> ListedFile | None:
+    """None for a file that only a glob lists, and that names no image."""
+    if not (_is_named(patterns) or owners.may_be_named_in(content)):
+        return None
+    file = _last_repinned.get(name)
+    if file is None or not file.holds_for(content, patterns, owners):
+        file = ListedFile(name, content, patterns, owners)
+        file.repin()
+        _last_repinned[name] = file
+    return file
+
+
+def _is_named(patterns: set[str]) -> bool:
+    return not all(map(is_glob, patterns))
 
 
 def _edits_for(wish: _Wish, file: EditableYaml, sharing: Sharing) -> list[Edit]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 from bot.config.images import Image
@@ -34,6 +34,15 @@ class Owners:
 
     def _listing(self, names: Collection[str], patterns: set[str]) -> list[str]:
         return [name for name in names if not patterns.isdisjoint(self.images[name].repin)]
+
+    def bearing_on(self, repositories: Iterable[str]) -> dict[str, object]:
+        """All that the answers for values in these repositories depend on, by the image's name."""
+        bearing: dict[str, object] = {}
+        for repository in repositories:
+            names = [*self._by_location.get(Reference(repository).location, ()), *self._by_path.get(repository, ())]
+            for name in names:
+                bearing[name] = (self.images[name], self.pins[name], self._old_pins.get(name))
+        return bearing
 
     def may_be_named_in(self, content: bytes) -> bool:
         """A quick test that spares parsing most files that name no image. Without its zeros, UTF-16 counts too."""

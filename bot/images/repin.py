@@ -110,14 +110,17 @@ def repin_listed(
     if not pins:
         return RepinReport({}, {})
     # Imported late: it takes 2 ms, and many configs have no `repin`.
-    from bot.images.listed_file import ListedFile
+    from bot.images.listed_file import repinned
 
     owners = Owners(images, pins, old_pins)
     files: dict[str, set[str]] = {}
     unpinned: list[Unpinned] = []
     for name, patterns in _patterns_by_file([images[name] for name in pins], inputs, generated).items():
-        file = ListedFile(name, patterns, owners)
-        file.repin(inputs)
+        file = repinned(name, inputs.read(name), patterns, owners)
+        if file is None:
+            continue
+        if file.edited is not None:
+            inputs.edit(name, file.edited)
         for image in sorted(file.matched):
             files.setdefault(image, set()).add(name)
         unpinned += file.unpinned
