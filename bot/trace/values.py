@@ -103,6 +103,8 @@ class Site(str):
         return site
 
     def under(self, conditions: Origins) -> "Site":
+        if conditions <= self.surroundings.conditions:
+            return self
         site = Site(self)
         vars(site).update(vars(self))
         site.surroundings = self.surroundings._replace(conditions=self.surroundings.conditions | conditions)
