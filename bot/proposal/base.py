@@ -1,21 +1,17 @@
 """Reading the base: its commit and its config, and the bot's own refs as they were at the same moment."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
-
-from bot import globs, log
+from bot import log
 from bot.config.load import project_in
 from bot.config.project import Project
 from bot.errors import BotError, PathError
-from bot.git.commits import tree_changes
-from bot.git.objects import EXECUTABLE_MODE, FILE_MODE
 from bot.git.remote import Refs
 from bot.git.repository import Repository
-from bot.paths import RepoPath, is_within
+from bot.paths import RepoPath
 from bot.proposal.inbox import INBOX_REFS
 from bot.proposal.lanes import Lane, default_branch_of, first_branch
+from bot.proposal.prefetching import prefetch_files
 from bot.trees.commit import CommitTree
 
 
@@ -67,30 +63,6 @@ class BaseReader:
         if first_branch(project) != self.expected_branch:
             self.expected_branch = first_branch(project)
             return self.read()
-        self._prefetch(project, commit)
+        if commit != self._head and self._checkout.is_shallow():
+            prefetch_files(self._refs, project, self._head, commit)
         return Base(self._name, tree, project, refs)
-
-    def _prefetch(self, project: Project, commit: str) -> None:
-        """The files that the base has changed since the checkout, in the places that the config names."""
-        if self._head == commit or not self._checkout.is_shallow():
-            return
-        places = {project.lock_path, *(project.path_of(globs.fixed_part(text)) for text in _texts(project))}
-        blobs = set()
-        for change in tree_changes(self._refs.repository, self._head, commit):
-            is_named = change.path in places or any(is_within(change.path, place) for place in places)
-            if is_named and change.new_mode in (FILE_MODE, EXECUTABLE_MODE):
-                blobs.add(change.new_blob)
-        self._refs.prefetch(blobs)
-
-
-def _texts(project: Project) -> Iterator[str]:
-    """Every string in the config. Those that are no path do no harm."""
-    waiting = [msgspec.to_builtins(project.config)]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            waiting += value.values()
-        elif isinstance(value, list | tuple):
-            waiting += value

@@ -17,6 +17,7 @@ from bot.plan.model import Change
 from bot.plan.scope import Access
 from bot.proposal.attention import marker
 from bot.proposal.lanes import lanes_of
+from bot.proposal.prefetching import prefetch_files
 from bot.review import markdown
 from bot.review.against import review_against
 from bot.review.model import Review
@@ -68,7 +69,8 @@ def _comment(forge: Forge, project: Project, event: dict[str, Any], text: str, *
 
 
 def preview(project: Project, event: dict[str, Any]) -> Preview:
-    forge, origin, api_failure = connect(repository_at(project.root))
+    checkout = repository_at(project.root)
+    forge, origin, api_failure = connect(checkout)
     if api_failure:
         raise api_failure
     try:
@@ -80,7 +82,10 @@ def preview(project: Project, event: dict[str, Any]) -> Preview:
         _comment(forge, project, event, text, create=True)
         raise
     history = History(origin)
-    review, changes = review_against(rendering, history, _merge_base(origin, history, event["base"]["ref"]))
+    merge_base = _merge_base(origin, history, event["base"]["ref"])
+    if checkout.is_shallow():
+        prefetch_files(origin, project, origin.head, merge_base)
+    review, changes = review_against(rendering, history, merge_base)
     actions.add_summary(_text(project, markdown.review_markdown(review, markdown.SUMMARY_LIMIT - _SPARE)))
     text = _text(project, markdown.review_markdown(review, markdown.BODY_LIMIT - _SPARE))
     is_news = bool(changes or review.needs_a_look)

@@ -1,4 +1,4 @@
-"""What many lanes have in common is asked, rendered and said once."""
+"""What many lanes, builds or files have in common is asked, rendered and said once."""
 
 import re
 
@@ -34,6 +34,10 @@ WITH_A_MAP = {
     "images.yaml": map_with(None),
     **TEMPLATES,
 }
+
+
+def count_fetches(world):
+    return sum(request.path.endswith("git-upload-pack") for request in world.front.requests)
 
 
 def branches_asked_about(world):
@@ -93,6 +97,22 @@ def test_a_shallow_clone_fetches_the_files_of_many_builds_as_it_does_those_of_on
             )
         log = world.propose("--verbose", checkout=world.clone(), expect="unchanged").stderr
         assert "git merge-base" not in log
-        return sum(request.path.endswith("git-upload-pack") for request in world.front.requests)
+        return count_fetches(world)
 
     assert build_and_count_fetches(NAMES[:1]) >= build_and_count_fetches(NAMES[1:])
+
+
+def test_a_preview_fetches_the_earlier_versions_of_many_files_as_it_does_that_of_one(on_github):
+    world = start(on_github, WITH_FILES)
+    world.push(branch="topic", start="main")
+    head = {"ref": "topic", "repo": {"full_name": world.name}}
+    event = {"pull_request": {"number": world.open_pull("topic")["number"], "head": head, "base": {"ref": "main"}}}
+
+    def change_and_count_fetches(names):
+        world.push({f"templates/{name}.yaml.j2": f"name: {name}\n" for name in names}, "topic")
+        checkout = world.clone("--depth=1", "--branch=topic")
+        world.front.requests.clear()
+        checkout.bot("preview", env=world.event_variables(event))
+        return count_fetches(world)
+
+    assert change_and_count_fetches(NAMES[:1]) == change_and_count_fetches(NAMES[1:])
