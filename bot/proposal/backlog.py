@@ -41,14 +41,9 @@ def find_backlog(builds: list[Build], carry: Carry, history: History, base: Comm
     """For each carried path, the file of the newest commit's build, unless the base has it or something newer."""
     judge = Judge(carry, history, base)
     paths = {file.path for build in builds for file in build.files if file.path in carry}
-    files: Files = {}
-    rejected: set[RepoPath] = set()
-    for name, pair in carry.evidence.items():
-        if not paths.isdisjoint(pair):
-            evidence, says_no = judge.evidence(name, builds)
-            files |= evidence
-            rejected.update(evidence if says_no else ())
-            paths.difference_update(pair)
+    ledgers = [name for name, pair in carry.evidence.items() if not paths.isdisjoint(pair)]
+    files, rejected = judge.evidence(ledgers, builds)
+    paths.difference_update(*carry.evidence.values())
     whole_files = []
     for path in sorted(paths):
         keys = _keys_in(path, carry)

@@ -133,10 +133,24 @@ class Judge:
         except BotError:
             return None
 
-    def evidence(self, name: str, builds: list[Build]) -> tuple[Files, bool]:
-        """A ledger's evidence, and whether it says no. A verdict that says no replaces none that awaits adoption."""
-        pair = [path for path in self.carry.evidence[name] if path in self.carry]
-        newest = self.contents(self.needed(pair, builds))
+    def _pair(self, name: str) -> list[RepoPath]:
+        return [path for path in self.carry.evidence[name] if path in self.carry]
+
+    def evidence(self, names: Collection[str], builds: list[Build]) -> tuple[Files, set[RepoPath]]:
+        """The evidence that the base needs for these ledgers, and which of its files are for a verdict that says no."""
+        newest = {name: self.needed(self._pair(name), builds) for name in names}
+        self.history.refs.prefetch({file.new_blob for pair in newest.values() for file in pair})
+        files: Files = {}
+        rejected: set[RepoPath] = set()
+        for name in names:
+            evidence, says_no = self._best_evidence(name, self.contents(newest[name]), builds)
+            files |= evidence
+            rejected.update(evidence if says_no else ())
+        return files, rejected
+
+    def _best_evidence(self, name: str, newest: Files, builds: list[Build]) -> tuple[Files, bool]:
+        """With whether it says no. A verdict that says no replaces none that awaits adoption."""
+        pair = self._pair(name)
         if not newest or self._ledger_state(name, newest) != "rejected":
             return newest, False
         accepting = [build for build in builds if not self._says_no(name, pair, build)]
