@@ -48,6 +48,7 @@ class History:
         self.repository = refs.repository
         self._known_ancestry: dict[tuple[str, str], bool] = {}
         self._recent_commits = cache(self._list_recent_commits)
+        self.versions = cache(self._read_versions)
         self._changes: dict[str, list[TreeChange]] = {}
 
     @classmethod
@@ -67,6 +68,7 @@ class History:
         has_more = self.refs.deepen(fully=fully)
         if has_more:
             self._recent_commits.cache_clear()
+            self.versions.cache_clear()
         return has_more
 
     def _list_recent_commits(self, tip: str) -> set[str]:
@@ -133,7 +135,7 @@ class History:
                 raise OutOfReach
         return found[0] if found else None
 
-    def versions(self, tip: str, path: RepoPath, since: str | None = None) -> list[FileVersion]:
+    def _read_versions(self, tip: str, path: RepoPath, since: str | None = None) -> list[FileVersion]:
         """A file along the first-parent history, newest first: after the commit `since`, or as far as can be had."""
         if since is None:
             self._deepen(fully=True)

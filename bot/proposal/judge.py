@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from functools import cache
 
 from msgspec.structs import replace
 
@@ -42,7 +41,6 @@ class Judge:
         self.sources: dict[RepoPath, list[Build]] = {}
         # For each path, the builds without which it would be judged otherwise.
         self.grounds: defaultdict[RepoPath, list[Build]] = defaultdict(list)
-        self._blobs_since = cache(self._read_blobs_since)
 
     def _is_older(self, build: Build, other: Build) -> bool:
         """By ancestry. Builds of one commit, or of unrelated ones, count in their order of arrival."""
@@ -57,7 +55,7 @@ class Judge:
                 newest = build
         return newest
 
-    def _read_blobs_since(self, commit: str, path: RepoPath) -> list[str]:
+    def _blobs_since(self, commit: str, path: RepoPath) -> list[str]:
         """What the base has made of a file since one of its commits."""
         if commit == self.base.commit or not self.history.holds(self.base.commit, commit):
             return []
