@@ -5,7 +5,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import action, commands, lanes, matrix, peers, plane, renovate, repositories, scaling, upgrade
+from tests.benchmarks import (
+    action,
+    commands,
+    lanes,
+    large_configs,
+    matrix,
+    peers,
+    plane,
+    renovate,
+    repositories,
+    scaling,
+    upgrade,
+)
 from tests.benchmarks.table import heading
 
 PARTS = [
@@ -18,6 +30,7 @@ PARTS = [
     repositories.large_file,
     scaling.scaling,
     upgrade.upgrade,
+    large_configs.large_configs,
     peers.fleet,
     peers.fleet_on_json,
     peers.second_fleet,

@@ -75,7 +75,12 @@ WORKLOADS = [
 
 
 def scaling(top):
-    for number, (work, make_job, count) in enumerate(WORKLOADS):
+    time_growth(top, WORKLOADS)
+
+
+def time_growth(top, workloads):
+    """A row for each workload, beside a quarter of it."""
+    for number, (work, make_job, count) in enumerate(workloads):
         jobs = make_job(top / f"whole-{number}", count), make_job(top / f"quarter-{number}", count // 4)
         whole, quarter = in_turn(*jobs, runs=3)
         row(work.format(count), whole, growth(whole, "a quarter of them", quarter))

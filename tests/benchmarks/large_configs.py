@@ -1,0 +1,93 @@
+"""How the time grows with four times the images, targets or data files in a config."""
+
+import json
+
+from tests.benchmarks.jobs import BOT, committed, render
+from tests.benchmarks.make_images import manifest
+from tests.benchmarks.measure import Job
+from tests.benchmarks.scaling import time_growth
+from tests.support.project import digest
+
+ENVIRONMENTS = {"dev": {}, "staging": {"from": "dev"}, "prod": {"from": "staging"}}
+OPEN_LANES = 20
+
+
+def names_of(count):
+    return [f"app-{number}" for number in range(count)]
+
+
+def rendered(path, config, files):
+    folder = committed(path, {"manifest-bot.yml": json.dumps(config), **files})
+    render(folder)
+    folder.commit()
+    return folder
+
+
+def pin_files(names, version):
+    return {f"images/{name}": f"reg.test/{name}:v{version}@{digest(version)}" for name in names}
+
+
+def with_repinned_images(path, names):
+    """Each image has a glob and a lane of its own, and a hand-written file in each environment."""
+    images = {name: {"file": f"images/{name}", "repin": [f"apps/{{environment}}/*/{name}/*.yaml"]} for name in names}
+    config = {"environments": ENVIRONMENTS, "images": images, "pull_request": {"images": "apart"}}
+    files = pin_files(names, version=1)
+    for environment in ENVIRONMENTS:
+        for name in names:
+            files[f"apps/{environment}/shop/{name}/deployment.yaml"] = manifest(name, f"reg.test/{name}:v0")
+    return rendered(path, config, files)
+
+
+def many_globs(path, count):
+    return Job(with_repinned_images(path, names_of(count)), [BOT, "check"])
+
+
+def open_lanes(path, count):
+    names = names_of(count)
+    folder = with_repinned_images(path, names)
+    folder.commit(pin_files(names[:OPEN_LANES], version=2))
+    Job(folder, [BOT, "propose", "--local"])()
+
+    def check(output):
+        assert [lane["status"] for lane in json.loads(output)["pull_requests"]] == ["unchanged"] * OPEN_LANES
+
+    return Job(folder, [BOT, "propose", "--local", "--json"], check=check)
+
+
+def data_files(names, replicas):
+    return {f"data/{name}.yaml": f"replicas: {{{name}: {replicas}}}" for name in names}
+
+
+def diff_of_all_data(path, names, target, templates):
+    folder = rendered(path, {"targets": {"apps": target}}, templates | data_files(names, replicas=1))
+    folder.commit(data_files(names, replicas=2))
+
+    def check(output):
+        assert f"{len(names):,} files changed" in output
+
+    return Job(folder, [BOT, "diff"], check=check)
+
+
+def many_targets(path, count):
+    names = names_of(count)
+    target = {"matrix": {"app": names}, "templates": "templates", "data": ["data/{app}.yaml"], "output": "out/{app}"}
+    templates = {"templates/values.yaml.j2": "replicas: {{ replicas[app] }}", "templates/Chart.yaml": "name: app"}
+    return diff_of_all_data(path, names, target, templates)
+
+
+def many_layers(path, count):
+    target = {"templates": "templates", "data": ["data/*.yaml"], "output": "out"}
+    template = "{% for app in replicas %}{% file app ~ '.yaml' %}replicas: {{ replicas[app] }}{% endfile %}{% endfor %}"
+    return diff_of_all_data(path, names_of(count), target, {"templates/apps.j2": template})
+
+
+WORKLOADS = [
+    ("`check`, {:,} images that each have a glob", many_globs, 400),
+    (f"`propose --local`, the same {{:,}} with {OPEN_LANES} current branches", open_lanes, 400),
+    ("`diff`, {:,} targets whose data changed", many_targets, 1200),
+    ("`diff`, one target with {:,} changed data files", many_layers, 1200),
+]
+
+
+def large_configs(top):
+    time_growth(top, WORKLOADS)
