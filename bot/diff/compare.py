@@ -87,8 +87,11 @@ def _names_or_items(items: list[Any], steps: list[Item]) -> list[Any]:
     return [item if step.label.isdigit() else step.label for item, step in zip(items, steps, strict=True)]
 
 
-def _documents_in(text: Any) -> list[Any] | None:
-    return text.inner if type(text) is Masked else embedded(text)
+def documents_in(scalar: Any) -> list[Any] | None:
+    """The documents that a string holds, with their masks."""
+    if type(scalar) is Masked:
+        return scalar.inner
+    return embedded(scalar) if isinstance(scalar, str) else None
 
 
 def _shown_lines(text: Any) -> list[str]:
@@ -100,8 +103,8 @@ def _compare_text(old: Any, new: Any, path: Path) -> list[Difference]:
     """Two strings by the fields or the lines in them. Empty where they are best shown whole."""
     if type(real(old)) is not str or type(real(new)) is not str:
         return []
-    old_documents = _documents_in(old)
-    new_documents = old_documents and _documents_in(new)
+    old_documents = documents_in(old)
+    new_documents = old_documents and documents_in(new)
     if old_documents and new_documents:
         inside = compare(as_one_value(old_documents), as_one_value(new_documents), path)
         if inside:

@@ -183,3 +183,64 @@ def test_like_findings_share_a_line_that_names_their_folders():
     assert needs_a_look(side("ClusterIP"), side("NodePort")) == [
         "3 Services (a, b) in dev/, prod/: is exposed as a NodePort"
     ]
+
+
+def patching(holder, *patches):
+    """Each patch is its target and its text."""
+    entries = [{"target": yaml.safe_load(target), "patch": text} for target, text in patches]
+    if holder == "Kustomization":
+        return manifest(holder, "x", spec={"patches": entries})
+    if holder == "HelmRelease":
+        return manifest(holder, "x", spec={"postRenderers": [{"kustomize": {"patches": entries}}]})
+    return yaml.safe_dump({"resources": ["base"], "patches": entries})
+
+
+def what_is_said(before, after):
+    return [line.partition(": ")[2] for line in needs_a_look(before, after)]
+
+
+def operation(path, value, op="add"):
+    return yaml.safe_dump([{"op": op, "path": path, "value": value}])
+
+
+WEB = "{kind: Deployment, name: web}"
+API = "{kind: Deployment, name: api}"
+PRIVILEGED = pod(container="securityContext: {privileged: true}")
+AS_A_USER = pod("securityContext: {runAsNonRoot: true, runAsUser: 1000}")
+
+
+@pytest.mark.parametrize("holder", ["Kustomization", "HelmRelease", "a file with no kind"])
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ([(WEB, AS_A_USER)], [(WEB, pod(NOT_ROOT))], []),
+        ([(WEB, AS_A_USER)], [(WEB, pod())], ["may run as root"]),
+        ([(WEB, AS_A_USER), (API, AS_A_USER)], [(WEB, pod()), (API, AS_A_USER)], ["may run as root"]),
+        ([], [(WEB, PRIVILEGED)], ["runs privileged"]),
+        ([], [(WEB, f"# password: maplesyrup41\n{PRIVILEGED}")], ["runs privileged"]),
+        ([(WEB, PRIVILEGED)], [(WEB, PRIVILEGED), (API, PRIVILEGED)], ["runs privileged"]),
+        ([(WEB, PRIVILEGED)], [(API, pod()), (WEB, f"{PRIVILEGED}other: 1")], []),
+        ([], [("{name: web}", operation("/spec/template/spec/hostPID", True))], ["sees the host's processes"]),
+        ([], [(WEB, operation("/spec/volumes/-", {"hostPath": {"path": "/run"}}))], ["mounts the host's /run"]),
+        ([(WEB, operation("/spec/replicas", 2))], [(WEB, operation("/spec/replicas", 0))], ["has 0 replicas"]),
+        ([], [(WEB, operation("/spec/replicas", 0, "test"))], []),
+        ([], [("{kind: Service}", operation("/spec/type", "NodePort"))], ["is exposed as a NodePort"]),
+        ([], [("{kind: ConfigMap}", operation("/data/privileged", "true"))], []),
+    ],
+)
+def test_an_inline_patch_is_judged_for_its_target(holder, old, new, says):
+    assert what_is_said(patching(holder, *old), patching(holder, *new)) == says
+
+
+def test_yaml_in_a_charts_values_is_judged_as_a_whole():
+    def side(text):
+        return manifest("HelmRelease", "x", spec={"values": {"extra": text}})
+
+    assert what_is_said(side(AS_A_USER), side(pod(NOT_ROOT))) == []
+    assert what_is_said({}, side(PRIVILEGED)) == ["runs privileged"]
+
+
+def test_a_guard_in_an_annotation_stands_in_for_none():
+    note = yaml.safe_dump({"annotations": {"last-applied": pod(NOT_ROOT)}})
+
+    assert what_is_said(pod(NOT_ROOT) + note, pod() + note) == ["may run as root"]

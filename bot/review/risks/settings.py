@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from bot.diff.compare import Difference
+from bot.data.documents import as_one_value
+from bot.diff.compare import Difference, documents_in
 from bot.diff.comparison import ResourceChange
 from bot.diff.pairing import Pair
 from bot.diff.resources import Resource, field_at, list_at, text_at
 from bot.review.risks import rules
 from bot.review.risks.model import Hazard, Risk
+from bot.review.risks.patches import inline_patches, is_in_a_patch
 from bot.review.risks.rules import Setting
 from bot.secrets.masked import real
 from bot.text import Code, Line, listed
@@ -49,10 +51,21 @@ def _container_in(path: Path) -> str:
     return ""
 
 
+def _fields(value: Any, start: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """The leaves of a value, and those of the YAML in its strings, such as a chart's `extraContainers`."""
+    for path, leaf in leaves(value, start):
+        # An annotation may hold an earlier state of the resource.
+        documents = None if "annotations" in path else documents_in(leaf)
+        if documents:
+            yield from _fields(as_one_value(documents), path)
+        else:
+            yield path, leaf
+
+
 def _matches(table: dict[str, list[Setting]], kind: str, parts: Iterable[tuple[Path, Any]]) -> Iterator[_Match]:
     """`parts` are values in a resource, each with its path."""
     for start, part in parts:
-        for path, value in leaves(part, start):
+        for path, value in _fields(part, start):
             keys = keys_of(path)
             if not keys:
                 continue
@@ -60,7 +73,7 @@ def _matches(table: dict[str, list[Setting]], kind: str, parts: Iterable[tuple[P
             for setting in table.get(last_word, ()):
                 is_at_place = f".{format_path(keys)}".endswith(f".{setting.keys}")
                 is_of_kind = not setting.kinds or kind in setting.kinds
-                if is_at_place and is_of_kind and setting.matches(real(value)):
+                if is_at_place and is_of_kind and setting.matches(real(value)) and not is_in_a_patch(kind, path):
                     yield _Match(setting, _container_in(path), value)
 
 
@@ -72,13 +85,13 @@ def _says(template: str, matches: Iterable[_Match]) -> Line:
     return [before, *listed(list(values), _VALUES_SHOWN), after]
 
 
-def _gained(change: ResourceChange, new: Resource, differences: list[Difference]) -> list[_Match]:
-    if change.pair.old is None:
+def _gained(old: Resource | None, new: Resource, differences: list[Difference]) -> list[_Match]:
+    if old is None:
         return list(_matches(_RISKY, new.kind, [((), new.content)]))
     found = list(_matches(_RISKY, new.kind, ((each.path, each.new) for each in differences)))
     if not found:
         return []
-    had = {match.key for match in _matches(_RISKY, new.kind, [((), change.pair.old.content)])}
+    had = {match.key for match in _matches(_RISKY, new.kind, [((), old.content)])}
     return [match for match in found if match.key not in had]
 
 
@@ -87,7 +100,7 @@ def _lost_guards(new: Resource, differences: list[Difference]) -> Iterator[_Matc
     if not lost:
         return
     kept = {(match.setting.says, match.container) for match in _matches(_GUARDS, new.kind, [((), new.content)])}
-    containers = {_container_in(path) for path, _ in leaves(new.content)} - {""}
+    containers = {_container_in(path) for path, _ in _fields(new.content)} - {""}
     for match in lost:
         # A guard of the pod covers each container, and those of all the containers stand in for the pod's.
         affected = containers or {""}
@@ -105,14 +118,29 @@ def _serves_every_host(ingress: Resource | None) -> bool:
     return has_default or any(not field_at(rule, "host") for rule in list_at(ingress.content, "spec", "rules"))
 
 
+def _changed_settings(old: Resource | None, new: Resource, differences: list[Difference]) -> list[_Match]:
+    if new.kind in rules.INERT_KINDS:
+        return []
+    return [*_gained(old, new, differences), *_lost_guards(new, differences)]
+
+
+def _patched_settings(pair: Pair) -> Iterator[_Match]:
+    """Each target is judged alone, since a guard in the patch for one does nothing for another."""
+    before = inline_patches(pair.old)
+    for target, new in inline_patches(pair.new).items():
+        old = before.get(target)
+        whole = Difference((), "changed", old.content if old else None, new.content)
+        yield from _changed_settings(old, new, [whole])
+
+
 def setting_risks(change: ResourceChange) -> Iterator[Risk]:
     """Risky settings that a resource gains, and guards that it loses."""
     new = change.pair.new
-    if new is None or new.kind in rules.INERT_KINDS:
+    if new is None:
         return
     differences = [each for each in change.differences if each.kind not in ("reordered", "lines")]
     by_words: dict[tuple[Hazard, str], list[_Match]] = defaultdict(list)
-    for match in (*_gained(change, new, differences), *_lost_guards(new, differences)):
+    for match in (*_changed_settings(change.pair.old, new, differences), *_patched_settings(change.pair)):
         by_words[match.setting.hazard, match.setting.says].append(match)
     for (hazard, template), matches in by_words.items():
         yield Risk(hazard, new, _says(template, matches))
