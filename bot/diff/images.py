@@ -21,7 +21,7 @@ _IMAGE_IN_TEXT = re.compile(
 )
 _NAMES_AN_IMAGE = re.compile(r"images?$|^related_image_|^imageName$", re.IGNORECASE)
 # The keys under which Helm's values and kustomize give the parts of a reference.
-_PARTS = frozenset({"registry", "repository", "tag", "digest", "newName", "newTag"})
+_PARTS = frozenset({"registry", "org", "organization", "repository", "tag", "digest", "newName", "newTag"})
 
 
 class ImageSwap(NamedTuple):
@@ -41,7 +41,8 @@ def _from_parts(mapping: dict[Any, Any], name: str) -> Reference | None:
         repository = text_at(mapping, "newName") or text_at(mapping, "name")
         tag = text_at(mapping, "newTag")
     elif _NAMES_AN_IMAGE.search(name) and "repository" in mapping:
-        repository = "/".join(filter(None, (text_at(mapping, "registry"), text_at(mapping, "repository"))))
+        parts = (text_at(mapping, key) for key in ("registry", "org", "organization", "repository"))
+        repository = "/".join(filter(None, parts))
         tag = text_at(mapping, "tag")
     else:
         return None

@@ -14,6 +14,7 @@ from bot.reference import Reference, parse_reference
 TAG_KEYS = ("tag", "imageTag")
 DIGEST_KEYS = ("digest", "imageDigest")
 _REGISTRY_KEYS = ("registry", "imageRegistry", "hub")
+_OWNER_KEYS = ("org", "organization")
 _MAY_HOLD_TAG = re.compile(r"(?:image[-_]?)?(?:tag|version)", re.IGNORECASE)
 # A digest for a chart that prints the `sha256:` itself.
 BARE_DIGEST = "[0-9a-f]{64}"
@@ -82,6 +83,9 @@ class _WithRegistry(Mention):
     @property
     def own_prefix(self) -> str:
         parts = [self.text_of(self.first_key(_REGISTRY_KEYS))]
+        # Beside `image`, an `org` is more often a setting of the program.
+        if self.name_key != "image":
+            parts.append(self.text_of(self.first_key(_OWNER_KEYS)))
         if self.name_key != "repository":
             parts.append(self.text_of("repository"))
         return "/".join(part.rstrip("/") for part in parts if part)
@@ -108,6 +112,8 @@ class WholeReference(_WithRegistry):
 
     # Whether a chart reads it as a setting, and so may put a tag from elsewhere after it.
     is_chart_setting: bool = False
+    # Whether Compose builds the image, and gives it this name.
+    is_built: bool = False
 
     def readings(self) -> Iterator[Reading]:
         yield from _read(self.name.text)
@@ -115,6 +121,8 @@ class WholeReference(_WithRegistry):
             yield from _read(self.name.text, prefix=self.own_prefix)
 
     def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        if self.is_built:
+            raise Unpinnable("Compose tags what it builds with it, and a tag has no digest. Remove `build` to pin it.")
         if not (reading.reference.tag or reading.reference.digest):
             self._refuse_if_tagged_elsewhere()
         return self.name_values(pin.repository, reading, str(pin).removeprefix(pin.repository))

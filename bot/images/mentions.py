@@ -65,6 +65,14 @@ def _helm_name_key(visit: Visit, fields: dict[str, Field]) -> str | None:
     return None
 
 
+def _has_key(mapping: Any, key: str) -> bool:
+    """Whatever its value, and also through `<<`."""
+    if not isinstance(mapping, yaml.MappingNode):
+        return False
+    is_own = any(own.value == key for own, _ in mapping.value)
+    return is_own or any(_has_key(source, key) for source in merge_sources(mapping))
+
+
 def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: str) -> Mention | None:
     """Any form but kustomize's."""
     fields = file.fields(visit.node)
@@ -73,7 +81,8 @@ def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: st
         example = _BARE_EXAMPLE.search(file.text, visit.node.start_mark.index, visit.node.end_mark.index)
         return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example=example is not None)
     if "image" in fields and fields["image"].text:
-        return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name))
+        is_built = len(visit.path) == 2 and visit.path[0] == "services" and _has_key(visit.node, "build")
+        return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name), is_built)
     return None
 
 
@@ -145,6 +154,17 @@ def _references_under(keys: str, value: str) -> Iterator[Reference]:
         yield from references_in(value, keys)
 
 
+def _references_by_tag(file: EditableYaml, document: Any) -> Iterator[tuple[Reference, int]]:
+    """Values with one registry, and a tag for each image's name under `imageTags`."""
+    registry = file.fields(document).get("dockerRegistry")
+    if registry is None:
+        return
+    for name, tag in file.fields(_child(Visit((), document), "imageTags").node).items():
+        reference = parse_reference(f"{registry.text}/{name}:{tag.text}")
+        if reference:
+            yield reference, tag.line
+
+
 def loose_references(file: EditableYaml, mentions: list[Mention]) -> Iterator[tuple[Reference, int]]:
     """What may name an image in any other value, with the value's line."""
     seen: set[int] = set()
@@ -158,3 +178,5 @@ def loose_references(file: EditableYaml, mentions: list[Mention]) -> Iterator[tu
         seen.add(id(node))
         for reference in _references_under(" ".join(map(str, visit.path[-2:])), node.value):
             yield reference, node.start_mark.line + 1
+    for document in file.documents:
+        yield from _references_by_tag(file, document)
