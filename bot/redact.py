@@ -17,6 +17,7 @@ _TOKEN_PREFIXES = (
     r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt|oas|agent)-|glc_|glsa_|xox[abeoprs]-|xapp-|[sr]k_(?:live|test)_"
     r"|whsec_|sk-(?:ant|proj|svcacct|admin)-|AIza|GOCSPX-|ya\d\d\.|npm_|pypi-AgE|dckr_pat_|do[opr]_v\d_|hv[sb]\.|hf_|SG\."
     r"|shp(?:at|ca|pa|ss)_|AGE-SECRET-KEY-|dp\.(?:pt|st)\.|pul-|lin_api_|sntry[su]_|tskey-|sha\d+~|xkeysib-|PMAK-"
+    r"|sk-or-v\d-|sk-(?=[0-9a-f]{32})|sgp_|shippo_(?:live|test)_|FLWSECK(?:_TEST)?-|pat(?=\w{14}\.[0-9a-f]{64})"
 )
 # Soon after the prefix come ten letters and digits that are no word, as they would be in `npm_config_registry`.
 _NOT_WORDS = r"(?=[\w.+/=-]{0,60}?(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{10})"
@@ -31,6 +32,9 @@ _SHAPES = (
     ("://", r"""://[^/\s:\["']*:(?!\d{2,5}[/?])([^\s"`<>]{1,500})@(?!sha\d{3}:)"""),
     # A token in place of a URL's user.
     ("://", r"https?://((?=[\w.~%-]*\d)[\w.~%-]{12,500}|[\w.~%-]{20,500})(?::|:x-oauth-basic)?@"),
+    ("://", r"\b(?:nats|rediss?)://(?!default@)([\w.~%+=-]{6,500})@"),
+    # A login before a host and its port, with no scheme.
+    ("@", r"(?<![\w./:@$-])(?!sips?:|mailto:)[\w.-]++:(?!\$)([^\s:@/]{1,200}+)@(?!sha\d)[\w.-]++:\d{2,5}\b"),
     ("://", rf"""(?:{_WEBHOOKS})/([^\s"'`<>\\]{{8,}})"""),
     ("://", r"/(?:web)?hooks?/((?=[\w-]*\d)[\w-]{20,})"),
     ("://", r"[?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature|key|code)=([\w%+/=.~-]{16,})"),
@@ -43,6 +47,10 @@ _SHAPES = (
     (":AA", r"(?<!\d)\d{8,10}:(AA[\w-]{30,})"),
     # The hash of a password, as in an htpasswd file.
     ("$", r"(\$(?:\d[abxy]?|apr\d|argon\di?d?|y)\$[\w$./+=,]{20,})"),
+    ("SCRAM-", r"SCRAM-SHA-\d+\$(\d+:[\w$:+/=]{20,})"),
+    ("}", r"(?<!\$)\{(?:S?SHA\d*|PLAIN|CRYPT)\}([\w$./+=]{6,})"),
+    # The secret of an application in Microsoft Entra.
+    ("Q~", r"(?<![\w~.-])([\w~.-]{3}\dQ~[\w~.-]{31,})"),
 )
 # The shortest text that any shape matches.
 _SHORTEST = 6

@@ -12,9 +12,17 @@ from bot.errors import BotError
 from bot.redact import MASK, redact, shaped_secrets, with_masks
 from bot.secrets.in_place import LONGEST_TEXT, masked_in_place
 from bot.secrets.known import KnownSecrets, decoded
-from bot.secrets.masked import Masked
+from bot.secrets.masked import Masked, hide_lines
 from bot.secrets.names import Naming, is_secret, may_name_a_secret, naming_of
-from bot.secrets.places import NAMED_BY, Secrecy, is_hidden, secrecy_of_entry, secrecy_of_item
+from bot.secrets.places import (
+    COMMAND_KEYS,
+    NAMED_BY,
+    Secrecy,
+    is_hidden,
+    passwords_in_command,
+    secrecy_of_entry,
+    secrecy_of_item,
+)
 from bot.secrets.randomness import is_generated_password, random_spans
 from bot.secrets.screening import LONGEST_CACHED, SECRET_KIND, may_hold_secrets, spells_out_a_secret
 from bot.secrets.text import mask_erlang_pairs, mask_text
@@ -78,7 +86,7 @@ def _credentials_in_key(key: Any) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 14)
 def _is_harmless(key: Any, text: str) -> bool:
-    if key in NAMED_BY or _credentials_in_key(key):
+    if key in NAMED_BY or key == "patch" or _credentials_in_key(key):
         return False
     return naming_of(str(key)) is Naming.PLAIN and not may_hold_secrets(text)
 
@@ -207,7 +215,6 @@ class Masker:
         return masked if self._count > count else value
 
     def _walk_mapping(self, mapping: dict[Any, Any], path: Path, secrecy: Secrecy) -> dict[Any, Any]:
-        parent_key = path[-1] if path else None
         if mapping.get("kind") == "SecretList" and type(mapping.get("items")) is list:
             items = [item | {"kind": "Secret"} if type(item) is dict else item for item in mapping["items"]]
             mapping = mapping | {"items": items}
@@ -217,7 +224,13 @@ class Masker:
         for key, item in mapping.items():
             if not (is_ordinary and type(item) is str and len(item) < LONGEST_CACHED and _is_harmless(key, item)):
                 self._learn_key(key, path, secrecy)
-                masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, parent_key))
+                masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, path))
+        if secrecy is Secrecy.NONE and not mapping.keys().isdisjoint(COMMAND_KEYS):
+            for key, position in passwords_in_command(mapping):
+                item = mapping[key][position]
+                # The list may still be the document's own.
+                masked[key] = list(masked[key])
+                masked[key][position] = self._walk(item, (*path, key, step_to(item, position)), Secrecy.NAMED)
         return masked
 
     def _learn_key(self, key: Any, path: Path, secrecy: Secrecy) -> None:
@@ -236,7 +249,9 @@ class Masker:
             return self._hide_in_secret(value, path)
         if is_hidden(value, secrecy) or (self._filtered_values and str(value) in self._filtered_values):
             return self.hide(value)
-        if not isinstance(value, str) or not self.concerns(value):
+        if secrecy is Secrecy.LITERAL and isinstance(value, str):
+            return self._hide_literal(value, path)
+        if not isinstance(value, str) or not (secrecy is Secrecy.PATCH or self.concerns(value)):
             return value
         if secrecy is Secrecy.SCHEMA:
             return self._in_part(value, redact(value))
@@ -260,6 +275,14 @@ class Masker:
             self.held_by_secrets.add(content.strip())
         return self.hide(value)
 
+    def _hide_literal(self, literal: str, path: Path) -> Masked:
+        """`KEY=VALUE`, from which kustomize makes an entry of a Secret."""
+        key, sign, value = literal.partition("=")
+        if not sign:
+            return self.hide(literal)
+        self._hide_in_secret(value.strip("\"'"), (*path, key))
+        return Masked(literal, f"{key}={hide_lines(value)}")
+
     def _inside(self, text: str, path: Path, secrecy: Secrecy) -> Any:
         """A string that is no secret as a whole, but may hold some."""
         documents = embedded(text)
@@ -267,10 +290,11 @@ class Masker:
             return self.hide(text)
         if documents is not None:
             count = self._count
+            within = secrecy if secrecy is Secrecy.PATCH else Secrecy.NONE
             if len(documents) == 1:
-                inner = [self._walk(documents[0], path, Secrecy.NONE)]
+                inner = [self._walk(documents[0], path, within)]
             else:
-                inner = self._walk(documents, path, Secrecy.NONE)
+                inner = self._walk(documents, path, within)
             if self._count > count:
                 return self._with_masked_documents(text, inner)
             if not _keys_by_chance(documents):

@@ -41,14 +41,17 @@ _LONGEST_NAME = 120
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Also at the end of a longer word, as in PGPASSWORD.
 _SECRET_WORD = re.compile(
-    r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credential|(?:api|private|secret|access|master)key)s?$"
+    r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credential|(?:api|priv(?:ate)?|secret|access|master|auth)key)s?$"
+    r"|storepass$|^(?:admin|user|db|root)pwd?$|^r[ow]community$"
     r"|^(?:creds|pwd|pw|psk|cvv|cvc|authorization|requirepass|masterauth|htpasswd|bindpw|rootpw|dockerconfigjson)$"
 )
 _KINDS_OF_SECRET_KEY = _words(
     "api private secret access encryption encrypt decryption signing master license licence account session ssh hmac"
     " shared auth crypto cipher jwt app application client deploy fernet unseal routing integration subscription aes"
-    " gpg pgp cookie csrf admin service write otp totp"
+    " gpg pgp cookie csrf admin service write otp totp preshared gossip tsig"
 )
+# Names that end in a secret, though no word of them says so.
+_SECRET_PHRASES = ("recovery codes", "backup codes", "snmp community", "auth ident", "auth user info", "honeycomb team")
 _HAVE_A_PASSWORD = _words(
     "db database mysql mariadb pg postgres postgresql mongo mongodb redis rabbitmq amqp mq smtp mail email imap ftp"
     " sftp ldap bind admin root user default auth basic http ssh vpn key keystore store truststore registry docker git"
@@ -115,7 +118,7 @@ def _secret_word_at(words: list[str]) -> int | None:
             return position
         if word in ("key", "keys") and before in _KINDS_OF_SECRET_KEY:
             return position
-        if word == "codes" and before in ("recovery", "backup"):
+        if " ".join(words[: position + 1]).endswith(_SECRET_PHRASES):
             return position
         if word == "pass" and (len(words) == 1 or before in _HAVE_A_PASSWORD):
             return position
@@ -205,8 +208,8 @@ def is_never_a_secret(value: Any) -> bool:
 
 
 def _is_login(text: str) -> bool:
-    """Whether it is `user:password`, as it is or in base64, as Docker's `auth` is."""
-    return re.fullmatch(r"[\w.@$+-]+:(?!//)[!-~]+", decoded(text) or text) is not None
+    """Whether it is `user:password`, as it is or in base64, as Docker's `auth` is. Neo4j has a slash."""
+    return re.fullmatch(r"(?:[\w.@$+-]+:(?!//)|neo4j/(?!\$\{))[!-~]+", decoded(text) or text) is not None
 
 
 def _looks_like_a_key(name: str, text: str) -> bool:

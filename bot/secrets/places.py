@@ -2,9 +2,12 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
+from bot.secrets.commands import passwords_among
 from bot.secrets.names import Naming, is_never_a_secret, is_secret, naming_of
+from bot.yaml.paths import Path
 
 
 class Secrecy(Enum):
@@ -15,6 +18,13 @@ class Secrecy(Enum):
     PUBLIC = "public"
     # In a schema, whose keys and descriptions speak of secrets and hold none.
     SCHEMA = "schema"
+    # In the `secrets` of a Compose file, which only say where secrets are.
+    REFERENCES = "references"
+    # In kustomize's `secretGenerator`, and in one of its `KEY=VALUE`.
+    GENERATOR = "generator"
+    LITERAL = "literal"
+    # In an inline patch whose target is a Secret.
+    PATCH = "in a patch of a Secret"
     # Under a name such as `password` or `credentials`.
     NAMED = "named"
     # In a Secret's data.
@@ -23,6 +33,7 @@ class Secrecy(Enum):
     CONFIGURED = "configured"
 
 
+_HANDED_DOWN = (Secrecy.IN_SECRET, Secrecy.CONFIGURED, Secrecy.REFERENCES)
 _PUBLIC_IN_A_SECRET = ("apiVersion", "kind", "metadata", "type", "immutable")
 # Beside `kind: Secret`, these select Secrets, as in a kustomize patch's target or a ReferenceGrant.
 _SELECTING = ("group", "apiGroup", "version", "namespace", "path", "labelSelector", "annotationSelector")
@@ -34,14 +45,32 @@ _ABOUT_A_SECRET = re.compile(
 # Beside one of these, `key` is the name of an entry in a Secret.
 _LOCATORS = frozenset({"name", "path", "secretName"})
 # The keys that hold the value of an entry, each with the keys that can hold its name.
-NAMED_BY = {"value": ("name", "key"), "Value": ("Name", "Key"), "ParameterValue": ("ParameterKey",)}
+NAMED_BY = {
+    "value": ("name", "key", "variable"),
+    "default": ("name",),
+    "Value": ("Name", "Key"),
+    "ParameterValue": ("ParameterKey",),
+}
+# A mapping under such a name holds secrets under keys of the user's choice.
+_HOLDS_SECRETS = re.compile(
+    r"(?i:\w*secrets?_?(?:env(?:ironment)?(?:_?var\w*)?|data|files|values))|stringData|basic_auth_users"
+)
+_COMPOSE_SOURCES = frozenset({"file", "environment", "external", "name", "labels"})
+COMMAND_KEYS = ("entrypoint", "command", "args", "test")
 _VALUES_IN_A_SCHEMA = ("default", "example", "const")
 # As text these are secrets, but as mappings they are settings, whose secrets have names of their own.
 _SECTIONS = ("authorization", "htpasswd", "onepassword")
 _FLAG = re.compile(r"-[\w.-]+")
 
 
+@lru_cache(maxsize=1 << 14)
+def _holds_secrets(name: str) -> bool:
+    return _HOLDS_SECRETS.fullmatch(name) is not None and not name.startswith(("existing", "external"))
+
+
 def _by_name(name: str, value: Any) -> Secrecy:
+    if isinstance(value, dict) and _holds_secrets(name):
+        return Secrecy.NAMED
     naming = naming_of(name)
     if naming is Naming.PLAIN:
         return Secrecy.NONE
@@ -69,22 +98,57 @@ def _name_of_entry(mapping: dict[Any, Any], key: str) -> str:
     """The `value` of an entry such as an `env` item goes by the entry's name."""
     if key not in NAMED_BY:
         return key
-    if "secretName" in mapping:
+    if "secretName" in mapping and key != "default":
         return "secret"
+    if "op" in mapping:
+        # An operation of a JSON patch.
+        return str(mapping.get("path")).rpartition("/")[2]
     names = (mapping.get(name_key) for name_key in NAMED_BY[key])
     return next((name for name in names if isinstance(name, str)), key)
 
 
-def secrecy_of_entry(mapping: dict[Any, Any], key: Any, inherited: Secrecy, parent_key: Any) -> Secrecy:
-    """The secrecy of `mapping[key]`. `inherited` is that of the mapping, which stands under `parent_key`."""
-    if inherited is Secrecy.IN_SECRET or inherited is Secrecy.CONFIGURED:
+def _lists_compose_secrets(mapping: dict[Any, Any], path: Path) -> bool:
+    """Whether the mapping's `secrets` are those that a Compose file declares, or that one of its services uses."""
+    secrets = mapping["secrets"]
+    if type(secrets) is dict:
+        are_sources = all(type(source) is dict and source.keys() <= _COMPOSE_SOURCES for source in secrets.values())
+        return are_sources and "services" in mapping
+    if type(secrets) is not list or "services" not in path[-3:-1]:
+        return False
+    are_uses = all(type(use) is str or (type(use) is dict and "source" in use) for use in secrets)
+    return are_uses and not mapping.keys().isdisjoint(("image", "build", "context"))
+
+
+def _secrecy_by_tool(mapping: dict[Any, Any], key: Any, inherited: Secrecy, path: Path) -> Secrecy | None:
+    """What the formats of Compose and kustomize say of an entry, if anything."""
+    if key == "secrets" and inherited is Secrecy.NONE and _lists_compose_secrets(mapping, path):
+        return Secrecy.REFERENCES
+    if key == "secretGenerator":
+        return Secrecy.GENERATOR
+    if key == "literals" and inherited is Secrecy.GENERATOR:
+        return Secrecy.LITERAL
+    if key == "patch" and type(mapping.get("target")) is dict and mapping["target"].get("kind") == "Secret":
+        return Secrecy.PATCH
+    if inherited is Secrecy.PATCH:
+        field = str(mapping.get("path")).removeprefix("/").partition("/")[0] if key == "value" else key
+        if field in ("data", "stringData"):
+            return Secrecy.IN_SECRET
+    return None
+
+
+def secrecy_of_entry(mapping: dict[Any, Any], key: Any, inherited: Secrecy, path: Path) -> Secrecy:
+    """The secrecy of `mapping[key]`. `inherited` is that of the mapping, which stands at `path`."""
+    if inherited in _HANDED_DOWN:
         return inherited
     if _is_secret_data(mapping, key):
         return Secrecy.IN_SECRET
     value = mapping[key]
     if inherited is Secrecy.SCHEMA:
+        parent_key = path[-1]
         is_value = key in _VALUES_IN_A_SCHEMA and parent_key != "properties"
         return _by_name(str(parent_key), value) if is_value else inherited
+    if by_tool := _secrecy_by_tool(mapping, key, inherited, path):
+        return by_tool
     if _is_schema(mapping, key):
         return Secrecy.SCHEMA
     # An ExternalSecret's `secretKey` is the name of an entry.
@@ -108,6 +172,14 @@ def secrecy_of_item(items: list[Any], position: int, inherited: Secrecy) -> Secr
     if not isinstance(flag, str) or not _FLAG.fullmatch(flag) or str(value).startswith("--"):
         return inherited
     return _by_name(flag, value)
+
+
+def passwords_in_command(mapping: dict[Any, Any]) -> list[tuple[str, int]]:
+    """The key and position of each password in a command that a container or a probe gives as lists."""
+    keys = [key for key in COMMAND_KEYS if type(mapping.get(key)) is list]
+    places = [(key, position) for key in keys for position in range(len(mapping[key]))]
+    arguments = [str(mapping[key][position]) for key, position in places]
+    return [places[number] for number in passwords_among(arguments)]
 
 
 def is_hidden(scalar: Any, secrecy: Secrecy) -> bool:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from bot.redact import shaped_secrets
+from bot.secrets.commands import COMMAND_NAMES
 from bot.secrets.names import may_name_a_secret
 from bot.secrets.randomness import is_generated_password, random_spans
 
@@ -16,10 +17,15 @@ BEFORE_PGPASS_PASSWORD = (
 _KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
 # Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
 _SUSPECT_WORD = re.compile(
-    r"mysql|mariadb|sshpass|login|redis-cli|curl|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName"
+    rf"\b(?:{COMMAND_NAMES})(?![\w/:-])|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName|stringData"
+    r"|^sudo$|OpenVPN|SETUSER|\+@[a-z]|allcommands|LoginModule|sensitive|SecureString|EAP$|XAUTH$|add-mask"
+    r"|data:\S*,|\]:\d|auth_users|secret[\w-]*[fF]iles|secretGenerator"
     rf"|(?i:key)\W+\w|{BEFORE_PGPASS_PASSWORD}"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )
+# A line of PgBouncer's list of users, as it is or inside a quoted string.
+_USER_AND_PASSWORD = re.compile(r'" (?<=\w" )"|" (?<=\w\\" )\\"')
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _AROUND_A_SCALAR = re.compile(r"""["':{}\[\]]""")
 _THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
 # A pattern that starts with a fixed text is searched for many times faster than one with a choice.
@@ -36,6 +42,11 @@ LONGEST_CACHED = 200
 
 @lru_cache(maxsize=1 << 16)
 def _is_suspect(word: str) -> bool:
+    # In a quoted string, an escaped line break or tab parts words too.
+    if "\\" in word:
+        parts = _ESCAPED_SPACE.split(word)
+        if len(parts) > 1 and any(map(_is_suspect, parts)):
+            return True
     if _SUSPECT_WORD.search(word) or any(map(may_name_a_secret, re.findall(r"[\w.-]+", word))):
         return True
     if any(shaped_secrets(word)) or any(random_spans(word)):
@@ -54,6 +65,8 @@ def _has_suspect_words(text: str) -> bool:
         end = text.find("\n", start + _CHUNK) + 1 or len(text)
         chunk = text[start:end]
         if any(map(_is_suspect, set(_with_one_digit(chunk).split()))):
+            return True
+        if _USER_AND_PASSWORD.search(chunk):
             return True
         lower = chunk.lower()
         if " key" in lower and any(name in lower for name in _KEY_WITH_SPACE):

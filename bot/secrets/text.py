@@ -1,10 +1,14 @@
 """Masking secrets in text that has no structure to go by. The number of lines stays the same."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from urllib.parse import unquote
 
 from bot.redact import MASK, shaped_secrets, with_masks
-from bot.secrets.known import KnownSecrets
+from bot.secrets.commands import passwords_of_commands
+from bot.secrets.known import KnownSecrets, decoded
+from bot.secrets.layouts import secrets_by_layout
 from bot.secrets.masked import hide_lines
 from bot.secrets.names import Naming, is_never_a_secret, is_secret, naming_of
 from bot.secrets.randomness import random_spans
@@ -26,11 +30,9 @@ _ERLANG_PAIR = (
     r"""(?P<quote>["'])(?P<value>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)(?!\s*:)"""
 )
 _PGPASS_LINE = rf"\s*{BEFORE_PGPASS_PASSWORD}"
-# Places where a command or a statement takes a password under no telling name.
+# Places where a statement or a header takes a password under no telling name.
 _PASSWORD_PLACES = (
-    r"(?:\b(?:mysql\w*|mariadb)\b.{0,200}? -p|\b(?:sshpass|login)\b.{0,200}? -p +|\bredis-cli\b.{0,200}? -a +"
-    r"""|\bcurl\b.{0,200}? (?:-u|--user)[ =]+["']?[^\s:]+:|(?i:\bidentified (?:with \w+ )?by )"""
-    r"|\bhtpasswd -\w*b\w* \S+ \S+ "
+    r"(?:(?i:\bidentified (?:with \w+ )?by )"
     rf"|{BEFORE_PGPASS_PASSWORD}"
     rf"|\b(?:Bearer|Basic) (?=[\w.~+/=-]{{8}})(?![A-Za-z][a-z]*\b)){_ONE_VALUE}"
 )
@@ -43,9 +45,11 @@ _READS_INPUT = r"(?<!\S)(--[\w-]+-stdin\b|--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|s
 _NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
 _VALUE_FIELD = r"""\bvalue["']?\s*[:=][ \t]*"""
 _TABLE_HEADER = r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?"""
-_OPENS_BLOCK = r"(?:[|>][-+\d]*|[\[{\\])?\s*"
+_DATA_URL = r"""\bdata:[\w/;=+.-]{0,100}+,([^\s"']++)"""
+_TRIPLE_QUOTES = ('"""', "'''")
+_OPENS_BLOCK = r"(?:[|>][-+\d]*|(?:\w+\()?[\[{]|\\)?\s*"
 _OPENS_HERE_DOCUMENT = r"""<<-?["']?(\w+)["']?\s*"""
-_PRIVATE_KEY_START = r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+_PRIVATE_KEY_START = r"BEGIN (?:[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?|OpenVPN [\w -]*key(?: V\d)?)-----"
 _PUBLIC_BLOCK_START = r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----\s*$"
 # These are everyday words too, as in `Secret "db" not found`.
 _ALSO_PROSE = ("secret", "secrets", "token", "tokens", "credential", "credentials", "authorization", "pass")
@@ -80,8 +84,9 @@ def _is_spaced_secret(match: re.Match[str], line: str) -> bool:
         return is_header or (len(words) == 2 and name != "Secret")
     if naming_of(name) is Naming.QUALIFIED and not name.isupper():
         return len(words) == 2
+    is_netrc = words[0] in ("machine", "login") or words[:2] == ["default", "login"]
     is_last_of_few = len(words) <= 3 and words[-1] == value
-    return is_last_of_few or words[0] in ("machine", "login") or not value.rstrip(".,:").isalpha()
+    return is_last_of_few or is_netrc or not value.rstrip(".,:").isalpha()
 
 
 def _single_values(line: str) -> Iterator[Span]:
@@ -107,7 +112,7 @@ def _is_assigned_secret(match: re.Match[str], line: str) -> bool:
     if is_tight_colon and line.endswith(("/", ":"), 0, match.start()):
         return False
     rest = line[match.end() :]
-    if re.fullmatch(_OPENS_BLOCK, rest):
+    if re.fullmatch(_OPENS_BLOCK, rest) or rest in _TRIPLE_QUOTES:
         return naming_of(name) is Naming.SECRET and match["sign"] != ">"
     if naming_of(name) is Naming.SECRET and not is_never_a_secret(rest.strip(" \"',;")):
         # Where the first word is harmless, the secret may be in the next.
@@ -128,6 +133,8 @@ def _continuation(line: str, value: str) -> Callable[[str, str], bool] | None:
         return lambda _, following: not following.strip() or _indent(following) > _indent(line)
     if here := re.fullmatch(_OPENS_HERE_DOCUMENT, value):
         return lambda _, following: following.strip() != here[1]
+    if value.startswith(_TRIPLE_QUOTES) and value.count(value[:3]) == 1:
+        return lambda previous, _: previous is line or value[:3] not in previous
     if value[0] in "\"'" and value.count(value[0]) % 2:
         return lambda previous, _: previous is line or value[0] not in previous
     return None
@@ -144,28 +151,29 @@ class _LineMasker:
         self.in_secret_table = False
         self.in_public_block = False
 
-    def mask(self, line: str) -> str:
+    def mask(self, line: str, found: list[Span]) -> str:
+        """`found` are the secrets in it that are already known."""
         if self.continues and self.continues(self.previous, line):
-            shown = self._hide_from(line, _indent(line))
+            spans = self._rest_of(line, _indent(line))
         else:
             self.continues = None
-            shown = self._mask_new_line(line)
+            spans = self._secrets_in_new_line(line)
         self.previous = line
-        return shown
+        return with_masks(line, spans + found) if spans or found else line
 
-    def _mask_new_line(self, line: str) -> str:
+    def _secrets_in_new_line(self, line: str) -> list[Span]:
         if header := re.fullmatch(_TABLE_HEADER, line):
             parts = header["name"].split(".")
             self.in_secret_table = any(naming_of(part) is Naming.SECRET for part in parts)
         if self.in_public_block and re.fullmatch(r"\s*[\w+/=]*", line):
-            return line
+            return []
         self.in_public_block = re.search(_PUBLIC_BLOCK_START, line) is not None
         if key := re.search(_PRIVATE_KEY_START, line):
             if "-----END" not in line[key.end() :]:
                 self.continues = lambda previous, _: "-----END" not in previous
-            return self._hide_from(line, key.end())
+            return self._rest_of(line, key.end())
         if not (self.in_secret_table or "value" in line or may_hold_secrets(line)):
-            return line
+            return []
         spans = list(_single_values(line))
         if self.by_randomness:
             spans += _random_values(line)
@@ -177,7 +185,7 @@ class _LineMasker:
                 spans.append((start, len(line)))
         for start, end in spans:
             self.known.add(line[start:end].strip(" \"',;"))
-        return with_masks(line, spans)
+        return spans
 
     def _assigned_secret(self, line: str, masked_starts: set[int]) -> int | None:
         """Where a secret starts whose end is unknown, so that the rest of the line is hidden."""
@@ -197,11 +205,11 @@ class _LineMasker:
                 return match.end()
         return None
 
-    def _hide_from(self, line: str, start: int) -> str:
+    def _rest_of(self, line: str, start: int) -> list[Span]:
         if not line[start:].strip():
-            return line
+            return []
         self.known.add(line[start:].strip(" \"',;"))
-        return line[:start] + MASK
+        return [(start, len(line))]
 
 
 def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
@@ -217,23 +225,45 @@ def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
     return re.sub(_ERLANG_PAIR, masked, text)
 
 
-def _mask_piped_values(text: str, known: KnownSecrets) -> str:
-    """Hides what is piped into a command that asks for a secret, which it may do on a later line."""
-    spans = []
+def _piped_secrets(text: str) -> Iterator[Span]:
+    """What is piped into a command that asks for a secret, which it may do on a later line."""
     for pipe in re.finditer(_PIPED_VALUE, text):
         namings = map(naming_of, re.findall(_READS_INPUT, pipe["command"]))
         asks_for_secret = any(naming in (Naming.SECRET, Naming.QUALIFIED) for naming in namings)
-        value = pipe["value"].strip("\"'")
-        if asks_for_secret and not is_never_a_secret(value):
-            known.add(value)
-            spans.append(pipe.span("value"))
-    return with_masks(text, spans)
+        if asks_for_secret and not is_never_a_secret(pipe["value"].strip("\"'")):
+            yield pipe.span("value")
+
+
+def _encoded_secrets(text: str, known: KnownSecrets) -> Iterator[Span]:
+    """The files in `data:` URLs, as Ignition has them, that hold a secret."""
+    for url in re.finditer(_DATA_URL, text):
+        content = decoded(url[1]) or unquote(url[1])
+        if content != url[1] and mask_text(content, known) != content:
+            yield url.span(1)
+
+
+def _secrets_across_lines(text: str, known: KnownSecrets) -> dict[int, list[Span]]:
+    """The secrets that one line alone may not give away, as spans in their lines, by where each line starts."""
+    found = (*_piped_secrets(text), *passwords_of_commands(text), *secrets_by_layout(text))
+    spans = defaultdict(list)
+    for start, end in (*found, *_encoded_secrets(text, known)):
+        known.add(text[start:end].strip("\"',;"))
+        for part in re.compile(r"\S.*").finditer(text, start, end):
+            line_start = text.rfind("\n", 0, part.start()) + 1
+            spans[line_start].append((part.start() - line_start, part.end() - line_start))
+    return spans
 
 
 def mask_text(text: str, known: KnownSecrets, *, by_randomness: bool = True) -> str:
     """Adds what it hides to `known`."""
     if not may_hold_secrets(text):
         return text
-    text = _mask_piped_values(text, known)
-    lines = mask_erlang_pairs(text, known).split("\n")
-    return "\n".join(map(_LineMasker(known, by_randomness).mask, lines))
+    text = mask_erlang_pairs(text, known)
+    found = _secrets_across_lines(text, known)
+    masker = _LineMasker(known, by_randomness)
+    lines = []
+    start = 0
+    for line in text.split("\n"):
+        lines.append(masker.mask(line, found.get(start, [])))
+        start += len(line) + 1
+    return "\n".join(lines)

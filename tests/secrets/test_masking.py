@@ -5,6 +5,7 @@ import json
 import random
 import re
 import string
+import textwrap
 
 import pytest
 import yaml
@@ -112,12 +113,14 @@ NEW = "walnutbread7"
 
 
 @pytest.mark.parametrize("form", LINES)
-@pytest.mark.parametrize("holder", ["a.txt", "string", "block"])
+@pytest.mark.parametrize("holder", ["a.txt", "string", "second line of a string", "block"])
 def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
     def side(secret):
         line = filled(form, secret)
         if holder == "string":
             return f"a: {json.dumps(line)}"
+        if holder == "second line of a string":
+            return "a: " + json.dumps(f"x\n{line}")
         if holder == "block":
             return f"a: |\n  x\n  {line}\n"
         return {holder: line}
@@ -127,6 +130,66 @@ def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
     assert made.rows
     assert OLD not in everything_written(made)
     assert NEW not in everything_written(made)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "ENV DB_PASSWORD \\\n  @",
+        "RUN curl -fsS \\\n  -u me:@ \\\n  https://example.test",
+        "RUN TOKEN=other mysql -h db \\\n  -p@ shop",
+        "RUN docker login -u me -p \\\n  @",
+        "CREATE USER a WITH PASSWORD\n'@';",
+        "CREATE USER a IDENTIFIED BY\n'@';",
+        "<password>\n@\n</password>",
+        "<param-name>password</param-name>\n<param-value>@</param-value>",
+        'variable "db_password" {\n  type = string\n  validation {\n  }\n  default = "@"\n}',
+        'variable "any" {\n  default = "@"\n  sensitive = true\n}',
+        'set {\n  name = "db.password"\n  type = "string"\n  value = "@"\n}',
+        'set_sensitive {\n  name = "any"\n  value = "@"\n}',
+        'resource "aws_ssm_parameter" "a" {\n  type = "SecureString"\n  value = "@"\n}',
+        'resource "github_actions_secret" "a" {\n  plaintext_value = "@"\n}',
+        'resource "kubernetes_secret" "a" {\n  data = {\n    url = "${var.a}"\n    any = "@"\n  }\n}',
+        'passwords = toset([\n  "@",\n])',
+        'password = """\n"quoted"\n@\n"""',
+        "-----BEGIN OpenVPN Static key V1-----\n@\n-----END OpenVPN Static key V1-----",
+        "command: [mysqladmin, ping, -p@]",
+        "test: [CMD, curl, -u, 'me:@', localhost]",
+        "command: [redis-cli]\nargs: [-a, @]",
+        "secretGenerator:\n- name: a\n  literals: [any=@]",
+        "target: {kind: Secret}\npatch: |\n  - {op: add, path: /data/any, value: @}",
+        "target: {kind: Secret}\npatch: |\n  kind: Any\n  data: {any: @}",
+        "patch: |\n  - {op: replace, path: /spec/values/db/password, value: @}",
+        "params:\n- {name: password, default: @}",
+        "variables:\n- {variable: DB_PASSWORD, value: @}",
+        *(f"{name}:\n  any: @" for name in ("secretEnv", "secretFiles", "secretData", "stringData")),
+        "basic_auth_users:\n  me: @",
+        "image: web\nsecrets: [@]",
+        "services: {}\nsecrets: {db: {content: @}}",
+    ],
+)
+@pytest.mark.parametrize("holder", ["file", "block", "string"])
+def test_a_secret_that_stands_apart_from_its_name_is_hidden(form, holder):
+    def side(secret):
+        text = filled(form, secret) + "\n"
+        if holder == "string":
+            return "a: " + json.dumps(f"#\n{text}")
+        if holder == "block":
+            return "kind: ConfigMap\ndata:\n  a: |\n" + textwrap.indent(text, "    ")
+        return text if re.match(r"\w+:", text) else {"a.txt": text}
+
+    written = everything_written(review(side(OLD), side(NEW))) + everything_written(review({}, side(NEW)))
+
+    assert "***" in written
+    assert OLD not in written
+    assert NEW not in written
+
+
+@pytest.mark.parametrize(("content", "is_shown"), [(f"password={NEW}", False), ("timeout=30s", True)])
+def test_a_file_in_a_data_url_is_hidden_if_it_holds_a_secret(content, is_shown):
+    encoded = base64.b64encode(content.encode()).decode()
+
+    assert (encoded in everything_written(review({}, f"source: data:text/plain;base64,{encoded}"))) == is_shown
 
 
 @pytest.mark.parametrize("name", NAMES)
