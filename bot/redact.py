@@ -6,8 +6,7 @@
 import base64
 import os
 import re
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import quote
 
 MASK = "***"
@@ -54,16 +53,27 @@ _SHAPES = (
 )
 # The shortest text that any shape matches.
 _SHORTEST = 6
+# A review repeats its short texts.
+_LONGEST_CACHED = 200
 _compiled = cache(re.compile)
 
 
-def shaped_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """Where a text holds something that is a credential whatever stands around it."""
-    if len(text) < _SHORTEST:
-        return
+def _search(text: str) -> tuple[tuple[int, int], ...]:
+    spans = []
     for sign, shape in _SHAPES:
         if sign in text:
-            yield from (match.span(1) for match in _compiled(shape).finditer(text))
+            spans += [match.span(1) for match in _compiled(shape).finditer(text)]
+    return tuple(spans)
+
+
+_search_short = lru_cache(maxsize=1 << 14)(_search)
+
+
+def shaped_secrets(text: str) -> tuple[tuple[int, int], ...]:
+    """Where a text holds something that is a credential whatever stands around it."""
+    if len(text) < _SHORTEST:
+        return ()
+    return _search_short(text) if len(text) < _LONGEST_CACHED else _search(text)
 
 
 def with_masks(text: str, spans: list[tuple[int, int]]) -> str:

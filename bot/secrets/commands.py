@@ -34,7 +34,7 @@ _BEFORE_PASSWORD = {
     r"secrets?": r"""--from-literal[= ]["']?[\w.-]++(?<!user)(?<!name)(?<!host)(?<!database)=""",
 }
 COMMAND_NAMES = "|".join(_BEFORE_PASSWORD)
-_COMMAND = rf"""\b({COMMAND_NAMES})(?:\.exe|\.sh)?(?=["'`)}}]*[ \t,])(?=((?:\\\n|(?!&&|\|\||mkdir ).){{1,500}}+\S*))"""
+_COMMAND = rf"""({COMMAND_NAMES})(?:\.exe|\.sh)?(?=["'`)}}]*[ \t,])(?=((?:\\\n|(?!&&|\|\||mkdir ).){{1,500}}+\S*))"""
 _VALUE = rf"""(?P<value>"[^"\n]*"|'[^'\n]*'|(?!\\\n)(?:{_TEMPLATE}|\S)+)"""
 # Between single quotes, these would be text.
 _EXPANDED = r"""(?:")?(?:\$\(.*|\$(?:[A-Z_]+|[a-z_]+|\d)["';]*)"""
@@ -66,6 +66,9 @@ def _to_closing_quote(argument: re.Match[str]) -> tuple[int, int]:
 def passwords_of_commands(text: str) -> Iterator[tuple[int, int]]:
     """Where a script gives a command its password."""
     for command in re.finditer(_COMMAND, text):
+        # A `\b` in the pattern would make the search much slower.
+        if text[command.start() - 1 : command.start()].isalnum():
+            continue
         for argument in _password_in_arguments(command[1]).finditer(text, *command.span(2)):
             if not (is_filled_in(argument["value"]) or re.fullmatch(_PORTS, argument["value"])):
                 yield _to_closing_quote(argument)

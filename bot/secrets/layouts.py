@@ -13,8 +13,9 @@ _SQL_STRING = r"'(?P<value>(?:[^'\n]|'')*+)'"
 _XML_TEXT = r"\s*+(?P<value>[^<]*[^<\s])\s*+</"
 _IN_BLOCK = r"[^{}]{0,500}?"
 _SETS_VALUE = rf"\b(?:default|value|plaintext_value) *= *{_STRING}"
-_ECHO = rf"\becho (?:-n )?{_ONE_VALUE}"
+_ECHO = rf"echo (?:-n )?{_ONE_VALUE}"
 
+# A pattern that starts with a fixed text is many times quicker than one that starts with `\b`.
 # Each layout is looked for only in a text that holds its sign. Where it has a `name`, that must speak of a secret.
 _LAYOUTS = (
     # XML.
@@ -22,36 +23,36 @@ _LAYOUTS = (
     ("</", rf"""<[\w:-]++[^<>]{{0,200}}? (?:name|key)=["']{_NAME}["'][^<>]*+>{_XML_TEXT}"""),
     ("</", rf"[<-](?:name|key)>{_NAME}</[\w-]++>\s*+<(?:[\w-]*value|string)>{_XML_TEXT}"),
     # Terraform.
-    ('" {', rf'\b(?:variable|output) "{_NAME}" \{{(?:[^{{}}]|\{{[^{{}}]*+\}}){{0,500}}?{_SETS_VALUE}'),
-    ("value", rf'\bname *= *"{_NAME}"{_IN_BLOCK}\bvalue *= *{_STRING}'),
+    ('" {', rf'(?:variable|output) "{_NAME}" \{{(?:[^{{}}]|\{{[^{{}}]*+\}}){{0,500}}?{_SETS_VALUE}'),
+    ('= "', rf'name *= *"{_NAME}"{_IN_BLOCK}\bvalue *= *{_STRING}'),
     ("sensitive", rf"\{{(?={_IN_BLOCK}\bsensitive *= *true){_IN_BLOCK}{_SETS_VALUE}"),
     ("SecureString", rf'\{{(?={_IN_BLOCK}"SecureString"){_IN_BLOCK}{_SETS_VALUE}'),
-    ("set_sensitive", rf"\bset_sensitive \{{{_IN_BLOCK}{_SETS_VALUE}"),
+    ("set_sensitive", rf"set_sensitive \{{{_IN_BLOCK}{_SETS_VALUE}"),
     ('_secret" "', rf'_secret" "[\w-]++" \{{{_IN_BLOCK}{_SETS_VALUE}'),
     # Dockerfiles, scripts and workflows.
-    ("ENV ", rf"\bENV {_NAME} ++\\\n\s*+{_ONE_VALUE}"),
+    ("ENV ", rf"ENV {_NAME} ++\\\n\s*+{_ONE_VALUE}"),
     ("echo ", rf"""{_ECHO} *+>>? *+["']?(?:[^\s"']*/)?(?P<name>[\w.-]++)"""),
     ("sudo -S", rf"{_ECHO} *+\| *+sudo -S"),
-    (" set ", rf"\bconfig(?:ure)? set {_NAME} ++{_ONE_VALUE}"),
+    (" set ", rf"config(?:ure)? set {_NAME} ++{_ONE_VALUE}"),
     ("::add-mask::", rf"::add-mask::(?!\$){_ONE_VALUE}"),
     # nginx and HAProxy.
-    ("set $", rf"\bset \${_NAME} ++{_ONE_VALUE};"),
+    ("set $", rf"set \${_NAME} ++{_ONE_VALUE};"),
     ("($", rf"""\(\${_NAME} !?= (?P<value>"[^"\n]*+"|[^\s)]++)"""),
-    ("-header ", rf"\b(?:set|add)-header {_NAME} ++(?!%){_ONE_VALUE}"),
-    ("password ", rf"(?m)^ *+user \S++ (?:insecure-)?password {_ONE_VALUE}(?= *$| groups )"),
+    ("-header ", rf"(?:set|add)-header {_NAME} ++(?!%){_ONE_VALUE}"),
+    ("password ", rf"(?m)user \S++ (?:insecure-)?password {_ONE_VALUE}(?= *$| groups )"),
     # Redis.
-    (" >", r"(?m)(?:^ *+user|\bSETUSER) \S++ (?:on|off|reset) (?:.{0,500}? )?>(?P<value>\S++)"),
-    ("auth-pass", rf"\b(?i:sentinel) auth-pass [\w.-]++ {_ONE_VALUE}"),
+    (" >", r"(?:user|SETUSER) \S++ (?:on|off|reset) (?:.{0,500}? )?>(?P<value>\S++)"),
+    ("auth-pass", rf" auth-pass [\w.-]++ {_ONE_VALUE}"),
     # SQL, MongoDB's shell, and PgBouncer's list of users.
-    ("PASSWORD", rf"\bPASSWORD(?:\s++| FOR \S++ *= *(?:PASSWORD\()?){_SQL_STRING}"),
-    ("IDENTIFIED", rf"\bIDENTIFIED\s++(?:WITH \w++\s++)?BY\s++{_SQL_STRING}"),
+    ("PASSWORD", rf"PASSWORD(?:\s++| FOR \S++ *= *(?:PASSWORD\()?){_SQL_STRING}"),
+    ("IDENTIFIED", rf"IDENTIFIED\s++(?:WITH \w++\s++)?BY\s++{_SQL_STRING}"),
     (".auth(", rf"""\.auth\(["'][^\s,]++, *+(?=["']){_ONE_VALUE}"""),
-    ('" "', rf'(?m)^"\w[\w.@-]*+" (?!"\w+://){_STRING}$'),
+    ('" "', rf'(?m)"(?<!.")\w[\w.@-]*+" (?!"\w+://){_STRING}$'),
     # Kafka's JAAS file, Postfix's list of relays, and strongSwan's secrets.
-    ("LoginModule", rf"\buser_[\w-]++={_STRING}"),
-    ("]:", r"(?m)^ *+\[[\w.-]++\]:\d++\s++[\w.@-]++:(?P<value>\S++)"),
-    ('EAP "', rf"\bEAP {_STRING}"),
-    ('XAUTH "', rf"\bXAUTH {_STRING}"),
+    ("LoginModule", rf"user_[\w-]++={_STRING}"),
+    ("]:", r"\[[\w.-]++\]:\d++\s++[\w.@-]++:(?P<value>\S++)"),
+    ('EAP "', rf"EAP {_STRING}"),
+    ('XAUTH "', rf"XAUTH {_STRING}"),
     ('"//', rf'(?m)^"(?P<name>//[^"\s]++)" {_STRING}'),
 )
 _KUBERNETES_SECRET_DATA = r'resource "kubernetes_secret\w*" (?s:.){0,1000}?\bdata *= *\{((?:"[^"\n]*+"|[^}])*+)'

@@ -208,6 +208,10 @@ class Masker:
                 self._walk(item, (*path, step_to(item, position)), secrecy_of_item(value, position, secrecy))
                 for position, item in enumerate(value)
             ]
+        elif type(value) is Tagged and value.value in (None, ""):
+            # An unquoted password that starts with `!` reads as a tag.
+            is_masked = type(self._scalar(value.tag, path, secrecy)) is Masked
+            masked = Masked(value) if is_masked else value
         elif type(value) is Tagged:
             masked = Tagged(value.tag, self._walk(value.value, path, secrecy))
         else:

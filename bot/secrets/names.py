@@ -50,8 +50,10 @@ _KINDS_OF_SECRET_KEY = _words(
     " shared auth crypto cipher jwt app application client deploy fernet unseal routing integration subscription aes"
     " gpg pgp cookie csrf admin service write otp totp preshared gossip tsig"
 )
-# Names that end in a secret, though no word of them says so.
-_SECRET_PHRASES = ("recovery codes", "backup codes", "snmp community", "auth ident", "auth user info", "honeycomb team")
+# Two words that name a secret, though neither does alone.
+_SECRET_PAIRS = frozenset(
+    {("recovery", "codes"), ("backup", "codes"), ("snmp", "community"), ("auth", "ident"), ("honeycomb", "team")}
+)
 _HAVE_A_PASSWORD = _words(
     "db database mysql mariadb pg postgres postgresql mongo mongodb redis rabbitmq amqp mq smtp mail email imap ftp"
     " sftp ldap bind admin root user default auth basic http ssh vpn key keystore store truststore registry docker git"
@@ -109,16 +111,21 @@ def _words_in(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+@lru_cache(maxsize=1 << 12)
+def _is_secret_word(word: str) -> bool:
+    return _SECRET_WORD.search(word) is not None
+
+
 def _secret_word_at(words: list[str]) -> int | None:
     """The position of the last word that names a secret."""
     for position in reversed(range(len(words))):
         word = words[position]
         before = words[position - 1] if position else ""
-        if _SECRET_WORD.search(word) and not (word == "pwd" and before == "old"):
+        if _is_secret_word(word) and not (word == "pwd" and before == "old"):
             return position
         if word in ("key", "keys") and before in _KINDS_OF_SECRET_KEY:
             return position
-        if " ".join(words[: position + 1]).endswith(_SECRET_PHRASES):
+        if (before, word) in _SECRET_PAIRS or ((before, word) == ("user", "info") and "auth" in words):
             return position
         if word == "pass" and (len(words) == 1 or before in _HAVE_A_PASSWORD):
             return position

@@ -55,6 +55,7 @@ NAMED_BY = {
 _HOLDS_SECRETS = re.compile(
     r"(?i:\w*secrets?_?(?:env(?:ironment)?(?:_?var\w*)?|data|files|values))|stringData|basic_auth_users"
 )
+_KEYS_OF_TOOLS = frozenset({"secrets", "secretGenerator", "literals", "patch"})
 _COMPOSE_SOURCES = frozenset({"file", "environment", "external", "name", "labels"})
 COMMAND_KEYS = ("entrypoint", "command", "args", "test")
 _VALUES_IN_A_SCHEMA = ("default", "example", "const")
@@ -69,7 +70,7 @@ def _holds_secrets(name: str) -> bool:
 
 
 def _by_name(name: str, value: Any) -> Secrecy:
-    if isinstance(value, dict) and _holds_secrets(name):
+    if type(value) is dict and _holds_secrets(name):
         return Secrecy.NAMED
     naming = naming_of(name)
     if naming is Naming.PLAIN:
@@ -147,8 +148,10 @@ def secrecy_of_entry(mapping: dict[Any, Any], key: Any, inherited: Secrecy, path
         parent_key = path[-1]
         is_value = key in _VALUES_IN_A_SCHEMA and parent_key != "properties"
         return _by_name(str(parent_key), value) if is_value else inherited
-    if by_tool := _secrecy_by_tool(mapping, key, inherited, path):
-        return by_tool
+    if key in _KEYS_OF_TOOLS or inherited is Secrecy.PATCH:
+        by_tool = _secrecy_by_tool(mapping, key, inherited, path)
+        if by_tool:
+            return by_tool
     if _is_schema(mapping, key):
         return Secrecy.SCHEMA
     # An ExternalSecret's `secretKey` is the name of an entry.

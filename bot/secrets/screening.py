@@ -15,16 +15,19 @@ BEFORE_PGPASS_PASSWORD = (
     r"""(?<![^\s"'])[\w.*/-]++:(?:\d{4,5}|\*):(?:[A-Za-z_][\w.@-]*+:|\*:){2}(?=(?:[^\s:\\]|\\.)++(?!:))"""
 )
 _KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
-# Words that matter under no telling name: commands, kinds, and what a bare `key` could have as a value.
+# Words that matter under no telling name: kinds, signs of a format, and what a bare `key` could have as a value.
 _SUSPECT_WORD = re.compile(
-    rf"\b(?:{COMMAND_NAMES})(?![\w/:-])|-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName|stringData"
-    r"|^sudo$|OpenVPN|SETUSER|\+@[a-z]|allcommands|LoginModule|sensitive|SecureString|EAP$|XAUTH$|add-mask"
-    r"|data:\S*,|\]:\d|auth_users|secret[\w-]*[fF]iles|secretGenerator"
+    r"-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName|data:\S*,|\]:\d|\+@[a-z]"
     rf"|(?i:key)\W+\w|{BEFORE_PGPASS_PASSWORD}"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )
 # A line of PgBouncer's list of users, as it is or inside a quoted string.
 _USER_AND_PASSWORD = re.compile(r'" (?<=\w" )"|" (?<=\w\\" )\\"')
+_NAME = re.compile(r"[\w.-]+")
+_COMMAND_OR_KEYWORD = re.compile(
+    rf"(?:[\w.-]*[_.-])?(?:{COMMAND_NAMES})(?:\.exe|\.sh)?|sudo|OpenVPN|SETUSER|allcommands|EAP|XAUTH|add-mask|stringData"
+    r"|.*LoginModule|(?:set_)?sensitive|SecureString|basic_auth_users|\w*secrets?_?[fF]iles|secretGenerator"
+)
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _AROUND_A_SCALAR = re.compile(r"""["':{}\[\]]""")
 _THEN_A_VALUE = r"""(?!name|\w*ref)\w*+["']?(?:[ \t]*[:=]|[,\s]+["']?value["']?:)"""
@@ -40,6 +43,11 @@ _CHUNK = 1 << 16
 LONGEST_CACHED = 200
 
 
+@lru_cache(maxsize=1 << 14)
+def _is_telling_name(name: str) -> bool:
+    return may_name_a_secret(name) or _COMMAND_OR_KEYWORD.fullmatch(name) is not None
+
+
 @lru_cache(maxsize=1 << 16)
 def _is_suspect(word: str) -> bool:
     # In a quoted string, an escaped line break or tab parts words too.
@@ -47,7 +55,7 @@ def _is_suspect(word: str) -> bool:
         parts = _ESCAPED_SPACE.split(word)
         if len(parts) > 1 and any(map(_is_suspect, parts)):
             return True
-    if _SUSPECT_WORD.search(word) or any(map(may_name_a_secret, re.findall(r"[\w.-]+", word))):
+    if _SUSPECT_WORD.search(word) or any(map(_is_telling_name, _NAME.findall(word))):
         return True
     if any(shaped_secrets(word)) or any(random_spans(word)):
         return True

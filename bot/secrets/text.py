@@ -45,7 +45,7 @@ _READS_INPUT = r"(?<!\S)(--[\w-]+-stdin\b|--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|s
 _NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
 _VALUE_FIELD = r"""\bvalue["']?\s*[:=][ \t]*"""
 _TABLE_HEADER = r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?"""
-_DATA_URL = r"""\bdata:[\w/;=+.-]{0,100}+,([^\s"']++)"""
+_DATA_URL = r"""data:[\w/;=+.-]{0,100}+,([^\s"']++)"""
 _TRIPLE_QUOTES = ('"""', "'''")
 _OPENS_BLOCK = r"(?:[|>][-+\d]*|(?:\w+\()?[\[{]|\\)?\s*"
 _OPENS_HERE_DOCUMENT = r"""<<-?["']?(\w+)["']?\s*"""
@@ -162,13 +162,16 @@ class _LineMasker:
         return with_masks(line, spans + found) if spans or found else line
 
     def _secrets_in_new_line(self, line: str) -> list[Span]:
-        if header := re.fullmatch(_TABLE_HEADER, line):
+        # Most lines have no `[` or `BEGIN`, and testing for those is quicker than a pattern.
+        header = re.fullmatch(_TABLE_HEADER, line) if "[" in line else None
+        if header:
             parts = header["name"].split(".")
             self.in_secret_table = any(naming_of(part) is Naming.SECRET for part in parts)
         if self.in_public_block and re.fullmatch(r"\s*[\w+/=]*", line):
             return []
-        self.in_public_block = re.search(_PUBLIC_BLOCK_START, line) is not None
-        if key := re.search(_PRIVATE_KEY_START, line):
+        self.in_public_block = "BEGIN" in line and re.search(_PUBLIC_BLOCK_START, line) is not None
+        key = re.search(_PRIVATE_KEY_START, line) if "BEGIN" in line else None
+        if key:
             if "-----END" not in line[key.end() :]:
                 self.continues = lambda previous, _: "-----END" not in previous
             return self._rest_of(line, key.end())
@@ -227,6 +230,8 @@ def mask_erlang_pairs(text: str, known: KnownSecrets) -> str:
 
 def _piped_secrets(text: str) -> Iterator[Span]:
     """What is piped into a command that asks for a secret, which it may do on a later line."""
+    if "echo" not in text and "printf" not in text:
+        return
     for pipe in re.finditer(_PIPED_VALUE, text):
         namings = map(naming_of, re.findall(_READS_INPUT, pipe["command"]))
         asks_for_secret = any(naming in (Naming.SECRET, Naming.QUALIFIED) for naming in namings)

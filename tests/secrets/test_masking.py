@@ -160,6 +160,7 @@ def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
         "target: {kind: Secret}\npatch: |\n  - {op: add, path: /data/any, value: @}",
         "target: {kind: Secret}\npatch: |\n  kind: Any\n  data: {any: @}",
         "patch: |\n  - {op: replace, path: /spec/values/db/password, value: @}",
+        "a: 1\npassword: !@",
         "params:\n- {name: password, default: @}",
         "variables:\n- {variable: DB_PASSWORD, value: @}",
         *(f"{name}:\n  any: @" for name in ("secretEnv", "secretFiles", "secretData", "stringData")),

@@ -129,6 +129,8 @@ def _patched_settings(pair: Pair) -> Iterator[_Match]:
     before = inline_patches(pair.old)
     for target, new in inline_patches(pair.new).items():
         old = before.get(target)
+        if old and old.content == new.content:
+            continue
         whole = Difference((), "changed", old.content if old else None, new.content)
         yield from _changed_settings(old, new, [whole])
 
