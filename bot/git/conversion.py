@@ -90,7 +90,7 @@ class Converter:
 
     def conversion(self, path: RepoPath) -> Conversion:
         if path not in self._known:
-            lines = self._check_attr.answer(quoted_lines([path]), len(_ATTRIBUTES))
+            lines = self._check_attr.answer(quoted_lines([path]), len(_ATTRIBUTES), b"\n")
             self._known[path] = _conversion(tuple(map(_value_in, lines)))
         return self._known[path]
 
