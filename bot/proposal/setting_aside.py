@@ -5,6 +5,7 @@ The build stays in the inbox, and is proposed once it does render.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ from bot.proposal.backlog import Backlog
 from bot.proposal.draft import Draft
 from bot.proposal.drafting import Drafter, Groundwork
 from bot.proposal.inbox import Build
+from bot.proposal.judge import Files
 from bot.proposal.lanes import Lane
 
 T = TypeVar("T")
@@ -50,8 +52,12 @@ def _to_blame(items: list[T], renders_with: Callable[[list[T]], bool]) -> list[T
         return items
     kept = list(items)
     blamed = []
+
+    def fails_with_first(count: int) -> bool:
+        return not renders_with(kept[:count])
+
     for _ in range(_FEW):
-        fewest_that_fail = bisect_left(range(len(kept)), True, lo=1, key=lambda count: not renders_with(kept[:count]))
+        fewest_that_fail = bisect_left(range(len(kept)), True, lo=1, key=fails_with_first)
         blamed.append(kept.pop(fewest_that_fail - 1))
         if renders_with(kept):
             return blamed
@@ -69,38 +75,57 @@ def _suspects(builds_without: Callable[[list[Build]], list[Build]]) -> Iterator[
             yield list(left_out)
 
 
-def _without_bad_builds(
-    groundwork: Groundwork, failed: list[Draft], backlog: Backlog, backlog_without: Callable[[list[Build]], Backlog]
-) -> tuple[list[Build], list[Draft]] | None:
-    """The builds to set aside, and one scope's drafts without them. `failed` are its drafts with them."""
-    lanes = [draft.lane for draft in failed]
-    # An attempt is first made on the lanes that failed, which need only the data lane beside them.
-    failing_lanes = [draft.lane for draft in failed if draft.error or draft.lane.name is None]
+class _Search:
+    """Finds the builds without which one scope renders. `failed` are its drafts with all of `backlog`."""
 
-    def renders(attempt: Backlog) -> bool:
-        return not _errors(Drafter(groundwork, attempt).draft_scope(failing_lanes))
+    def __init__(
+        self,
+        groundwork: Groundwork,
+        failed: list[Draft],
+        backlog: Backlog,
+        backlog_without: Callable[[list[Build]], Backlog],
+    ) -> None:
+        self._groundwork = groundwork
+        self._backlog = backlog
+        self._backlog_without = backlog_without
+        self._lanes = [draft.lane for draft in failed]
+        # An attempt is first made on the lanes that failed, which need only the data lane beside them.
+        self._failing_lanes = [draft.lane for draft in failed if draft.error or draft.lane.name is None]
 
-    def renders_with_only(paths: list[RepoPath]) -> bool:
-        return renders(backlog._replace(files={path: backlog.files[path] for path in paths}))
+    def _renders(self, attempt: Backlog) -> bool:
+        return not _errors(Drafter(self._groundwork, attempt).draft_scope(self._failing_lanes))
 
-    innocent = backlog.files.keys() - _to_blame(list(backlog.files), renders_with_only)
+    def _renders_with_only(self, paths: list[RepoPath]) -> bool:
+        files = {path: self._backlog.files[path] for path in paths}
+        return self._renders(self._backlog._replace(files=files))
 
-    def builds_without(left_out: list[Build]) -> list[Build]:
-        builds = [one for one in backlog_without(left_out).builds if not {file.path for file in one.files} <= innocent]
+    @cached_property
+    def _good_files(self) -> Files:
+        blamed = set(_to_blame(list(self._backlog.files), self._renders_with_only))
+        return {path: file for path, file in self._backlog.files.items() if path not in blamed}
+
+    def _builds_to_blame(self, left_out: list[Build]) -> list[Build]:
+        rest = self._backlog_without(left_out)
+        # In place of a good file that was left out, an earlier build may have a bad one.
+        cleared = {path for path, file in self._good_files.items() if rest.files.get(path, file) == file}
+        builds = [build for build in rest.builds if any(file.path not in cleared for file in build.files)]
 
         def renders_with(kept: list[Build]) -> bool:
-            return renders(backlog_without([*left_out, *(build for build in builds if build not in kept)]))
+            dropped = [build for build in builds if build not in kept]
+            return self._renders(self._backlog_without([*left_out, *dropped]))
 
         # Many builds may have brought the blamed file, each with its own key of a map.
         return _to_blame(builds, renders_with)
 
-    for suspects in islice(_suspects(builds_without), _MOST_ATTEMPTS):
-        attempt = backlog_without(suspects)
-        if failing_lanes == lanes or renders(attempt):
-            drafts = Drafter(groundwork, attempt).draft_scope(lanes)
-            if not _errors(drafts):
-                return suspects, drafts
-    return None
+    def run(self) -> tuple[list[Build], list[Draft]] | None:
+        """The builds to set aside, and the scope's drafts without them."""
+        for suspects in islice(_suspects(self._builds_to_blame), _MOST_ATTEMPTS):
+            attempt = self._backlog_without(suspects)
+            if self._failing_lanes == self._lanes or self._renders(attempt):
+                drafts = Drafter(self._groundwork, attempt).draft_scope(self._lanes)
+                if not _errors(drafts):
+                    return suspects, drafts
+        return None
 
 
 def draft_lanes(
@@ -115,7 +140,8 @@ def draft_lanes(
         of_scope = [lane for lane in lanes if lane.scope == scope]
         drafts = drafter.draft_scope(of_scope)
         errors = _errors(drafts)
-        if errors and backlog.files and (found := _without_bad_builds(groundwork, drafts, backlog, backlog_without)):
+        found = _Search(groundwork, drafts, backlog, backlog_without).run() if errors and backlog.files else None
+        if found:
             bad_builds, drafts = found
             log.debug(f"set aside the builds of {', '.join(build.commit[:8] for build in bad_builds)}")
             set_aside.append(SetAside(bad_builds, errors[0]))

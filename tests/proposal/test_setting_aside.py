@@ -20,28 +20,35 @@ def start(repo, source, files):
 
 
 def fill_inbox(repo, brought):
-    """One build for each pair of a path and its text."""
+    """One build for each mapping of paths to their text."""
     repository = Repository(repo.path)
     tree = CommitTree(repository, repository.head())
     inbox = Inbox(OwnRefs(repository), "manifest-bot.yml", "HEAD", is_read_only=False)
-    staged = [tree.stage(path, File(text.encode())) for path, text in brought]
-    builds = [Build(tree.commit, 0, [file.change]) for file in staged]
-    inbox.add(builds[0], staged)
+    all_staged = []
+    builds = []
+    for files in brought:
+        staged = [tree.stage(path, File(text.encode())) for path, text in files.items()]
+        builds.append(Build(tree.commit, 0, [file.change for file in staged]))
+        all_staged += staged
+    inbox.add(builds[0], all_staged)
     inbox.update(lambda _: builds)
+
+
+def proposed_images(repo):
+    return repo.git("diff", "--name-only", "--relative=images", "HEAD", BRANCH).split()
 
 
 @pytest.mark.parametrize("bad", [["app15"], ["app00", "app13"], ["app13", "app13", "app13"]], ids=" ".join)
 def test_the_other_builds_are_proposed(repo, bad):
     start(repo, "file: images/{name}", {f"images/{name}": pinned(1) for name in NAMES})
     good = [name for name in NAMES if name not in bad]
-    broken = [(f"images/{name}", f"no image {number}") for number, name in enumerate(bad)]
-    fill_inbox(repo, [*((f"images/{name}", pinned(2)) for name in good), *broken])
+    broken = [{f"images/{name}": f"no image {number}"} for number, name in enumerate(bad)]
+    fill_inbox(repo, [*({f"images/{name}": pinned(2)} for name in good), *broken])
 
     result = repo.bot("propose", "--local")
 
     assert "an earlier build's files are left out" in result.stderr
-    proposed = repo.git("diff", "--name-only", "HEAD", BRANCH, "--", "images").split()
-    assert proposed == [f"images/{name}" for name in good]
+    assert proposed_images(repo) == good
 
 
 def map_with(**values):
@@ -51,8 +58,20 @@ def map_with(**values):
 def test_the_other_keys_of_a_map_are_proposed(repo):
     start(repo, "file: images.yaml, key: {name}", {"images.yaml": map_with()})
     good = {name: pinned(2) for name in NAMES if name != "app14"}
-    fill_inbox(repo, [("images.yaml", map_with(**{name: good.get(name, "no image")})) for name in NAMES])
+    fill_inbox(repo, [{"images.yaml": map_with(**{name: good.get(name, "no image")})} for name in NAMES])
 
     repo.bot("propose", "--local")
 
     assert repo.git("show", f"{BRANCH}:images.yaml").split() == map_with(**good).split()
+
+
+def test_a_bad_file_that_only_shows_once_a_later_build_is_left_out_is_found_too(repo):
+    start(repo, "file: images/{name}", {f"images/{name}": pinned(1) for name in NAMES})
+    good = NAMES[:6]
+    earlier = {"images/app14": "no image"}
+    later = {"images/app14": pinned(2), "images/app15": "no image"}
+    fill_inbox(repo, [*({f"images/{name}": pinned(2)} for name in good), earlier, later])
+
+    repo.bot("propose", "--local")
+
+    assert proposed_images(repo) == good
