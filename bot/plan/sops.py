@@ -10,6 +10,7 @@ from bot.encoding import decode
 from bot.errors import BotError, PathError
 from bot.paths import TOP, RepoPath, child, folders_above, leaf, name_from
 from bot.plan.model import Change, Plan
+from bot.plan.sops_lines import line_documents
 from bot.trees.tree import LeavesTheTree, Tree
 from bot.yaml.reader import read_yaml
 
@@ -20,12 +21,6 @@ _SOPS_MAC = rb"""(?:\b|sops_)mac["']?\s*[:=]\s*["']?ENC\[AES256_GCM,"""
 _WHOLLY_ENCRYPTED = (b"$ANSIBLE_VAULT;", b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
 _PLAIN_SECRET = rb"""\bkind["']?:\s*["']?Secret\b"""
 _SEALED_SECRET = rb"""\bkind["']?:\s*["']?SealedSecret\b"""
-_SECTION = r"\[(?P<section>.+)\]"
-# INI puts a value of several lines in triple quotes.
-_ASSIGNMENT = r'''(?P<name>[^\s#;=:][^=:\n]*?)[ \t]*[=:](?P<value> *"""(?s:.*?)"""|.*)'''
-_SECTION_OR_ASSIGNMENT = rf"(?m)^[ \t]*(?:{_SECTION}|{_ASSIGNMENT})"
-# What SOPS itself adds to a dotenv file, or to the section `sops` of an INI file.
-_SOPS_FIELD = r"sops_(?:lastmodified|mac\w*|version|shamir_threshold|(?:un)?encrypted_\w+|\w+__list_\w+)"
 
 # A creation rule, or the `sops` section of an encrypted file. Both say which keys are encrypted.
 Rule = Mapping[str, Any]
@@ -70,24 +65,6 @@ def _documents(content: bytes) -> list[dict[Any, Any]] | None:
     return None
 
 
-def _line_documents(content: bytes) -> list[dict[Any, Any]]:
-    """Each value of a dotenv or INI file that SOPS wrote, as a document with its `sops` section. Others have none."""
-    rule: dict[str, str] = {}
-    documents: list[dict[Any, Any]] = []
-    section = ""
-    for line in re.finditer(_SECTION_OR_ASSIGNMENT, content.decode(errors="replace")):
-        if line["section"]:
-            section = line["section"]
-            continue
-        full_name = f"{section}_{line['name']}" if section else line["name"]
-        if re.fullmatch(_SOPS_FIELD, full_name):
-            rule[full_name.removeprefix("sops_")] = line["value"].strip()
-        else:
-            # The section stands under a key of its own, so that none is taken for SOPS's.
-            documents.append({"": {section: {line["name"]: line["value"].strip()}}, "sops": rule})
-    return documents if "mac" in rule else []
-
-
 def _has_value_to_encrypt(document: dict[Any, Any], rule: Rule) -> bool:
     return any(keys[0] != "sops" and _is_selected(keys, rule) for keys in _plain_values(document))
 
@@ -102,7 +79,7 @@ def _is_encrypted(content: bytes) -> bool:
         return True
     if not _has_sops_mac(content):
         return False
-    for document in _documents(content) or _line_documents(content):
+    for document in _documents(content) or line_documents(content):
         rule = document.get("sops")
         if not isinstance(rule, dict):
             return False

@@ -68,6 +68,8 @@ def test_each_format_of_sops_is_known(repo, sops, name):
     [
         ("s.env", f"FILEB={PASSWORD}\n"),
         ("s.env", f"B={PASSWORD}\nFILE"),
+        ("s.env", f"FILEB: {PASSWORD}\n"),
+        ("s.env", f"[more]\nB={PASSWORD}\nFILE"),
         ("s.ini", f"FILE[more]\nb = {PASSWORD}\n"),
         ("s.ini", f"b: {PASSWORD}\nFILE"),
         ("s.ini", f"FILEb = {PASSWORD}\n"),
@@ -78,6 +80,28 @@ def test_a_plain_line_cannot_hide_in_an_encrypted_file(repo, sops, name, edit):
     repo.bot("render")
     repo.commit({f"t/{name}": edit.replace("FILE", sops.read(name))})
     repo.refuses("render", "--force", says="over this encrypted file")
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "options", "mark"),
+    [
+        ("colon.ini", '[s]\n"Db:Password" = old\n', [], ""),
+        ("semicolon.ini", "[s]\npassword = old\n", ["--encrypted-regex", "^password;?$"], ""),
+        ("first.ini", "host = db\n[s]\npassword = old\n", ["--unencrypted-regex", "^DEFAULT$"], ""),
+        ("colon.env", "Db:Password=old\n", [], ""),
+        ("marked.env", "# A comment\nA=old\n", [], "\ufeff"),
+    ],
+)
+def test_what_sops_wrote_is_copied_until_a_plain_value_is_added(repo, sops, name, plain, options, mark):
+    recipient = sops.run(tool("age-keygen"), "-y", "key").stdout.strip()
+    encrypting = (tool("sops"), "encrypt", "--age", recipient, *options, name)
+    encrypted = mark + sops.write({name: plain}).run(*encrypting, check=True).stdout
+    repo.write(PROJECT | {".sops.yaml": f"creation_rules: [path_regex: {name}]", f"t/{name}": encrypted})
+
+    repo.bot("render")
+    repo.write({f"t/{name}": f"{encrypted}password={PASSWORD}\n"})
+
+    repo.refuses("render", says="over this encrypted file")
 
 
 @pytest.mark.parametrize(
