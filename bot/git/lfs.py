@@ -6,9 +6,11 @@ from pathlib import Path
 
 from bot.git.conversion import LFS, with_lfs
 from bot.git.objects import SUBMODULE_MODE
-from bot.git.repository import Repository, literal, nul_joined, nul_split
-from bot.git.scratch import with_files_of
+from bot.git.repository import GitError, Repository, literal, nul_joined, nul_split
+from bot.git.scratch import KEEPING_POINTERS, with_files_of
 from bot.paths import RepoPath, child
+
+_RESTORE = ("restore", "--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def paths_under_lfs(checkout: Repository, *options: str) -> list[RepoPath]:
@@ -41,9 +43,16 @@ def downloaded_by_a_clone(top: Path) -> list[RepoPath]:
 
 
 def download(source: Repository, folder: Path, paths: Collection[RepoPath]) -> None:
-    """Put the content in place of these pointers, in a scratch checkout of `source`."""
-    checkout = with_lfs(with_files_of(source, folder), min(paths))
+    """Put the content in place of these pointers, in a scratch checkout of `source`. A failure leaves them all."""
+    checkout = with_files_of(source, folder)
+    downloading = with_lfs(checkout, min(paths))
+    pathspecs = nul_joined(literal(paths))
     for path in paths:
         # Git would take the pointer for an up-to-date file.
         (folder / path).unlink()
-    checkout.run("restore", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=nul_joined(literal(paths)))
+    try:
+        downloading.run(*_RESTORE, stdin=pathspecs)
+    except GitError:
+        # Other lanes use this folder too. They would take a missing file for one that does not exist.
+        checkout.run(*_RESTORE, stdin=pathspecs, env=KEEPING_POINTERS)
+        raise

@@ -24,6 +24,7 @@ _NEUTRAL = {
     "core.hooksPath": os.devnull,
     "submodule.recurse": "false",
 }
+KEEPING_POINTERS = {"GIT_LFS_SKIP_SMUDGE": "1"}
 # The settings that describe one git folder, and those that only pull in other settings.
 _OF_ONE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion)$|extensions\.|include(if)?\.")
 _GITS_OWN_FOLDERS = ("objects", "refs", "reftable", "logs", "hooks", "worktrees", "branches")
@@ -90,7 +91,7 @@ def check_out(source: Repository, commit: str, folder: Path) -> None:
     Files under Git LFS stay pointers, so nothing is downloaded.
     """
     _borrowing(source, folder / ".git", commit, is_bare=False)
-    with_files_of(source, folder).run("read-tree", "--reset", "-u", commit, env={"GIT_LFS_SKIP_SMUDGE": "1"})
+    with_files_of(source, folder).run("read-tree", "--reset", "-u", commit, env=KEEPING_POINTERS)
 
 
 def note_as_unchanged(source: Repository, folder: Path, paths: list[RepoPath]) -> None:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support.fleet import lanes
 from tests.support.pointers import clone_with_pointers
 from tests.support.project import BRANCH, propose_from_a_build
 from tests.support.sandbox import Sandbox
@@ -27,8 +28,6 @@ PLUGIN_READS = {
     "shell": "return check_output('head -c 4 big/value', shell=True, text=True)",
     "found by a program": "return check_output('head -c 4 big/*', shell=True, text=True)",
 }
-
-
 FINDS_THE_FILE = PLUGIN_READS["found by a program"]
 NOT_FETCHED = {".lfsconfig": "[lfs]\nfetchexclude = models, big/\n"}
 
@@ -93,6 +92,19 @@ def test_a_program_finds_what_a_build_brought_beside_what_was_downloaded(repo):
     propose_from_a_build(clone, {"big/built": "new"})
 
     assert clone.git("show", f"{BRANCH}:out/a.yaml").endswith("v: newreal")
+
+
+def test_a_download_that_fails_stops_every_lane_whose_program_may_need_the_file(repo):
+    target = "{matrix: {environment: [dev, prod]}, templates: t, output: 'out/{environment}', plugins: [plugin.py]}"
+    config = f"environments: {{dev: {{}}, prod: {{}}}}\ntargets: {{t: {target}}}"
+    files = with_plugin("return check_output('find big -type f | wc -l', shell=True, text=True)")
+    repo.commit(files | {"manifest-bot.yml": config})
+    clone = clone_with_pointers(repo)
+    shutil.rmtree(repo.path / ".git/lfs")
+
+    result = clone.bot("propose", "--local", "--json", status=None)
+
+    assert {lanes(result)[name] for name in ("dev", "prod")} == {"error"}
 
 
 def test_a_program_finds_the_content_in_a_submodule(repo, tmp_path):
