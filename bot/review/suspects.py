@@ -47,24 +47,27 @@ class Suspects:
         return [self._rendering.inputs.path_of(folder) for folder in template_folders(instance.target)]
 
     @cached_property
-    def _by_name(self) -> dict[str, RepoPath]:
-        """The changed files, as the config reaches them. Symlinks can give one several names."""
-        by_name = {self._rendering.project.name_of(path): path for path in self._changed}
-        return by_name | {name: path for name, path in self._rendering.inputs.paths.items() if path in self._changed}
+    def _by_name(self) -> dict[str, set[RepoPath]]:
+        """The changed files, as the config reaches them. A symlink's name stands for the link and for its file."""
+        by_name = {self._rendering.project.name_of(path): {path} for path in self._changed}
+        for name, path in self._rendering.inputs.paths.items():
+            if path in self._changed:
+                by_name.setdefault(name, set()).add(path)
+        return by_name
 
     def _find_named(self, pattern: str) -> set[RepoPath]:
         names = {pattern, posixpath.normpath(pattern)}
         if is_glob(pattern):
             names.update(matching(self._by_name, pattern))
-        return {self._by_name[name] for name in names if name in self._by_name}
+        return {path for name in names for path in self._by_name.get(name, ())}
 
     @cached_property
-    def _by_place(self) -> dict[RepoPath, RepoPath]:
+    def _by_place(self) -> list[tuple[RepoPath, set[RepoPath]]]:
         """The same, by where each name lies before symlinks are followed."""
-        return {self._rendering.project.path_of(name): path for name, path in self._by_name.items()}
+        return [(self._rendering.project.path_of(name), paths) for name, paths in self._by_name.items()]
 
     def _find_below(self, folder: RepoPath) -> set[RepoPath]:
-        return {path for place, path in self._by_place.items() if is_within(place, folder)}
+        return {path for place, paths in self._by_place if is_within(place, folder) for path in paths}
 
     def _listed_by(self, instance: Instance) -> set[RepoPath]:
         """The changed files that a target's settings name, or that lie in a folder which they name."""

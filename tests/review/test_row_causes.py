@@ -6,6 +6,7 @@ import pytest
 
 from bot.cli.reviews import review_of
 from bot.review import row_causes, trials
+from bot.review.suspects import Suspects
 from tests.support.project import pinned, services
 from tests.support.tracing import config, evaluated
 
@@ -202,3 +203,15 @@ def test_a_proposal_from_a_shallow_clone_names_each_rows_cause(on_github):
         ("from image `runner`", "spec.image"),
         ("from image `runner`", "image"),
     }
+
+
+def test_a_changed_symlink_and_its_changed_file_are_suspects_only_where_they_are_read(repo):
+    targets = "targets: {a: {templates: t, output: a, data: [link.yaml]}, b: {templates: t, output: b}}"
+    files = {"manifest-bot.yml": targets, "real.yaml": "a: 1\n", "t/a.txt": ""}
+    repo.write(files)
+    (repo.path / "link.yaml").symlink_to("real.yaml")
+
+    suspects = Suspects(evaluated(repo.path, files), ["link.yaml", "real.yaml"], [])
+
+    assert sorted(one.name for one in suspects.of_target("a")) == ["link.yaml", "real.yaml"]
+    assert not suspects.of_target("b")
