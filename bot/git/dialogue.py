@@ -9,7 +9,7 @@ from bot.git.repository import GitError, Repository
 
 
 class Dialogue:
-    """Git starts with the first question. An answer takes a hundredth of the time of a new process."""
+    """One git process, started by the first question. An answer takes a hundredth of the time of a new process."""
 
     def __init__(self, repository: Repository, command: str, *options: str) -> None:
         self._repository = repository.with_env({"GIT_FLUSH": "1"})

@@ -65,11 +65,11 @@ class History:
                 return None
 
     def _deepen(self, *, fully: bool = False) -> bool:
-        has_more = self.refs.deepen(fully=fully)
-        if has_more:
+        has_deepened = self.refs.deepen(fully=fully)
+        if has_deepened:
             self._recent_commits.cache_clear()
             self.versions.cache_clear()
-        return has_more
+        return has_deepened
 
     def _list_recent_commits(self, tip: str) -> set[str]:
         return set(self.repository.run("rev-list", f"-{_RECENT_COMMITS}", tip, "--").split())
@@ -92,13 +92,15 @@ class History:
 
     def learn_changes(self, commits: Collection[str]) -> None:
         """Ask git at once about many commits that `changes_of` will be asked about."""
-        parents = {}
+        first_parents = {}
         for commit in commits:
-            of_commit = self.repository.read_commit(commit).parents
-            if commit not in self._changes and of_commit and self.repository.has_commit(of_commit[0]):
-                parents[commit] = of_commit[0]
-        if parents:
-            self._changes |= changes_of_commits(self.repository, parents)
+            if commit in self._changes:
+                continue
+            parents = self.repository.read_commit(commit).parents
+            if parents and self.repository.has_commit(parents[0]):
+                first_parents[commit] = parents[0]
+        if first_parents:
+            self._changes |= changes_of_commits(self.repository, first_parents)
 
     def changes_of(self, commit: str) -> list[TreeChange]:
         """How a commit differs from its first parent, which must be within reach."""

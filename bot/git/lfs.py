@@ -14,13 +14,13 @@ _RESTORE = ("restore", "--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def paths_under_lfs(checkout: Repository, *options: str) -> list[RepoPath]:
-    """`options` are those of `git ls-files`."""
+    """The paths with the LFS filter, among those that `git ls-files` lists with these options."""
     listing = checkout.run("ls-files", "-z", *options, "--", f":(attr:filter={LFS})")
     return [RepoPath(path) for path in nul_split(listing)]
 
 
 def _excluded(checkout: Repository) -> list[RepoPath]:
-    """Only by `.lfsconfig`, so that the answer is the same on every machine."""
+    """The files that a clone leaves as pointers. Only `.lfsconfig` counts, so that all machines agree."""
     setting = checkout.ask("config", "--file=.lfsconfig", "lfs.fetchexclude")
     if not setting:
         return []

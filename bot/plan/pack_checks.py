@@ -67,7 +67,7 @@ def check_packs(
 
 
 def _changes_outputs(rendering: Rendering) -> bool:
-    """Now, or once the scopes that it awaits are merged."""
+    """Whether any output changes: now, or once the scopes that it awaits are merged."""
     return rendering.lock.outputs != rendering.old_lock.outputs or bool(rendering.awaited)
 
 

@@ -100,13 +100,15 @@ class PinHistory:
         name = slot.environment
         for version, pins in self._versions:
             name = self._former_name(name, pins, later)
-            if pin := pin_at(pins, slot.image, name):
+            pin = pin_at(pins, slot.image, name)
+            common_pin = pin_at(pins, slot.image, None)
+            if pin:
                 # A rename is a guess, and a wrong one must not make any pin a way back.
                 if name == slot.environment or self._could_have_had(slot, pin):
                     found.append(PinVersion(pin, version.commit, version.time))
             # Before there were environments, each had the one pin that there was.
-            elif (pin := pin_at(pins, slot.image, None)) and not _environments_in(pins):
-                found.append(PinVersion(pin, version.commit, version.time))
+            elif common_pin and not _environments_in(pins):
+                found.append(PinVersion(common_pin, version.commit, version.time))
             later = pins
         return found[::-1]
 
@@ -117,7 +119,7 @@ class PinHistory:
         """Since when the lock has had a slot under its present name, without a break."""
         since = 0
         for version, pins in self._versions:
-            if pin_at(pins, *slot) is None:
+            if pin_at(pins, slot.image, slot.environment) is None:
                 break
             since = version.time
         return since

@@ -113,7 +113,7 @@ def _of_lane(outcome: LaneOutcome, staleness: Staleness) -> Iterator[Concern]:
 
 
 def _of_branch(outcome: LaneOutcome) -> Iterator[Concern]:
-    """These name the branch, so their titles need not name the lane."""
+    """The concerns that name the branch, so that their titles need not name the lane."""
     if outcome.status == "edited":
         yield _of_edited(outcome)
     if parked := [name for name, result in outcome.gates.items() if result.verdict == "parked"]:
@@ -121,7 +121,7 @@ def _of_branch(outcome: LaneOutcome) -> Iterator[Concern]:
 
 
 def of_lanes(outcomes: Sequence[LaneOutcome], staleness: Staleness) -> list[Concern]:
-    """Lanes that have the same concern share a section, as hundreds do while a registry is down."""
+    """The concerns of one scope. Lanes that have the same share one, as hundreds do while a registry is down."""
     alike: dict[object, list[tuple[Lane, Concern]]] = defaultdict(list)
     for outcome in outcomes:
         for concern in _of_lane(outcome, staleness):

@@ -98,7 +98,7 @@ class Judge:
         return part(file.new_blob) in self._parts_since(build.commit, file.path, part)
 
     def needed(self, paths: Collection[RepoPath], builds: list[Build]) -> list[TreeChange]:
-        """`paths` go together: one file, or a candidate and its verdict."""
+        """The files that the base needs. `paths` go together: one file, or a candidate and its verdict."""
         relevant = [build for build in builds if build.is_fresh or any(file_at(build, path) for path in paths)]
         if not relevant:
             return []
@@ -147,7 +147,7 @@ class Judge:
         return files, rejected
 
     def _best_evidence(self, name: str, newest: Files, builds: list[Build]) -> tuple[Files, bool]:
-        """With whether it says no. A verdict that says no replaces none that awaits adoption."""
+        """A ledger's evidence, and whether it says no. A verdict that says no replaces none that awaits adoption."""
         pair = self._pair(name)
         if not newest or self._ledger_state(name, newest) != "rejected":
             return newest, False

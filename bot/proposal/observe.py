@@ -96,7 +96,9 @@ class Observer:
         """For the branches whose last pull request a person seems to have closed lately, its number."""
         declines = {}
         for branch in self._branches:
-            closed = () if self._open_pulls(branch) else self._closed(branch, is_thorough=False, needs_head=False)
+            if self._open_pulls(branch):
+                continue
+            closed = self._closed(branch, is_thorough=False, needs_head=False)
             if closed and may_be_decline(closed[0]):
                 declines[branch] = closed[0].number
         return declines

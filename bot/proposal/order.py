@@ -37,7 +37,10 @@ def _changes_a_packs_folder(rendering: Rendering) -> bool:
 
 
 class MergeOrder:
-    """`evaluate` gives one scope with its data changes. It is called only where lanes may depend on each other."""
+    """The waits among the data lanes of one round.
+
+    `evaluate` gives one scope with its data changes. It is called only where lanes may depend on each other.
+    """
 
     def __init__(self, evaluator: Evaluator, evaluate: Callable[[Scope], Rendering]) -> None:
         self._evaluator = evaluator
@@ -84,7 +87,7 @@ class MergeOrder:
         return True
 
     def wait_of(self, rendering: Rendering) -> Wait | None:
-        """For a rendering of one scope."""
+        """Why the lane with this rendering of one scope has to wait, if it does."""
         if self._is_unchecked(rendering):
             reason = f"a pack's folder cannot be checked with it while {in_words([None])} does not render"
             return Wait(reason, is_deadlock=False)

@@ -23,6 +23,8 @@ class EarlierPins(NamedTuple):
 
 
 class EarlierProposals(Protocol):
+    """The pins that each lane has proposed before."""
+
     def open_pins(self, lane: Lane) -> EarlierPins | None:
         """Those of the lane's open pull request."""
         ...

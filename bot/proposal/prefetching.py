@@ -13,7 +13,7 @@ from bot.paths import TOP, folders_above
 
 
 def prefetch_files(refs: Refs, project: Project, head: str, commit: str) -> None:
-    """Those in which `commit` differs from the checkout's `head`, in the places that the config names."""
+    """Fetch the files in which `commit` differs from the checkout's `head`, in the places that the config names."""
     places = {project.lock_path, *(project.path_of(globs.fixed_part(text)) for text in _texts(project))}
     blobs = set()
     for change in tree_changes(refs.repository, head, commit):

@@ -13,7 +13,10 @@ from bot.proposal.lanes import Lane
 
 
 class Staleness:
-    """The image lanes of a scope share one rendering, since people may have declined hundreds."""
+    """The lanes that one base is stale without.
+
+    The image lanes of a scope share one rendering, since people may have declined hundreds.
+    """
 
     def __init__(self, on_base: Project) -> None:
         self._on_base = on_base

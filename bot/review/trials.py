@@ -128,7 +128,7 @@ class Trials:
         return {child(folder, name): output.content for name, output in built.outputs.items()}
 
     def _find_affordable_groups(self, target: str, inputs: frozenset[Input]) -> list[frozenset[Input]]:
-        """None at all, where the limits do not allow a render for each."""
+        """The groups to take back, charged to the limits. It is empty where those allow no render for each."""
         groups = _groups(sorted(inputs))
         size = len(groups) * sum(len(output.content) for output in self._rendering.outputs.get(target, {}).values())
         if len(self._outputs) + len(groups) > _MOST_RENDERS or self._rendered + size > _MOST_RENDERED:

@@ -70,7 +70,7 @@ class CommitTree(Tree):
         if not self._is_initialised(path):
             raise absent_submodule(path)
         try:
-            return CommitTree(_holding(self.repository.path / path, commit), commit)
+            return CommitTree(_repository_with(self.repository.path / path, commit), commit)
         except GitError as error:
             refusal = absent_submodule(path)
             cause = f"{refusal.cause}, and {error.cause.splitlines()[0]}"
@@ -281,7 +281,7 @@ class CommitTree(Tree):
 
 
 @cache
-def _holding(checkout: Path, commit: str) -> Repository:
+def _repository_with(checkout: Path, commit: str) -> Repository:
     """A submodule's repository, or where that lacks the commit, a private copy that has fetched it.
 
     The address and the credentials are the checkout's own, so no commit can choose where git connects.

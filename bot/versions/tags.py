@@ -74,7 +74,11 @@ class TagRule:
 
     def best_first(self, tags: Collection[str]) -> list[str]:
         """The allowed tags, highest first."""
-        ranked = [(_rank(tag, version), tag) for tag in tags if (version := self._allowed_version(tag))]
+        ranked = []
+        for tag in tags:
+            version = self._allowed_version(tag)
+            if version is not None:
+                ranked.append((_rank(tag, version), tag))
         allowed = [tag for _, tag in sorted(ranked, reverse=True)]
         if self._pattern is None:
             return [tag for tag in allowed if not _is_variant_of_another(tag, tags)]
