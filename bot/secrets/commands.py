@@ -8,7 +8,7 @@ from bot.secrets.names import is_never_a_secret
 
 # Between two words: spaces, a continued line, or the comma and quotes of a Dockerfile's `["a", "b"]`.
 _GAP = r"""(?:(?:[ \t]|\\\n)++|", *+(?="))"""
-_TEMPLATE = r"\{\{.*?\}\}"
+_TEMPLATE = r"\{\{[^{}\n]*+\}\}"
 _WORD = rf"(?:{_TEMPLATE}|[^\s\\])++{_GAP}"
 _USER = r"""["']?[^\s:]+:"""
 # Each command, with what stands before the password among its arguments.

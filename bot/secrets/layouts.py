@@ -7,7 +7,7 @@ from bot.secrets.commands import is_filled_in
 from bot.secrets.names import is_secret
 
 _NAME = r"(?P<name>[\w./:-]++)"
-_ONE_VALUE = r"""(?P<value>"[^"\n]*+"|'[^'\n]*+'|(?:\{\{.*?\}\}|[^\s"';])++)"""
+_ONE_VALUE = r"""(?P<value>"[^"\n]*+"|'[^'\n]*+'|(?:\{\{[^{}\n]*+\}\}|[^\s"';])++)"""
 _STRING = r'"(?P<value>(?:[^"\\\n]|\\.)*+)"'
 _SQL_STRING = r"'(?P<value>(?:[^'\n]|'')*+)'"
 _XML_TEXT = r"\s*+(?P<value>[^<]*[^<\s])\s*+</"

@@ -75,6 +75,7 @@ def test_a_higher_build_number_is_no_major_version():
         ("a.yaml", "args: ['--reloader=a/web:@']"),
         ("a.yaml", "env: [{name: WORKER_IMAGE, value: 'a/web:@'}]"),
         ("a.yaml", "image: {repository: a/web, tag: @}"),
+        ("a.yaml", "image: {org: a, repository: web, tag: @}"),
         ("a.yaml", "images: [{name: a/web, newTag: @}]"),
         ("a.yaml", "config: |\n  helper:\n    image: a/web:@\n"),
         ("Dockerfile", "FROM a/web:@\n"),
