@@ -226,8 +226,11 @@ class Masker:
         # Most entries are harmless text in an ordinary place, and this loop is hot.
         is_ordinary = secrecy is Secrecy.NONE and not (self._mask or self._filtered_values or "kind" in mapping)
         for key, item in mapping.items():
-            if not (is_ordinary and type(item) is str and len(item) < LONGEST_CACHED and _is_harmless(key, item)):
-                self._learn_key(key, path, secrecy)
+            if is_ordinary and type(item) is str and len(item) < LONGEST_CACHED and _is_harmless(key, item):
+                continue
+            self._learn_key(key, path, secrecy)
+            holds_nothing = type(item) is bool or item in (None, [], {})
+            if not (is_ordinary and holds_nothing):
                 masked[key] = self._walk(item, (*path, key), secrecy_of_entry(mapping, key, secrecy, path))
         if secrecy is Secrecy.NONE and not mapping.keys().isdisjoint(COMMAND_KEYS):
             for key, position in passwords_in_command(mapping):

@@ -48,7 +48,7 @@ _SECRET_WORD = re.compile(
 _KINDS_OF_SECRET_KEY = _words(
     "api private secret access encryption encrypt decryption signing master license licence account session ssh hmac"
     " shared auth crypto cipher jwt app application client deploy fernet unseal routing integration subscription aes"
-    " gpg pgp cookie csrf admin service write otp totp preshared gossip tsig"
+    " gpg pgp cookie csrf admin service write otp totp preshared tsig"
 )
 # Two words that name a secret, though neither does alone.
 _SECRET_PAIRS = frozenset(
