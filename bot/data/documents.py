@@ -63,7 +63,9 @@ def embedded(text: str) -> list[Any] | None:
         documents = parse(text, as_json=True)
     if documents is None and "\n" in text and _LOOKS_LIKE_YAML.search(text):
         documents = parse(text)
-    kinds = {type(document) for document in documents or () if document is not None}
+    if documents is None:
+        return None
+    kinds = {type(document) for document in documents if document is not None}
     return documents if kinds and kinds <= {dict, list} else None
 
 

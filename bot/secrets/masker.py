@@ -96,8 +96,9 @@ class Masker:
 
     def __init__(self, options: DiffOptions, *, shortest: int = 6) -> None:
         """A secret of fewer than `shortest` characters is hidden only where it stands as a secret."""
-        self._mask = Patterns(options.mask)
-        self._unmask = Patterns(options.unmask)
+        # Each value asks for these, and None is the quickest to test.
+        self._mask = Patterns(options.mask) or None
+        self._unmask = Patterns(options.unmask) or None
         self._shortest = shortest
         self._known = KnownSecrets()
         self._filtered_values: set[str] = set()
@@ -190,8 +191,8 @@ class Masker:
     def _with_masked_comments(self, text: str) -> str:
         return _COMMENT.sub(lambda comment: self.text(comment[0]), text)
 
-    def _covered(self, patterns: Patterns, path: Path) -> bool:
-        if not patterns:
+    def _covered(self, patterns: Patterns | None, path: Path) -> bool:
+        if patterns is None:
             return False
         # The review prints the paths of a List's items from the top of each item.
         return patterns.cover(path) or (self._in_list and path[:1] == ("items",) and patterns.cover(path[2:]))
