@@ -38,8 +38,10 @@ _PASSWORD_PLACES = (
 )
 _PIPED_VALUE = (
     r"""\b(?:echo(?: -n)?|printf(?: ["']?%s(?:\\n)?["']?)?) (?P<value>"[^"\n]*+"|'[^'\n]*+'|[^\s|]++) *+\|(?!\|)"""
-    r"(?=(?P<command>(?:\\\n|[^\n;&|]){0,400}))"
+    r"(?=(?P<command>(?:\\\n|[^\n;&|]){0,400}))(?=(?P<line>(?:\\\n|.){0,400}))"
 )
+# Such a flag counts later in the line too, since the value may pass through a command such as `base64 -d`.
+_STDIN_FLAG = r"(?<!\S)--[\w-]+-stdin\b"
 # A flag with no value makes a command read the value from its input.
 _READS_INPUT = r"(?<!\S)(--[\w-]+-stdin\b|--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|smb)?passwd(?!\S))"
 _NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
@@ -233,7 +235,8 @@ def _piped_secrets(text: str) -> Iterator[Span]:
     if "echo" not in text and "printf" not in text:
         return
     for pipe in re.finditer(_PIPED_VALUE, text):
-        namings = map(naming_of, re.findall(_READS_INPUT, pipe["command"]))
+        readers = re.findall(_READS_INPUT, pipe["command"]) + re.findall(_STDIN_FLAG, pipe["line"])
+        namings = map(naming_of, readers)
         asks_for_secret = any(naming in (Naming.SECRET, Naming.QUALIFIED) for naming in namings)
         if asks_for_secret and not is_never_a_secret(pipe["value"].strip("\"'")):
             yield pipe.span("value")

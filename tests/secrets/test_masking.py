@@ -58,6 +58,8 @@ PLACES = {
         "run: |\n  curl -u me:@ -H Accept: json\n  password: other",
         "run: echo @ | store edit --secret-access-key --bucket a",
         "run: |\n  echo '@ @' | docker login \\\n    --password-stdin reg.test",
+        "run: echo @ | base64 -d | docker login --password-stdin",
+        "run: echo @ | docker login 2>&1 --password-stdin",
         "run: |\n  echo @ | store edit \\\n    --note a: b \\\n    --secret-access-key\n  echo done",
         "run: printf '%s' @ | gh auth login --with-token",
         "run: echo root:@ | chpasswd",
