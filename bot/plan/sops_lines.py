@@ -46,7 +46,7 @@ def _dotenv_assignments(text: str) -> Iterator[_Assignment]:
 
 def line_documents(content: bytes) -> list[dict[Any, Any]]:
     """Each value as a document with the file's `sops` section. There are none in a file that SOPS did not write."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text = content.decode("utf-8-sig", errors="replace").replace("\r", "\n")
     is_ini = re.search(_SOPS_SECTION, text) is not None
     assignments = _ini_assignments(text) if is_ini else _dotenv_assignments(text)
     rule: dict[str, str] = {}

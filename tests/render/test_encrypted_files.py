@@ -104,6 +104,16 @@ def test_what_sops_wrote_is_copied_until_a_plain_value_is_added(repo, sops, name
     repo.refuses("render", says="over this encrypted file")
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_plain_line_cannot_hide_behind_other_line_ends(repo, line_end):
+    value = "ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]"
+    text = line_end.join([f"#{value}", f"A={value}", f"sops_mac={value}", ""])
+    repo.write(PROJECT | {".sops.yaml": "creation_rules: [path_regex: s.env]", "t/s.env": text})
+    repo.bot("render")
+    repo.commit({"t/s.env": f"{text}B={PASSWORD}{line_end}"})
+    repo.refuses("render", "--force", says="over this encrypted file")
+
+
 @pytest.mark.parametrize(
     "old", ["apiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\n", "$ANSIBLE_VAULT;1.1;AES256\n3031\n"]
 )
