@@ -178,9 +178,11 @@ class Nested(YamlSlot):
 
     def _empty(self, holes: list[Hole]) -> str:
         """An empty mapping or list adds nothing, unless the collection would have no entry at all."""
+        if self.first != self.parent.nested[0]:
+            return ""
         siblings = [holes[first].value.value for first in self.parent.nested]
         is_all_there_is = len(siblings) == self.parent.entries and not any(siblings)
-        if not is_all_there_is or self.first != self.parent.nested[0]:
+        if not is_all_there_is:
             return ""
         # A list may stand at its key's column, but `[]` may not.
         return " []" if holes[self.first].value == "[]" else "{}"
