@@ -1,12 +1,10 @@
 """Keeping the lines of a macro or an include under the YAML key where the template put them."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import yaml
-from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.render.cues import InsetEnd, InsetStart
@@ -64,41 +62,53 @@ def _shift_of_later_lines(skeleton: str, column: int, hanging_indent: int) -> in
     return 0 if least >= column else column - hanging_indent
 
 
-class _Inset(Struct):
-    """The parts of the output, or of an inset whose end has not come yet."""
+class _Inset:
+    """The parts of the output, or of an inset whose end has not come yet.
 
-    start: InsetStart | None
-    parts: list[Part]
+    Each part is read once, since a list may have thousands of insets.
+    """
 
-    def lines_upwards(self) -> Iterator[str]:
-        """The lines of its skeleton, from the unfinished last one to the first."""
-        line = ""
-        for part in reversed(self.parts):
-            line, *finished = (part.text + line).split("\n")
-            yield from reversed(finished)
+    def __init__(self, start: InsetStart | None) -> None:
+        self.start = start
+        self.parts: list[Part] = []
+        self._parts_read = 0
         # `indent` moved the later lines for the column at which the first will stand.
-        yield line if self.start is None else " " * self.start.indent + line
+        self._last_line = " " * start.indent if start else ""
+        # Finished lines that are not in the outline yet.
+        self._new_lines: list[str] = []
+        # The last finished line that has content, after each line that it stands under.
+        self._outline: list[str] = []
+
+    def last_line(self) -> str:
+        """The unfinished line of its skeleton."""
+        text = self._last_line + skeleton_of(self.parts[self._parts_read :])
+        self._parts_read = len(self.parts)
+        *finished, self._last_line = text.split("\n")
+        self._new_lines += finished
+        return self._last_line
+
+    def parent_line(self, column: int) -> tuple[str | None, bool]:
+        """The nearest line above `last_line` that starts left of a column, and whether other lines stand below it."""
+        for line in filter(_has_content, self._new_lines):
+            while self._outline and _column(self._outline[-1]) >= _column(line):
+                self._outline.pop()
+            self._outline.append(line)
+        self._new_lines.clear()
+        to_the_left = [line for line in self._outline if _column(line) < column]
+        has_children = len(to_the_left) < len(self._outline)
+        return (to_the_left[-1] if to_the_left else None), has_children
 
 
-def _parent_line(above: Iterator[str], column: int) -> tuple[str | None, bool]:
-    """The nearest line that starts left of a column, and whether other lines stand below it."""
-    has_children = False
-    for line in filter(_has_content, above):
-        if _column(line) < column:
-            return line, has_children
-        has_children = True
-    return None, has_children
-
-
-def _shift_of_all_lines(start: InsetStart, skeleton: str, lead: str, above: Iterator[str], is_nested: bool) -> int:
+def _shift_of_all_lines(start: InsetStart, skeleton: str, lead: str, outer: _Inset) -> int:
     """How far whole lines must move to stand under their tag. A tag may also be indented only to look tidy."""
     first_line = next(filter(_has_content, (lead + skeleton).split("\n")), None)
     column = len(lead) + start.margin
     if first_line is None or _column(first_line) >= column:
         return 0
     shift = column - _column(first_line)
-    parent, has_children = _parent_line(above, column)
+    parent, has_children = outer.parent_line(column)
     if parent is None:
+        is_nested = outer.start is not None
         return shift if is_nested or has_children else 0
     if not _BLOCK_HEADER.search(parent):
         is_item = LINE_LEAD.fullmatch(parent[:column]) is not None
@@ -130,24 +140,23 @@ def _shifted(parts: list[Part], shift: int, *, first: bool = False) -> list[Part
 
 
 def _aligned(start: InsetStart, parts: list[Part], outer: _Inset) -> list[Part]:
-    above = outer.lines_upwards()
-    lead = next(above)
+    lead = outer.last_line()
     if not LINE_LEAD.fullmatch(lead):
         return parts
     skeleton = skeleton_of(parts)
     first_line = skeleton.partition("\n")[0]
     if start.margin or not _has_content(first_line):
-        shift = _shift_of_all_lines(start, skeleton, " " * len(lead), above, is_nested=outer.start is not None)
+        shift = _shift_of_all_lines(start, skeleton, " " * len(lead), outer)
         return _shifted(parts, shift, first=bool(start.margin and first_line))
     return _shifted(parts, _shift_of_later_lines(skeleton, len(lead), start.indent))
 
 
 def with_insets_aligned(parts: list[Part]) -> list[Part]:
     """The parts of a YAML output, with every inset indented to its place, from the innermost outwards."""
-    stack = [_Inset(None, [])]
+    stack = [_Inset(None)]
     for part in parts:
         if type(part) is InsetStart:
-            stack.append(_Inset(part, []))
+            stack.append(_Inset(part))
         elif type(part) is InsetEnd:
             inner = stack.pop()
             assert inner.start is not None

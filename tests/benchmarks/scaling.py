@@ -1,11 +1,11 @@
-"""How the time of re-pinning, and of hiding secrets in a review, grows with four times the input."""
+"""How the time of re-pinning, of nesting, and of hiding secrets in a review grows with four times the input."""
 
 import base64
 import json
 import random
 from functools import partial
 
-from tests.benchmarks.jobs import BOT, committed, render
+from tests.benchmarks.jobs import BOT, cold_render, committed, render
 from tests.benchmarks.measure import Job, in_turn
 from tests.benchmarks.table import growth, row
 
@@ -61,6 +61,16 @@ def many_secrets(path, count):
     return Job(folder, [BOT, "diff"])
 
 
+def many_includes(path, count):
+    """A cold `render` of one list, each of whose items has to be indented."""
+    files = {
+        "manifest-bot.yml": "targets: {rules: {templates: templates, output: out}}",
+        "templates/_rule.j2": "- alert: rule-{{ n }}\n  for: 5m\n",
+        "templates/rules.yaml.j2": "rules:\n{% for n in range(COUNT) %}\n  {% include '_rule.j2' %}\n{% endfor %}",
+    }
+    return cold_render(committed(path, {name: text.replace("COUNT", str(count)) for name, text in files.items()}))
+
+
 WORKLOADS = [
     ("Review of {:,} changed Secrets", many_secrets, 4000),
     ("`repin` of {:,} images, each in three files", many_images, 300),
@@ -71,6 +81,7 @@ WORKLOADS = [
         partial(many_values, "---\nimages: [{name: reg.test/web, newTag: v1}]\n"),
         8000,
     ),
+    ("`render` of {:,} indented includes in one list", many_includes, 8000),
 ]
 
 
