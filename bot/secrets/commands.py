@@ -1,6 +1,7 @@
 """Commands that take a password under no telling name, as `mysql -p` does."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,19 +11,31 @@ from bot.secrets.names import is_never_a_secret
 _GAP = r"""(?:(?:[ \t]|\\\n)++|", *+(?="))"""
 _TEMPLATE = r"\{\{[^{}\n]*+\}\}"
 _WORD = rf"(?:{_TEMPLATE}|[^\s\\])++{_GAP}"
-_USER = r"""["']?[^\s:]+:"""
+# `user:`, where a password follows, and not only the quote that closes the argument.
+_USER = r"""[^\s:]++:(?=\S)(?!["'](?:[\s,\])]|$))"""
+# `TOKEN:`, a user with no password.
+_TOKEN_AS_USER = r"(?=[\w-]{8,}:\s)"
+# The rest of the name of a program or of its image, as in `mysql-client` or `curl:8`.
+_VARIANT = r"(?:[.:@-][\w.:@-]{0,120}+)?"
+# Go's flags have one dash, as in `vault login -path=ldap`.
+_SHORT_P = rf"-p(?!(?:ath|assword|ort|rofile)[=\s])(?:=|{_GAP})?+"
+# Of htpasswd's options, `-b` takes the password from the arguments, and `-n` leaves out the file.
+_HTPASSWD_OPTION = rf"(?:-\w*[Cr]{_GAP}\d++{_GAP}|-\w++{_GAP})"
+_HAS_B = rf"(?={_HTPASSWD_OPTION}*?-\w*b)"
+_HAS_N = rf"(?={_HTPASSWD_OPTION}*?-\w*n)"
 # Each command, with what stands before the password among its arguments.
 _BEFORE_PASSWORD = {
     r"mysqladmin": rf"-p|password{_GAP}",
-    r"mysql\w*|mariadb[\w-]*": r"-p",
-    r"sshpass|login|mongo(?:sh|dump|restore|export|import)?|cqlsh|useradd|usermod|twine": rf"-p(?:=|{_GAP})?+",
-    r"redis-cli|valkey-cli|keydb-cli": rf"(?:-a|AUTH){_GAP}",
-    r"curl|etcdctl": rf"(?:-[a-zA-Z]*?[uU]|--(?:proxy-)?user=?)(?:{_GAP})?(?:{_USER}(?=[^\s\"'])|(?=[\w-]{{8,}}:\s))",
+    rf"(?:mysql|mariadb)\w{{0,40}}+{_VARIANT}": r"-p",
+    rf"(?:sshpass|login){_VARIANT}": _SHORT_P,
+    r"mongo(?:sh|dump|restore|export|import)?|cqlsh|useradd|usermod|twine": _SHORT_P,
+    rf"(?:redis|valkey|keydb)-cli{_VARIANT}": rf"(?:-a|AUTH){_GAP}",
+    rf"curl{_VARIANT}|etcdctl": rf"(?:-[a-zA-Z]*?[uU]|--(?:proxy-)?user=?)(?:{_GAP})?(?:{_USER}|{_TOKEN_AS_USER})",
     r"sqlcmd|bcp|zip|unzip": rf"-P(?:{_GAP})?",
     r"ldap(?:search|add|modify|delete|passwd|whoami)": rf"-w{_GAP}",
     r"smbclient": rf"-U{_GAP}[^\s%]+%",
     r"sqlplus": r"\w+/(?=[^\s/]+@)",
-    r"htpasswd": rf"-(?=\w*n)\w*b\w*{_GAP}(?!-){_WORD}|-(?!\w*n)\w*b\w*{_GAP}(?:-{_WORD})*+{_WORD}{_WORD}",
+    r"htpasswd": rf"{_HAS_B}(?:{_HAS_N}{_HTPASSWD_OPTION}++{_WORD}|{_HTPASSWD_OPTION}++{_WORD}{_WORD})",
     r"chpasswd": r"<<< *",
     r"openssl": rf"-k{_GAP}|passwd{_GAP}(?:-salt {_WORD}|-{_WORD})*+",
     r"rabbitmqctl": rf"(?:add_user|change_password){_GAP}{_WORD}",
@@ -34,18 +47,23 @@ _BEFORE_PASSWORD = {
     r"secrets?": r"""--from-literal[= ]["']?[\w.-]++(?<!user)(?<!name)(?<!host)(?<!database)=""",
 }
 COMMAND_NAMES = "|".join(_BEFORE_PASSWORD)
-_COMMAND = rf"""({COMMAND_NAMES})(?:\.exe|\.sh)?(?=["'`)}}]*[ \t,])(?=((?:\\\n|(?!&&|\|\||mkdir ).){{1,500}}+\S*))"""
-_VALUE = rf"""(?P<value>"[^"\n]*"|'[^'\n]*'|(?!\\\n)(?:{_TEMPLATE}|\S)+)"""
+_LONGEST_COMMAND = 500
+_REST_OF_LINE = rf"(?:\\\n|.){{1,{_LONGEST_COMMAND}}}+"
+_COMMAND = rf"""(?P<name>{COMMAND_NAMES})(?:\.exe|\.sh)?(?=["'`)}}]*+[ \t,])(?=(?P<line>{_REST_OF_LINE}))"""
+# The arguments end where another command starts, which it does not between quotes or in `$(…)`.
+_ARGUMENTS = r"""["']?(?:"[^"]*+"|'[^']*+'|\$\([^()]*+\)|(?!&&|\|\||mkdir )(?s:.))*+"""
+_VALUE = rf"""(?:"[^"\n]*+"|'[^'\n]*+'|(?!\\\n)(?:{_TEMPLATE}|\S)++)"""
 # Between single quotes, these would be text.
 _EXPANDED = r"""(?:")?(?:\$\(.*|\$(?:[A-Z_]+|[a-z_]+|\d)["';]*)"""
 # `-p` also publishes a container's port.
 _PORTS = r"""["']?[\d.:]*\d:\d{2,5}["']?"""
+_compiled = cache(re.compile)
 
 
 @cache
-def _password_in_arguments(command: str) -> re.Pattern[str]:
+def _before_password(command: str) -> re.Pattern[str]:
     before = next(before for names, before in _BEFORE_PASSWORD.items() if re.fullmatch(names, command))
-    return re.compile(rf"""(?<=[\s"'])(?:{before}){_VALUE}""")
+    return re.compile(rf"""(?<=[\s"'])(?:{before})""")
 
 
 def is_filled_in(word: str) -> bool:
@@ -53,13 +71,21 @@ def is_filled_in(word: str) -> bool:
     return is_never_a_secret(word.strip("\"';,]")) or re.fullmatch(_EXPANDED, word) is not None
 
 
-def _to_closing_quote(argument: re.Match[str]) -> tuple[int, int]:
-    """The span of a password, which may have spaces where a quote opens before it, as in `-u "me:two words"`."""
-    start, end = argument.span("value")
-    opening = re.search(r"""(["'])[^\s"']+$""", argument.string[argument.start() : start])
-    if opening:
-        rest = argument.string[start : argument.endpos].partition("\n")[0]
-        end = max(end, start + rest.find(opening[1]))
+def _password_after(before: re.Match[str]) -> tuple[int, int] | None:
+    """The span of the word that follows, unless it is harmless."""
+    text = before.string
+    word = _compiled(_VALUE).match(text, before.end())
+    if word is None or re.fullmatch(_PORTS, word[0]):
+        return None
+    # A quote may open before the password, as in `-u "me:two words"`.
+    opening = re.search(r"""(["'])[^\s"']+$""", before[0])
+    quote = opening[1] if opening else ""
+    if is_filled_in(quote + word[0]):
+        return None
+    start, end = word.span()
+    if quote:
+        rest_of_line = text[start : start + _LONGEST_COMMAND].partition("\n")[0]
+        end = max(end, start + rest_of_line.find(quote))
     return start, end
 
 
@@ -69,12 +95,16 @@ def passwords_of_commands(text: str) -> Iterator[tuple[int, int]]:
         # A `\b` in the pattern would make the search much slower.
         if text[command.start() - 1 : command.start()].isalnum():
             continue
-        for argument in _password_in_arguments(command[1]).finditer(text, *command.span(2)):
-            if not (is_filled_in(argument["value"]) or re.fullmatch(_PORTS, argument["value"])):
-                yield _to_closing_quote(argument)
+        arguments = _compiled(_ARGUMENTS).match(text, *command.span("line"))
+        assert arguments
+        for before in _before_password(command["name"]).finditer(text, *arguments.span()):
+            password = _password_after(before)
+            if password:
+                yield password
 
 
 def passwords_among(arguments: list[str]) -> set[int]:
     """The positions of the passwords in a command that is given as a list."""
     line = " ".join(re.sub(r"\s", "_", argument) for argument in arguments)
-    return {line.count(" ", 0, start) for start, _ in passwords_of_commands(line)}
+    spaces = [space.start() for space in re.finditer(" ", line)]
+    return {bisect(spaces, start) for start, _ in passwords_of_commands(line)}

@@ -46,10 +46,10 @@ _LAYOUTS = (
     # SQL, MongoDB's shell, and PgBouncer's list of users.
     ("PASSWORD", rf"PASSWORD(?:\s++| FOR \S++ *= *(?:PASSWORD\()?){_SQL_STRING}"),
     ("IDENTIFIED", rf"IDENTIFIED\s++(?:WITH \w++\s++)?BY\s++{_SQL_STRING}"),
-    (".auth(", rf"""\.auth\(["'][^\s,]++, *+(?=["']){_ONE_VALUE}"""),
+    (".auth(", rf"""\.auth\(["'][^\s,]{{1,200}}+, *+(?=["']){_ONE_VALUE}"""),
     ('" "', rf'(?m)"(?<!.")\w[\w.@-]*+" (?!"\w+://){_STRING}$'),
     # Kafka's JAAS file, Postfix's list of relays, and strongSwan's secrets.
-    ("LoginModule", rf"user_[\w-]++={_STRING}"),
+    ("LoginModule", rf"user_[\w-]{{1,200}}+={_STRING}"),
     ("]:", r"\[[\w.-]++\]:\d++\s++[\w.@-]++:(?P<value>\S++)"),
     ('EAP "', rf"EAP {_STRING}"),
     ('XAUTH "', rf"XAUTH {_STRING}"),

@@ -43,6 +43,8 @@ _ORDINARY_WORDS = re.compile(r"[a-z]{1,11}(?:-[a-z]{1,11})*")
 _PLAIN_URL = re.compile(r"(?!.*hook)(?:(?:https?|oci|ssh)://(?:git@)?|git@)[\w.:/-]+")
 # The name of a field, which abbreviations can make look random: `nvmeTcpNrIoQueues`.
 _CAMEL_CASE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*")
+_KEY_OF_A_SECRET = re.compile(r"[\w.-]+")
+_COMPOSE_RESET = "!reset"
 _HEX_OR_UUID = re.compile(r"[0-9a-fA-F-]{24,}")
 _MOST_TO_PARSE_WHOLE = 1_000_000
 _SHORTEST_FILTERED_WORD = 3
@@ -209,7 +211,7 @@ class Masker:
                 self._walk(item, (*path, step_to(item, position)), secrecy_of_item(value, position, secrecy))
                 for position, item in enumerate(value)
             ]
-        elif type(value) is Tagged and value.value in (None, ""):
+        elif type(value) is Tagged and value.value in (None, "") and value.tag != _COMPOSE_RESET:
             # An unquoted password that starts with `!` reads as a tag.
             is_masked = type(self._scalar(value.tag, path, secrecy)) is Masked
             masked = Masked(value) if is_masked else value
@@ -286,15 +288,16 @@ class Masker:
     def _hide_literal(self, literal: str, path: Path) -> Masked:
         """`KEY=VALUE`, from which kustomize makes an entry of a Secret."""
         key, sign, value = literal.partition("=")
-        if not sign:
+        if not sign or not _KEY_OF_A_SECRET.fullmatch(key) or _credentials_in_key(key):
             return self.hide(literal)
         self._hide_in_secret(value.strip("\"'"), (*path, key))
         return Masked(literal, f"{key}={hide_lines(value)}")
 
     def _inside(self, text: str, path: Path, secrecy: Secrecy) -> Any:
         """A string that is no secret as a whole, but may hold some."""
-        documents = embedded(text)
-        if documents is None and SECRET_KIND.search(text):
+        # A patch is YAML even if it is one line, which `embedded` takes for plain text.
+        documents = embedded(f"{text}\n" if secrecy is Secrecy.PATCH else text)
+        if documents is None and (secrecy is Secrecy.PATCH or SECRET_KIND.search(text)):
             return self.hide(text)
         if documents is not None:
             count = self._count

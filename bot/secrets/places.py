@@ -20,8 +20,9 @@ class Secrecy(Enum):
     SCHEMA = "schema"
     # In the `secrets` of a Compose file, which only say where secrets are.
     REFERENCES = "references"
-    # In kustomize's `secretGenerator`, and in one of its `KEY=VALUE`.
+    # In kustomize's `secretGenerator`.
     GENERATOR = "generator"
+    # In its `literals`, each of which is `KEY=VALUE`.
     LITERAL = "literal"
     # In an inline patch whose target is a Secret.
     PATCH = "in a patch of a Secret"
@@ -56,7 +57,9 @@ _HOLDS_SECRETS = re.compile(
     r"(?i:\w*secrets?_?(?:env(?:ironment)?(?:_?var\w*)?|data|files|values))|stringData|basic_auth_users"
 )
 _KEYS_OF_TOOLS = frozenset({"secrets", "secretGenerator", "literals", "patch"})
-_COMPOSE_SOURCES = frozenset({"file", "environment", "external", "name", "labels"})
+_COMPOSE_SOURCE_KEYS = frozenset({"file", "environment", "external", "name"})
+_COMPOSE_USE_KEYS = frozenset({"source", "target", "uid", "gid", "mode"})
+_COMPOSE_NAME = re.compile(r"[\w.-]+")
 COMMAND_KEYS = ("entrypoint", "command", "args", "test")
 _VALUES_IN_A_SCHEMA = ("default", "example", "const")
 # As text these are secrets, but as mappings they are settings, whose secrets have names of their own.
@@ -101,27 +104,46 @@ def _name_of_entry(mapping: dict[Any, Any], key: str) -> str:
         return key
     if "secretName" in mapping and key != "default":
         return "secret"
-    if "op" in mapping:
+    for name_key in NAMED_BY[key]:
+        name = mapping.get(name_key)
+        if isinstance(name, str):
+            return name
+    if "op" in mapping and "path" in mapping:
         # An operation of a JSON patch.
-        return str(mapping.get("path")).rpartition("/")[2]
-    names = (mapping.get(name_key) for name_key in NAMED_BY[key])
-    return next((name for name in names if isinstance(name, str)), key)
+        return str(mapping["path"]).rpartition("/")[2]
+    return key
+
+
+def _is_compose_entry(entry: Any, keys: frozenset[str]) -> bool:
+    """Whether it is a mapping with only these keys, and with nothing nested in which a secret could stand."""
+    if type(entry) is not dict or not entry.keys() <= keys:
+        return False
+    return not any(isinstance(value, dict | list) for value in entry.values())
+
+
+def _is_compose_use(use: Any) -> bool:
+    """Whether it can be an item of a service's `secrets`: a secret's name, or a mapping that gives one."""
+    if type(use) is str:
+        return _COMPOSE_NAME.fullmatch(use) is not None
+    return _is_compose_entry(use, _COMPOSE_USE_KEYS)
 
 
 def _lists_compose_secrets(mapping: dict[Any, Any], path: Path) -> bool:
     """Whether the mapping's `secrets` are those that a Compose file declares, or that one of its services uses."""
     secrets = mapping["secrets"]
     if type(secrets) is dict:
-        are_sources = all(type(source) is dict and source.keys() <= _COMPOSE_SOURCES for source in secrets.values())
+        are_sources = all(_is_compose_entry(source, _COMPOSE_SOURCE_KEYS) for source in secrets.values())
         return are_sources and "services" in mapping
     if type(secrets) is not list or "services" not in path[-3:-1]:
         return False
-    are_uses = all(type(use) is str or (type(use) is dict and "source" in use) for use in secrets)
+    are_uses = all(map(_is_compose_use, secrets))
     return are_uses and not mapping.keys().isdisjoint(("image", "build", "context"))
 
 
 def _secrecy_by_tool(mapping: dict[Any, Any], key: Any, inherited: Secrecy, path: Path) -> Secrecy | None:
     """What the formats of Compose and kustomize say of an entry, if anything."""
+    if inherited is Secrecy.NAMED:
+        return None
     if key == "secrets" and inherited is Secrecy.NONE and _lists_compose_secrets(mapping, path):
         return Secrecy.REFERENCES
     if key == "secretGenerator":

@@ -17,7 +17,7 @@ BEFORE_PGPASS_PASSWORD = (
 _KEY_WITH_SPACE = ("api key", "private key", "secret key", "access key")
 # Words that matter under no telling name: kinds, signs of a format, and what a bare `key` could have as a value.
 _SUSPECT_WORD = re.compile(
-    r"-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName|data:\S*,|\]:\d|\+@[a-z]"
+    r"-stdin|(?i:identified)|Bearer|Basic|PRIVATE|Secret|secretName|data:[^\s,]{0,100}+,|\]:\d|\+@[a-z]"
     rf"|(?i:key)\W+\w|{BEFORE_PGPASS_PASSWORD}"
     r"|(?<!sha\d\d\d:)(?<![0-9a-f])[0-9a-fA-F-]{24}|^(?=.*\d)\W*[a-zA-Z0-9+=]{16,}\W*$"
 )

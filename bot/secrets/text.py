@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from urllib.parse import unquote
 
 from bot.redact import MASK, shaped_secrets, with_masks
@@ -41,9 +42,9 @@ _PIPED_VALUE = (
     r"(?=(?P<command>(?:\\\n|[^\n;&|]){0,400}))(?=(?P<line>(?:\\\n|.){0,400}))"
 )
 # Such a flag counts later in the line too, since the value may pass through a command such as `base64 -d`.
-_STDIN_FLAG = r"(?<!\S)--[\w-]+-stdin\b"
+_STDIN_FLAG = r"(?<![\w-])--[\w-]+-stdin\b"
 # A flag with no value makes a command read the value from its input.
-_READS_INPUT = r"(?<!\S)(--[\w-]+-stdin\b|--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|smb)?passwd(?!\S))"
+_READS_INPUT = r"(?<!\S)(--[\w-]++(?=[\s\\]*+(?:--|\Z))|(?:ch|smb)?passwd(?!\S))"
 _NAME_FIELD = r"""\b(?:name|key)["']?\s*[:=]\s*["']?(?P<name>[\w.-]+)"""
 _VALUE_FIELD = r"""\bvalue["']?\s*[:=][ \t]*"""
 _TABLE_HEADER = r"""\s*\[+(?P<name>[\w."' -]+)\]+\s*(?:#.*)?"""
@@ -51,7 +52,7 @@ _DATA_URL = r"""data:[\w/;=+.-]{0,100}+,([^\s"']++)"""
 _TRIPLE_QUOTES = ('"""', "'''")
 _OPENS_BLOCK = r"(?:[|>][-+\d]*|(?:\w+\()?[\[{]|\\)?\s*"
 _OPENS_HERE_DOCUMENT = r"""<<-?["']?(\w+)["']?\s*"""
-_PRIVATE_KEY_START = r"BEGIN (?:[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?|OpenVPN [\w -]*key(?: V\d)?)-----"
+_PRIVATE_KEY_START = r"BEGIN (?:[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?|OpenVPN [\w -]{0,40}key(?: V\d)?)-----"
 _PUBLIC_BLOCK_START = r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*-----\s*$"
 # These are everyday words too, as in `Secret "db" not found`.
 _ALSO_PROSE = ("secret", "secrets", "token", "tokens", "credential", "credentials", "authorization", "pass")
@@ -154,7 +155,7 @@ class _LineMasker:
         self.in_public_block = False
 
     def mask(self, line: str, found: list[Span]) -> str:
-        """`found` are the secrets in it that are already known."""
+        """The line with its secrets masked, and with a mask on each span of `found`."""
         if self.continues and self.continues(self.previous, line):
             spans = self._rest_of(line, _indent(line))
         else:
@@ -246,15 +247,20 @@ def _encoded_secrets(text: str, known: KnownSecrets) -> Iterator[Span]:
     """The files in `data:` URLs, as Ignition has them, that hold a secret."""
     for url in re.finditer(_DATA_URL, text):
         content = decoded(url[1]) or unquote(url[1])
-        if content != url[1] and mask_text(content, known) != content:
+        if content == url[1]:
+            continue
+        # URLs can nest to any depth, so one that holds another is hidden unread.
+        if re.search(_DATA_URL, content) or mask_text(content, known) != content:
             yield url.span(1)
 
 
 def _secrets_across_lines(text: str, known: KnownSecrets) -> dict[int, list[Span]]:
     """The secrets that one line alone may not give away, as spans in their lines, by where each line starts."""
-    found = (*_piped_secrets(text), *passwords_of_commands(text), *secrets_by_layout(text))
+    found = chain(
+        _piped_secrets(text), passwords_of_commands(text), secrets_by_layout(text), _encoded_secrets(text, known)
+    )
     spans = defaultdict(list)
-    for start, end in (*found, *_encoded_secrets(text, known)):
+    for start, end in found:
         known.add(text[start:end].strip("\"',;"))
         for part in re.compile(r"\S.*").finditer(text, start, end):
             line_start = text.rfind("\n", 0, part.start()) + 1

@@ -169,6 +169,13 @@ def test_a_secret_in_a_line_of_text_is_hidden(form, holder):
         "basic_auth_users:\n  me: @",
         "image: web\nsecrets: [@]",
         "services: {}\nsecrets: {db: {content: @}}",
+        "services: {}\nsecrets: {db: {environment: {PASSWORD: @}}}",
+        "services:\n  web: {image: a, secrets: [{source: a, value: @}]}",
+        "services:\n  web: {image: a, secrets: [any=@]}",
+        "match:\n  {key: password, op: eq, value: @}",
+        "credentials:\n  secretGenerator: {any: @}",
+        "secretGenerator:\n- literals: ['https://me:@§db/?ssl=on']",
+        "target: {kind: Secret}\npatch: '[{op: add, path: /data/any, value: @}]'",
     ],
 )
 @pytest.mark.parametrize("holder", ["file", "block", "string"])
@@ -193,6 +200,16 @@ def test_a_file_in_a_data_url_is_hidden_if_it_holds_a_secret(content, is_shown):
     encoded = base64.b64encode(content.encode()).decode()
 
     assert (encoded in everything_written(review({}, f"source: data:text/plain;base64,{encoded}"))) == is_shown
+
+
+def test_a_password_between_single_quotes_is_no_variable():
+    assert "maplesyrup" not in everything_written(review({}, "run: curl -u 'me:$maplesyrup' localhost"))
+
+
+def test_data_urls_nested_to_any_depth_are_hidden():
+    nested = "data:," * 1500 + "%" + "25" * 1500
+
+    assert rows(review("a: 1", f"a: {nested}")) == [("a.yaml", "a", "1 → data:,***")]
 
 
 @pytest.mark.parametrize("name", NAMES)
