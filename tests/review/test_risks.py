@@ -1,5 +1,7 @@
 """The changes to resources that need a look."""
 
+import json
+
 import pytest
 import yaml
 
@@ -216,7 +218,12 @@ AS_A_USER = pod("securityContext: {runAsNonRoot: true, runAsUser: 1000}")
         ([(WEB, AS_A_USER)], [(WEB, pod(NOT_ROOT))], []),
         ([(WEB, AS_A_USER)], [(WEB, pod())], ["may run as root"]),
         ([(WEB, AS_A_USER), (API, AS_A_USER)], [(WEB, pod()), (API, AS_A_USER)], ["may run as root"]),
+        ([(WEB, AS_A_USER)], [], ["may run as root"]),
+        ([(WEB, PRIVILEGED)], [], []),
         ([], [(WEB, PRIVILEGED)], ["runs privileged"]),
+        ([], [(WEB, "spec: {replicas: 0}")], ["has 0 replicas"]),
+        ([], [(WEB, "[{op: add, path: /spec/replicas, value: 0}]")], ["has 0 replicas"]),
+        ([], [(WEB, operation("/a" * 3000 + "/hostPID", True))], ["sees the host's processes"]),
         ([], [(WEB, f"# password: maplesyrup41\n{PRIVILEGED}")], ["runs privileged"]),
         ([(WEB, PRIVILEGED)], [(WEB, PRIVILEGED), (API, PRIVILEGED)], ["runs privileged"]),
         ([(WEB, PRIVILEGED)], [(API, pod()), (WEB, f"{PRIVILEGED}other: 1")], []),
@@ -244,3 +251,19 @@ def test_a_guard_in_an_annotation_stands_in_for_none():
     note = yaml.safe_dump({"annotations": {"last-applied": pod(NOT_ROOT)}})
 
     assert what_is_said(pod(NOT_ROOT) + note, pod() + note) == ["may run as root"]
+
+
+def test_yaml_that_a_container_is_given_is_not_the_pods_own():
+    def given(text):
+        return f"args: [{json.dumps(text)}]"
+
+    with_guard = given(pod(NOT_ROOT))
+
+    assert what_is_said(pod(NOT_ROOT, with_guard), pod(container=with_guard)) == ["may run as root"]
+    assert what_is_said(pod(), pod(container=given(PRIVILEGED))) == []
+
+
+def test_a_charts_value_named_patches_is_judged_like_any_other():
+    release = manifest("HelmRelease", "x", spec={"values": {"patches": {"securityContext": {"privileged": True}}}})
+
+    assert what_is_said({}, release) == ["runs privileged"]

@@ -2,20 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
+from bot.data.documents import parse
 from bot.diff.compare import documents_in
 from bot.diff.resources import Identity, Resource, field_at, text_at
 from bot.secrets.masked import shown
-from bot.yaml.paths import Path
+from bot.yaml.paths import Item, Path
 
 _PATCH_LISTS = frozenset({"patches", "patchesStrategicMerge", "patchesJson6902"})
 # A kustomization.yaml needs no kind.
 _PATCHING_KINDS = ("", "Kustomization", "Component", "HelmRelease", "Application", "ApplicationSet")
 _ANY_KIND = "*"
+# Rules go by the last keys of a path, and a value nested without limit could not be walked.
+_MOST_STEPS = 30
 
 
 def _entries(value: Any) -> Iterator[Any]:
+    """The items of every list of patches, at any depth."""
     if type(value) is list:
         for item in value:
             yield from _entries(item)
@@ -32,8 +37,12 @@ def _documents_of(entry: Any) -> list[Any]:
     patch = entry.get("patch", entry) if type(entry) is dict else entry
     if type(patch) in (dict, list):
         return [patch]
-    # A patch whose comment is masked has no masked documents.
-    return documents_in(patch) or documents_in(shown(patch)) or []
+    documents = documents_in(patch)
+    text = shown(patch)
+    if not documents and type(text) is str:
+        # It may be one line of YAML, or a text in which only a comment is masked.
+        documents = parse(text)
+    return documents or []
 
 
 def _set_by(operation: Any) -> Any:
@@ -41,14 +50,18 @@ def _set_by(operation: Any) -> Any:
     if field_at(operation, "op") not in ("add", "replace"):
         return None
     value = operation.get("value")
-    for step in reversed(text_at(operation, "path").split("/")[1:]):
+    steps = text_at(operation, "path").split("/")[1:]
+    for step in reversed(steps[-_MOST_STEPS:]):
         is_position = step.isdigit() or step == "-"
         value = [value] if is_position else {step.replace("~1", "/").replace("~0", "~"): value}
     return value
 
 
 def is_in_a_patch(kind: str, path: Path) -> bool:
-    return kind in _PATCHING_KINDS and not _PATCH_LISTS.isdisjoint(path)
+    """Whether a place in a resource of this kind is left to `inline_patches`."""
+    if kind not in _PATCHING_KINDS:
+        return False
+    return any(key in _PATCH_LISTS and type(step) is Item for key, step in pairwise(path))
 
 
 def inline_patches(resource: Resource | None) -> dict[Identity, Resource]:

@@ -54,9 +54,9 @@ def _container_in(path: Path) -> str:
 def _fields(value: Any, start: Path = ()) -> Iterator[tuple[Path, Any]]:
     """The leaves of a value, and those of the YAML in its strings, such as a chart's `extraContainers`."""
     for path, leaf in leaves(value, start):
-        # An annotation may hold an earlier state of the resource.
-        documents = None if "annotations" in path else documents_in(leaf)
-        if documents:
+        documents = documents_in(leaf)
+        # An annotation may hold an earlier state of the resource, and a container's text is for its program.
+        if documents and "annotations" not in path and not _container_in(path):
             yield from _fields(as_one_value(documents), path)
         else:
             yield path, leaf
@@ -127,8 +127,10 @@ def _changed_settings(old: Resource | None, new: Resource, differences: list[Dif
 def _patched_settings(pair: Pair) -> Iterator[_Match]:
     """Each target is judged alone, since a guard in the patch for one does nothing for another."""
     before = inline_patches(pair.old)
-    for target, new in inline_patches(pair.new).items():
+    after = inline_patches(pair.new)
+    for target, patched in (before | after).items():
         old = before.get(target)
+        new = after.get(target) or Resource(patched.file, target, [])
         if old and old.content == new.content:
             continue
         whole = Difference((), "changed", old.content if old else None, new.content)
