@@ -27,6 +27,8 @@ class Reading(NamedTuple):
     prefix: str = ""
     # Where the name stands, if not under the mention's `name_key`.
     name_key: str | None = None
+    # The key of an owner, such as `org`, that this reading leaves out.
+    ignored_key: str | None = None
 
 
 def _read(repository: str, tag: str = "", digest: str = "", prefix: str = "") -> Iterator[Reading]:
@@ -35,6 +37,10 @@ def _read(repository: str, tag: str = "", digest: str = "", prefix: str = "") ->
     reference = parse_reference(f"{name}:{tag}" if tag else name)
     if reference:
         yield Reading(replace(reference, digest=digest or reference.digest), prefix)
+
+
+def _joined(*parts: str) -> str:
+    return "/".join(part.rstrip("/") for part in parts if part)
 
 
 def _tag_with_digest(pin: Reference, old: Reference) -> str:
@@ -81,14 +87,20 @@ class _WithRegistry(Mention):
     """A mention whose name may go on from a `registry` beside it."""
 
     @property
-    def own_prefix(self) -> str:
-        parts = [self.text_of(self.first_key(_REGISTRY_KEYS))]
+    def owner_key(self) -> str | None:
         # Beside `image`, an `org` is more often a setting of the program.
-        if self.name_key != "image":
-            parts.append(self.text_of(self.first_key(_OWNER_KEYS)))
+        return None if self.name_key == "image" else self.first_key(_OWNER_KEYS)
+
+    @property
+    def registry(self) -> str:
+        return self.text_of(self.first_key(_REGISTRY_KEYS))
+
+    @property
+    def own_prefix(self) -> str:
+        parts = [self.registry, self.text_of(self.owner_key)]
         if self.name_key != "repository":
             parts.append(self.text_of("repository"))
-        return "/".join(part.rstrip("/") for part in parts if part)
+        return _joined(*parts)
 
     def name_values(self, repository: str, reading: Reading, suffix: str = "") -> dict[str, str]:
         """The values that spell a repository, in place of the one that was read."""
@@ -159,14 +171,21 @@ class HelmValues(_WithRegistry):
         yield from with_registry
         if not with_registry or Reference(name).names_host:
             yield from _read(name, tag, digest)
+        owner = self.text_of(self.owner_key)
         if self.global_registry:
-            yield from _read(name, tag, digest, self.global_registry)
+            yield from _read(name, tag, digest, _joined(self.global_registry, owner))
+        if owner and "/" in name:
+            # The name may have its owner already.
+            for reading in _read(name, tag, digest, _joined(self.registry or self.global_registry)):
+                yield reading._replace(ignored_key=self.owner_key)
         if self.name_key == "repository" and self.text_of("name"):
             prefix = f"{self.own_prefix}/{name}".lstrip("/")
             for reading in _read(self.text_of("name"), tag, digest, prefix):
                 yield reading._replace(name_key="name")
 
     def values_for(self, pin: Reference, reading: Reading) -> dict[str, str]:
+        if reading.ignored_key:
+            raise Unpinnable(f"`{reading.ignored_key}` beside it may make it another image. Change it by hand.")
         values = {self.name_key: self.name.text}
         if pin.location != reading.reference.location:
             values = self.name_values(pin.repository, reading)

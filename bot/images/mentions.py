@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import yaml
@@ -21,6 +22,8 @@ _SAYS_IMAGE = re.compile("image|repo", re.IGNORECASE)
 # The last two keys on the way to a repository, such as `testImage`, `imageName` or `image repo`.
 _HOLDS_REPOSITORY = re.compile(r"image(?:[-_]?name|[-_ ]?repo(?:sitory)?)?$", re.IGNORECASE)
 _BARE_EXAMPLE = re.compile(rf"""#[ \t]*(?:{"|".join(DIGEST_KEYS)}): *["']?{BARE_DIGEST}""")
+# How far from a key to look for its comments, in characters.
+_NEARBY = 2000
 
 
 def _is_below_image_key(visit: Visit) -> bool:
@@ -65,23 +68,51 @@ def _helm_name_key(visit: Visit, fields: dict[str, Field]) -> str | None:
     return None
 
 
-def _has_key(mapping: Any, key: str) -> bool:
-    """Whatever its value, and also through `<<`."""
+def _value_node(mapping: Any, key: str) -> Any:
+    """The node under a key, which `<<` may bring in. None if there is no such key."""
     if not isinstance(mapping, yaml.MappingNode):
+        return None
+    for own_key, value in mapping.value:
+        if own_key.value == key:
+            return value
+    for source in merge_sources(mapping):
+        value = _value_node(source, key)
+        if value is not None:
+            return value
+    return None
+
+
+def _built_images(document: Any) -> set[int]:
+    """The ids of the `image` values that name what Compose builds. An anchor may share one with other mappings."""
+    built = set()
+    for service in children(_child(Visit((), document), "services")):
+        build = _value_node(service.node, "build")
+        is_built = build is not None and build.tag != "!reset" and build.value not in ("", "~", "null")
+        if is_built:
+            built.add(id(_value_node(service.node, "image")))
+    return built
+
+
+def _has_bare_example(text: str, fields: dict[str, Field]) -> bool:
+    """Whether a comment on a digest's line, or just above it, gives an example with no `sha256:`."""
+    key = next((fields[name].key for name in DIGEST_KEYS if name in fields), None)
+    if key is None:
         return False
-    is_own = any(own.value == key for own, _ in mapping.value)
-    return is_own or any(_has_key(source, key) for source in merge_sources(mapping))
+    start = key.start_mark.index
+    own_line = text[start : start + _NEARBY].partition("\n")[0]
+    lines_above = text[max(start - _NEARBY, 0) : start].split("\n")[:-1]
+    comments = takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines_above))
+    return any(map(_BARE_EXAMPLE.search, [own_line, *comments]))
 
 
-def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: str) -> Mention | None:
+def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: str, built: set[int]) -> Mention | None:
     """Any form but kustomize's."""
     fields = file.fields(visit.node)
     name_key = _helm_name_key(visit, fields)
     if name_key:
-        example = _BARE_EXAMPLE.search(file.text, visit.node.start_mark.index, visit.node.end_mark.index)
-        return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example=example is not None)
+        return HelmValues(visit.node, fields, name_key, global_registry, _has_bare_example(file.text, fields))
     if "image" in fields and fields["image"].text:
-        is_built = len(visit.path) == 2 and visit.path[0] == "services" and _has_key(visit.node, "build")
+        is_built = id(fields["image"].value) in built
         return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name), is_built)
     return None
 
@@ -107,19 +138,21 @@ def find_mentions(file: EditableYaml, name: str) -> list[Mention]:
     merged: set[int] = set()
     in_kustomization = False
     global_registry = ""
+    built: set[int] = set()
     for visit in file.visits():
         fields = file.fields(visit.node)
         if not visit.path:
             kind = fields["kind"].text if "kind" in fields else None
             in_kustomization = kind in _KUSTOMIZATION_KINDS or posixpath.basename(name) in _KUSTOMIZATION_NAMES
             global_registry = _global_registry(file, visit.node)
+            built = _built_images(visit.node)
         if not fields or id(visit.node) in mentions:
             continue
         merged.update(map(id, merge_sources(visit.node)))
         if _is_kustomize_entry(visit, fields, in_kustomization):
             mention: Mention | None = KustomizeEntry(visit.node, fields, "name")
         else:
-            mention = _mention_at(visit, file, name, global_registry)
+            mention = _mention_at(visit, file, name, global_registry, built)
         if mention:
             mentions[id(visit.node)] = mention
     return [mention for key, mention in mentions.items() if not (key in merged and _is_only_a_start(mention))]
