@@ -52,8 +52,10 @@ lock:
 	echo uv | uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate - \
 		> .github/action/installer.txt
 
+# The lock is complete. Without --no-deps, an older pip looks past it for a package that is asked for with an extra.
 .venv/ready: pyproject.toml .ci/requirements.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) install --require-hashes --requirement .ci/requirements.txt
+	$(PIP) install --no-deps --require-hashes --requirement .ci/requirements.txt
 	$(PIP) install --no-deps --no-build-isolation --editable .
+	"$(BIN)/python" -m pip check
 	touch $@
