@@ -7,8 +7,8 @@ from bot.cli.console import finish, json_option, show
 from bot.cli.project import chosen_scopes, config_option, environment_option, open_project
 from bot.plan.evaluate import Evaluator
 from bot.plan.model import file_lists
-from bot.plan.scope import Access
 from bot.plan.strays import find_strays
+from bot.plan.targets import Access
 
 
 @click.command("check")

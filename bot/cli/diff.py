@@ -8,8 +8,8 @@ from bot.cli.reviews import present, result_of, review_of
 from bot.plan.evaluate import Evaluator
 from bot.plan.model import Change
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access
 from bot.plan.strays import find_strays
+from bot.plan.targets import Access
 from bot.review.model import Review
 
 

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from bot.config.schema import Config
+from bot.config.scopes import Instance, instances
 from bot.data.inputs import Inputs
 from bot.paths import RepoPath, joined, leaf, name_from, parent
 from bot.trees.tree import Tree
@@ -30,12 +32,17 @@ def slug_of(config_path: RepoPath) -> str:
     return re.sub(r"[^a-z0-9]+", "-", without_extension).strip("-")
 
 
-class Project(Struct, frozen=True):
+class Project(Struct, frozen=True, dict=True):
     config: Config
     config_path: RepoPath
     tree: Tree
     # The top of the user's working tree, whichever tree is read. Outside git it is the config's folder.
     root: Path
+
+    @cached_property
+    def instances(self) -> list[Instance]:
+        """Every target, once for each combination of its matrix."""
+        return instances(self.config)
 
     @property
     def folder(self) -> RepoPath:

@@ -41,6 +41,8 @@ class Inputs:
         self.paths: dict[str, RepoPath] = {}
         # The hand-written files that this run may change, each with its new bytes.
         self.edits: dict[RepoPath, bytes] = {}
+        # The files whose bytes were asked for since a caller last cleared this.
+        self.recently_read: set[RepoPath] = set()
         # The other questions that were asked of the tree, with their answers. Images and targets repeat them.
         self.globs: dict[tuple[str, bool], list[str]] = {}
         self.walks: dict[tuple[str, str | None], list[str]] = {}
@@ -54,6 +56,18 @@ class Inputs:
     @classmethod
     def of_folder(cls, folder: Path) -> "Inputs":
         return cls(WorkingTree(folder))
+
+    def without_edits(self) -> "Inputs":
+        """A copy for another render of the same tree, which counts all that this one has read as read."""
+        other = Inputs(self.tree, self.folder)
+        other.files |= self.files
+        other.paths |= self.paths
+        other.globs |= self.globs
+        other.walks |= self.walks
+        other.listings |= self.listings
+        other.ignore_checks |= self.ignore_checks
+        other.complete = self.complete
+        return other
 
     def path_of(self, name: str) -> RepoPath:
         """Where a name leads, once symlinks are followed."""
@@ -131,7 +145,9 @@ class Inputs:
     def read(self, name: str) -> bytes:
         """The file's bytes, with this run's edit if it has one."""
         content = self._file(name).content
-        return self.edits.get(self.path_of(name), content)
+        path = self.path_of(name)
+        self.recently_read.add(path)
+        return self.edits.get(path, content)
 
     def text(self, name: str) -> str:
         return decode(self.read(name), name)

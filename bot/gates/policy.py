@@ -14,7 +14,6 @@ from bot import globs
 from bot.config.project import Project
 from bot.config.protected import protected_patterns
 from bot.config.schema import Config, Gate
-from bot.config.scopes import instances
 from bot.errors import BotError
 from bot.gates.grants import grant_warnings
 from bot.git.history import changed_between
@@ -72,7 +71,7 @@ def _named_by(gate: Gate, project: Project, changed: Collection[RepoPath]) -> li
             named |= _places(project, word)
     # What the gate checks is no part of the gate.
     outputs: set[str] = set()
-    for instance in instances(project.config):
+    for instance in project.instances:
         if not _holds_config(instance.target.output, project):
             outputs |= _places(project, instance.target.output)
     found = []

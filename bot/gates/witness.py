@@ -16,7 +16,7 @@ from bot.plan.evaluate import Evaluator
 from bot.plan.guard import guard
 from bot.plan.lock import read_lock
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access
+from bot.plan.targets import Access
 from bot.progress import progress
 from bot.trees.commit import CommitTree
 from bot.trees.overlay import Overlay

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances, scopes
+from bot.config.scopes import Scope, scopes
 from bot.errors import BotError
 from bot.paths import TOP, RepoPath, folders_above
 from bot.plan.handover import Handover
@@ -62,7 +62,7 @@ class Claims:
     def _folders(self) -> dict[RepoPath, list[OutputFolder]]:
         path_of = self.project.inputs().path_of
         folders: dict[RepoPath, list[OutputFolder]] = {}
-        for instance in instances(self.project.config):
+        for instance in self.project.instances:
             folders.setdefault(path_of(instance.target.output), []).append(OutputFolder(instance.name, instance.scope))
         return folders
 

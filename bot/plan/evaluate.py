@@ -18,8 +18,9 @@ from bot.plan.handover import Handover
 from bot.plan.lock import Lock, Slot, digest_of, read_lock
 from bot.plan.pins import PinChoices, PinFinder
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access, ScopeRendering, job_for, render_scope
+from bot.plan.scope import ScopeRendering, render_scope
 from bot.plan.succession import Succession
+from bot.plan.targets import Access, job_for
 from bot.render.output import Output
 
 _NO_CHOICES = PinChoices()
@@ -40,12 +41,19 @@ class Evaluator:
         self._repin_lists = RepinLists(project)
         self._probes: dict[Scope, ScopeRendering | None] = {}
 
-    def evaluate(self, only: Collection[Scope] | None = None, choices: PinChoices = _NO_CHOICES) -> Rendering:
-        """The scopes that are not in `only` keep their files and their part of the lock."""
-        inputs = self.project.inputs()
+    def evaluate(
+        self, only: Collection[Scope] | None = None, choices: PinChoices = _NO_CHOICES, earlier: Rendering | None = None
+    ) -> Rendering:
+        """The scopes that are not in `only` keep their files and their part of the lock.
+
+        `earlier` is what this evaluator gave for other pins. Only the targets that the pins reach are rendered again.
+        """
+        # What a kept target has read is still an input.
+        inputs = earlier.inputs.without_edits() if earlier else self.project.inputs()
+        earlier_parts = {part.scope: part for part in earlier.parts} if earlier else {}
         inputs.read(self.project.config_name)
         evaluated = [scope for scope in scopes(self.project.config) if only is None or scope in only]
-        parts = [self._render(scope, inputs, choices) for scope in evaluated]
+        parts = [self._render(scope, inputs, choices, earlier_parts.get(scope)) for scope in evaluated]
         self._check_packs(parts, inputs)
         if only is None:
             _check_environment_repins(self.project, parts)
@@ -70,8 +78,10 @@ class Evaluator:
             awaited=awaited | awaited_by_pins,
         )
 
-    def _render(self, scope: Scope, inputs: Inputs, choices: PinChoices) -> ScopeRendering:
-        part = render_scope(self.pin_finder(scope, inputs, choices), self.access)
+    def _render(
+        self, scope: Scope, inputs: Inputs, choices: PinChoices, earlier: ScopeRendering | None
+    ) -> ScopeRendering:
+        part = render_scope(self.pin_finder(scope, inputs, choices), self.access, earlier)
         self.succession.refuse_doubtful(scope, part.pins)
         return replace(part, warnings=self.succession.warnings(scope, part.pins) + part.warnings)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances, scopes
+from bot.config.scopes import Scope, scopes
 from bot.paths import RepoPath
 from bot.plan.lock import Lock, digest_of
 from bot.plan.scope import ScopeRendering
@@ -45,7 +45,7 @@ class Handover:
 
     @cached_property
     def _variable_words(self) -> set[str]:
-        values = {value for instance in instances(self._project.config) for value in instance.variables.values()}
+        values = {value for instance in self._project.instances for value in instance.variables.values()}
         return set(words_in(" ".join([*values, *self._project.config.environments])))
 
     def _traits_in_tree(self, path: RepoPath) -> set[Trait]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from bot.config.load import project_in
 from bot.config.project import CONFIG_NAME, Project, lock_path_of
-from bot.config.scopes import instances
 from bot.data.formats import YAML_SUFFIXES
 from bot.data.inputs import Inputs
 from bot.errors import BotError
@@ -65,7 +64,7 @@ def _read(own: Project, config_path: RepoPath) -> Neighbour:
         ledgers = list(_paths(inputs, [name.strip() for name in _PATH_KEY.findall(text)]))
         return Neighbour(config_path, ledgers, listed_outputs(own.tree, lock_path_of(config_path)))
     ledgers = list(_paths(inputs, [ledger.path for ledger in project.config.ledgers.values()]))
-    folders = tuple(_paths(inputs, [instance.target.output for instance in instances(project.config)]))
+    folders = tuple(_paths(inputs, [instance.target.output for instance in project.instances]))
     return Neighbour(config_path, ledgers, set(lock.outputs), project, folders)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances
+from bot.config.scopes import Scope
 from bot.config.templates import TemplateTarget
 from bot.data.inputs import Inputs
 from bot.errors import BotError
@@ -34,7 +34,7 @@ def _writers(project: Project, targets: list[str]) -> list[Scope]:
     path_of = project.inputs().path_of
     folders = [path_of(project.config.targets[name].output) for name in targets]
     writers = []
-    for instance in instances(project.config):
+    for instance in project.instances:
         output = path_of(instance.target.output)
         if any(_overlap(output, folder) for folder in folders):
             writers.append(instance.scope)
@@ -62,7 +62,7 @@ def check_packs(
         broken = set(writers) - rendered.keys()
         standing = {name for name in job.generated if broken and owner(project.path_of(name)) in broken}
         files = {path: file for part in rendered.values() for path, file in part.files.items()}
-        builds = [rendered[None].built[name] for name in targets]
+        builds = [rendered[None].targets[name].built for name in targets]
         load_pack(pack).check(builds, files, replace(job, generated=set(job.generated) - standing))
 
 
@@ -100,7 +100,7 @@ def writers_to_follow(
         outside = others.get(None, rendering)
         if not pending or outside is None:
             continue
-        builds = [outside.parts[0].built[name] for name in targets]
+        builds = [outside.parts[0].targets[name].built for name in targets]
         try:
             load_pack(pack).check(builds, part.files, _job_for_one_merge(job_with, rendering, pending.values()))
         except BotError:

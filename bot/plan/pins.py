@@ -1,6 +1,7 @@
 """The pin that each image has in one scope, found with no network and no history."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -94,6 +95,10 @@ class PinFinder:
             self.find([name])
         return (self.pins.get(name) or self.stand_ins[name]).reference
 
+    @cached_property
+    def all_references(self) -> dict[str, Reference]:
+        return {name: self.reference(name) for name in sorted(self.project.config.images)}
+
     def _promoted_pin(self, slot: Slot) -> Pin | None:
         """The pin of an environment that has `from`, unless it has to come from the image's source."""
         if not upstream_of(self.project.config, self.scope):
@@ -109,23 +114,3 @@ class PinFinder:
         if outside in self.lock.pins and not (upstream and self.is_used(outside)):
             return self.lock.pins[outside]
         return self.lock.pins[first_pin_giver(self.lock, upstream)] if upstream else None
-
-
-class WatchedImages(Mapping[str, Reference]):
-    """The `images` of an environment's templates, which notes the ones that they read."""
-
-    def __init__(self, finder: PinFinder, read: set[str]) -> None:
-        self._finder = finder
-        self._read = read
-
-    def __getitem__(self, name: str) -> Reference:
-        if name not in self._finder.project.config.images:
-            raise KeyError(name)
-        self._read.add(name)
-        return self._finder.reference(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._finder.project.config.images))
-
-    def __len__(self) -> int:
-        return len(self._finder.project.config.images)

@@ -8,28 +8,17 @@ from msgspec.structs import replace
 
 from bot import log
 from bot.config.images import Image
-from bot.config.scopes import Instance, Scope, image_in, instances
-from bot.config.templates import TemplateTarget
+from bot.config.scopes import Scope, image_in
 from bot.errors import BotError
 from bot.globs import is_glob
 from bot.images.pins import Pin
 from bot.images.repin import RepinReport, repin_listed
-from bot.packs import Built, Job, load_pack
 from bot.paths import RepoPath, child
 from bot.plan.first_pins import first_pin_warnings
-from bot.plan.pins import PinFinder, WatchedImages
-from bot.reference import Reference
+from bot.plan.pins import PinFinder
+from bot.plan.targets import Access, TargetRendering, render_instance
 from bot.render.output import Output
-from bot.render.tree import PLAIN_ENGINE, Engine, render_target
 from bot.text import Code, Line, counted, short_digests
-
-
-class Access(Struct, frozen=True):
-    """What a run may do about things that only the network can give."""
-
-    may_fetch: bool = False
-    # Whether to go on without them. Such a rendering is only shown, and never written.
-    allow_unresolved: bool = False
 
 
 class ScopeRendering(Struct, frozen=True, kw_only=True):
@@ -39,7 +28,7 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
     unpinned: list[str]
     # By the name of a target's instance.
     outputs: dict[str, dict[RepoPath, Output]]
-    built: dict[str, Built]
+    targets: dict[str, TargetRendering]
     repinned: RepinReport
     # A line for each image whose pin has a digest that is in `skip`.
     refused: list[Line]
@@ -51,7 +40,7 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
 
     @property
     def records(self) -> dict[str, Any]:
-        return {key: record for built in self.built.values() for key, record in built.records.items()}
+        return {key: record for target in self.targets.values() for key, record in target.built.records.items()}
 
 
 def _with_present_files(image: Image, finder: PinFinder) -> Image:
@@ -95,58 +84,32 @@ def _refused_lines(images: Mapping[str, Image], pins: Mapping[str, Pin], scope: 
     return lines
 
 
-def job_for(name: str, finder: PinFinder, images: Mapping[str, Reference], access: Access) -> Job:
-    project = finder.project
-    return Job(
-        name=name,
-        inputs=finder.inputs,
-        pins=images,
-        records=finder.lock.records,
-        generated={project.name_of(path) for path in finder.lock.outputs},
-        config_name=project.config_name,
-        cache_folder=project.root / project.folder,
-        fetch=access.may_fetch,
-        allow_unresolved=access.allow_unresolved,
-    )
-
-
-def build_instance(
-    instance: Instance,
-    finder: PinFinder,
-    images: Mapping[str, Reference],
-    access: Access,
-    engine: Engine = PLAIN_ENGINE,
-) -> Built:
-    project = finder.project
-    if isinstance(instance.target, TemplateTarget):
-        own_files = (project.config_name, project.lock_name)
-        return Built(
-            render_target(instance.target, finder.inputs, images, own_files, instance.variables, instance.name, engine)
-        )
-    job = replace(job_for(instance.name, finder, images, access), engine=engine)
-    return load_pack(instance.target.pack).build(instance.target, job)
-
-
-def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
-    project = finder.project
-    config = project.config
+def render_scope(finder: PinFinder, access: Access, earlier: ScopeRendering | None = None) -> ScopeRendering:
+    """`earlier` is this scope with other pins. Its targets are kept where those pins make no difference."""
+    config = finder.project.config
     used: set[str] = set()
-    images: Mapping[str, Reference] = WatchedImages(finder, used)
     if not config.environments:
         # With no environments every image is pinned, whether or not anything reads it.
+        used.update(config.images)
         finder.find(config.images)
-        _refuse_unpinned(finder, set(config.images), access)
-        images = dict(images)
+        _refuse_unpinned(finder, used, access)
     repinned, in_repin_files = _repin(finder)
     used |= in_repin_files
-    built = {}
+    targets = {}
     outputs = {}
-    for instance in instances(config):
-        if instance.scope == finder.scope:
-            built[instance.name] = build_instance(instance, finder, images, access)
+    for instance in finder.project.instances:
+        if instance.scope != finder.scope:
+            continue
+        name = instance.name
+        if earlier and earlier.targets[name].holds_with(finder):
+            targets[name] = earlier.targets[name]
+            outputs[name] = earlier.outputs[name]
+        else:
+            targets[name] = render_instance(instance, finder, access)
             folder = finder.inputs.path_of(instance.target.output)
-            outputs[instance.name] = {child(folder, name): file for name, file in built[instance.name].outputs.items()}
-            log.debug(f"target {instance.name} gives {counted(len(outputs[instance.name]), 'file')}")
+            outputs[name] = {child(folder, path): file for path, file in targets[name].built.outputs.items()}
+            log.debug(f"target {name} gives {counted(len(outputs[name]), 'file')}")
+        used.update(targets[name].images)
     _refuse_unpinned(finder, used, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
     refused = _refused_lines(config.images, pins, finder.scope)
@@ -155,7 +118,7 @@ def render_scope(finder: PinFinder, access: Access) -> ScopeRendering:
         pins=pins,
         unpinned=sorted(used & finder.stand_ins.keys()),
         outputs=outputs,
-        built=built,
+        targets=targets,
         repinned=repinned,
         refused=refused,
         warnings=[*first_pin_warnings(finder, pins), *refused, *repinned.lines],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.config.scopes import instances
 from bot.data.formats import YAML_SUFFIXES
 from bot.paths import RepoPath, parent
 from bot.plan.rendering import Rendering
@@ -28,7 +27,7 @@ def find_strays(rendering: Rendering) -> list[RepoPath]:
     known = {*rendering.old_lock.outputs, *rendering.lock.outputs, *sources}
     for neighbour in rendering.neighbours:
         known |= neighbour.outputs
-    evaluated = [one for one in instances(rendering.project.config) if one.name in rendering.outputs]
+    evaluated = [one for one in rendering.project.instances if one.name in rendering.outputs]
     folders = {rendering.inputs.path_of(instance.target.output) for instance in evaluated}
     unknown = {path for folder in folders for path in tree.files_below(folder)} - known
     header = HEADER.strip().encode()

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from msgspec.structs import replace
 
 from bot.config.project import Project
-from bot.config.scopes import Scope, instances, scopes
+from bot.config.scopes import Scope, scopes
 from bot.errors import BotError
 from bot.images.pins import Pin
 from bot.paths import TOP, RepoPath, folders_above, parent
@@ -38,7 +38,7 @@ class Succession:
             return {}
         path_of = self._project.inputs().path_of
         writers: dict[RepoPath, set[Scope]] = {}
-        for instance in instances(self._project.config):
+        for instance in self._project.instances:
             writers.setdefault(path_of(instance.target.output), set()).add(instance.scope)
         left = {}
         for folder, recorded in {(parent(path), name) for path, name in self._lock.environments.items()}:

@@ -7,7 +7,7 @@ from functools import cached_property
 from bot import globs
 from bot.config.project import Project, lock_path_of, staging_folder
 from bot.config.protected import protected_patterns
-from bot.config.scopes import data_patterns, instances, template_folders
+from bot.config.scopes import data_patterns, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
 from bot.paths import TOP, RepoPath, folded, folders_above, is_within, parent
 from bot.plan.neighbours import Neighbour
@@ -78,7 +78,7 @@ class Territory:
     @cached_property
     def _template_targets(self) -> list[TemplateTarget]:
         """Those of every environment: one that is evaluated alone must not overwrite another's inputs."""
-        return [one.target for one in instances(self.project.config) if isinstance(one.target, TemplateTarget)]
+        return [one.target for one in self.project.instances if isinstance(one.target, TemplateTarget)]
 
     @cached_property
     def _input_paths(self) -> set[str]:
@@ -99,7 +99,7 @@ class Territory:
     def _template_folders(self) -> dict[RepoPath, set[RepoPath]]:
         """Each folder of templates, with the `output` of each target that uses it."""
         outputs_of = defaultdict(set)
-        for instance in instances(self.project.config):
+        for instance in self.project.instances:
             for folder in template_folders(instance.target):
                 outputs_of[self.inputs.path_of(folder)].add(self.inputs.path_of(instance.target.output))
         return outputs_of

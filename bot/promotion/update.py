@@ -43,11 +43,15 @@ def history_of_checkout(evaluator: Evaluator) -> PinHistory | None:
 
 
 def evaluate_with(
-    evaluator: Evaluator, only: Collection[Scope] | None, chosen: PinChoices, lookups: Lookups
+    evaluator: Evaluator,
+    only: Collection[Scope] | None,
+    chosen: PinChoices,
+    lookups: Lookups,
+    earlier: Rendering | None = None,
 ) -> Rendering:
     """Evaluate, and give a failed look-up as the reason where that leaves an image with no pin."""
     try:
-        return evaluator.evaluate(only, chosen)
+        return evaluator.evaluate(only, chosen, earlier)
     except NoPinYet as error:
         for slot, reason in lookups.failures.items():
             if slot.image in error.images:

@@ -15,8 +15,8 @@ from bot.plan.lock import Slot
 from bot.plan.moves import isolate_move
 from bot.plan.pins import PinChoices, pins_apart
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access
 from bot.plan.strays import find_strays
+from bot.plan.targets import Access
 from bot.promotion.history import PinHistory
 from bot.promotion.lookups import Lookups
 from bot.promotion.offers import Offer, Offers
@@ -76,10 +76,10 @@ class Drafter:
         """The lane outside environments is not to take these carried files for ones that no lane wants."""
         self._taken.update(paths)
 
-    def _evaluate(self, scope: Scope, offers: Mapping[str, Offer]) -> Rendering:
+    def _evaluate(self, scope: Scope, offers: Mapping[str, Offer], earlier: Rendering | None = None) -> Rendering:
         offered = {Slot(image, scope): offer.pin for image, offer in offers.items() if offer.pin}
         chosen = pins_apart(self.project.config, self.evaluator.succession.lock_for(scope), scope) | offered
-        return evaluate_with(self.evaluator, [scope], PinChoices(chosen, self.lookups.pins), self.lookups)
+        return evaluate_with(self.evaluator, [scope], PinChoices(chosen, self.lookups.pins), self.lookups, earlier)
 
     def _moved_files(self, rendering: Rendering, scope: Scope, offers: Mapping[str, Offer]) -> set[RepoPath]:
         """The `file`s from which a rendering has taken a new pin for one of these images."""
@@ -151,7 +151,7 @@ class Drafter:
         if draft.waiting and len(pinned) > 1 and not any(offer.is_way_back for offer in offers.values()):
             return self._held_up(draft, draft.waiting)
         standing = self._with_no_pin_moved(data)
-        moved = self._evaluate(lane.scope, {**self._locked_offers(lane.scope), **offers})
+        moved = self._evaluate(lane.scope, {**self._locked_offers(lane.scope), **offers}, standing.rendering)
         still_used = [slot for slot in moving if slot in moved.lock.pins]
         if not still_used:
             return draft

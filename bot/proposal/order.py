@@ -13,7 +13,7 @@ from bot.paths import is_within
 from bot.plan.evaluate import Evaluator
 from bot.plan.pack_checks import writers_to_follow
 from bot.plan.rendering import Rendering
-from bot.plan.scope import job_for
+from bot.plan.targets import job_for
 
 
 class Wait(NamedTuple):

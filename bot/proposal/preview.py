@@ -14,7 +14,7 @@ from bot.git.remote import Origin
 from bot.git.repository import repository_at
 from bot.plan.evaluate import Evaluator
 from bot.plan.model import Change
-from bot.plan.scope import Access
+from bot.plan.targets import Access
 from bot.proposal.attention import marker
 from bot.proposal.lanes import lanes_of
 from bot.proposal.prefetching import prefetch_files

@@ -8,7 +8,7 @@ from bot.errors import BotError
 from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Slot
 from bot.plan.pins import PinChoices, pins_apart
-from bot.plan.scope import Access
+from bot.plan.targets import Access
 from bot.proposal.lanes import Lane
 
 

@@ -18,6 +18,7 @@ from msgspec.structs import asdict
 
 from bot.config.templates import JinjaOptions
 from bot.data.records import Record
+from bot.data.watched import Watched
 from bot.limits import MAX_OUTPUT_BYTES, too_much_output
 from bot.reference import Reference
 from bot.render import ansible, parts
@@ -34,7 +35,7 @@ from bot.yaml.scalars import Unplaceable, inline_yaml
 from bot.yaml.values import Tagged
 
 _DICT_READERS = frozenset({"items", "keys", "values", "get"})
-_DATA_MAPPINGS = (dict, Record)
+_DATA_MAPPINGS = (dict, Record, Watched)
 # With fewer templates to compile, starting a helper takes about as long as it saves.
 _WORTH_A_HELPER = 8
 
@@ -200,7 +201,7 @@ class Environment(SandboxedEnvironment):
 
     def lookup(self, owner: Any, name: str) -> Any:
         """`owner.name`. In data that is a key, never a method of the same name."""
-        if type(owner) is dict or type(owner) is Record:
+        if type(owner) in _DATA_MAPPINGS:
             try:
                 return owner[name]
             except KeyError:

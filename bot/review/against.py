@@ -19,8 +19,8 @@ from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Lock, read_lock
 from bot.plan.model import Change
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access
 from bot.plan.strays import find_strays, stray_warnings
+from bot.plan.targets import Access
 from bot.review.build import build_review
 from bot.review.causes import find_causes
 from bot.review.model import NO_CAUSES, Review

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
-from bot.config.scopes import Instance, data_patterns, instances, template_folders
+from bot.config.scopes import Instance, data_patterns, template_folders
 from bot.config.templates import TEMPLATE_SUFFIXES, TemplateTarget
 from bot.globs import is_glob, matching
 from bot.paths import RepoPath, is_within, name_from
@@ -41,7 +41,7 @@ class Suspects:
         # Targets share patterns and folders.
         self._named_by = cache(self._find_named)
         self._below = cache(self._find_below)
-        self.instances = {instance.name: instance for instance in instances(rendering.project.config)}
+        self.instances = {instance.name: instance for instance in rendering.project.instances}
 
     def _folders(self, instance: Instance) -> list[RepoPath]:
         return [self._rendering.inputs.path_of(folder) for folder in template_folders(instance.target)]

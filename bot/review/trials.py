@@ -6,7 +6,6 @@ from functools import cache, cached_property
 
 from bot import log
 from bot.config.load import project_in
-from bot.config.scopes import instances
 from bot.config.templates import TemplateTarget
 from bot.diff.compare import Difference
 from bot.diff.comparison import Event, Finding, compare_changes
@@ -16,9 +15,9 @@ from bot.paths import RepoPath, child
 from bot.plan.evaluate import Evaluator
 from bot.plan.lock import Slot
 from bot.plan.model import Change
-from bot.plan.pins import PinChoices, WatchedImages
+from bot.plan.pins import PinChoices
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access, build_instance
+from bot.plan.targets import Access, render_instance
 from bot.review.suspects import Attribution, Input
 from bot.trees.overlay import Overlay
 from bot.trees.tree import File, Tree
@@ -115,7 +114,7 @@ class Trials:
                 files |= _as_they_were(RepoPath(one.name), self._since, rendering.project.tree)
         now = rendering.project
         project = project_in(_TakenBack(now.tree, files), now.config_path, now.root)
-        instance = next((instance for instance in instances(project.config) if instance.name == target), None)
+        instance = next((instance for instance in project.instances if instance.name == target), None)
         if instance is None:
             return {}
         pins = dict(rendering.lock.pins)
@@ -123,7 +122,7 @@ class Trials:
             pins[slot] = rendering.old_lock.pins.get(slot, pins[slot])
         inputs = project.inputs()
         finder = Evaluator(project).pin_finder(instance.scope, inputs, PinChoices(chosen=pins))
-        built = build_instance(instance, finder, WatchedImages(finder, set()), Access(allow_unresolved=True))
+        built = render_instance(instance, finder, Access(allow_unresolved=True)).built
         folder = inputs.path_of(instance.target.output)
         return {child(folder, name): output.content for name, output in built.outputs.items()}
 

@@ -1,21 +1,20 @@
 """The answer for one line of a file that the bot writes."""
 
 import posixpath
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from bot import log
-from bot.config.scopes import Instance, instances
+from bot.config.scopes import Instance
 from bot.errors import BotError
 from bot.paths import RepoPath
 from bot.plan.evaluate import Evaluator
-from bot.plan.pins import PinChoices, WatchedImages
+from bot.plan.pins import PinChoices
 from bot.plan.rendering import Rendering
-from bot.plan.scope import Access, build_instance
-from bot.reference import Reference
+from bot.plan.targets import Access, render_instance
 from bot.render.output import HEADER, Output, with_header
 from bot.secrets.known import KnownSecrets
 from bot.secrets.text import mask_text
@@ -83,7 +82,7 @@ class Explainer:
 
     @cached_property
     def _instances(self) -> dict[str, Instance]:
-        return {instance.name: instance for instance in instances(self._project.config)}
+        return {instance.name: instance for instance in self._project.instances}
 
     def _instance_of(self, path: RepoPath) -> Instance:
         return self._instances[self._rendering.targets[path] or ""]
@@ -97,11 +96,8 @@ class Explainer:
         engine = TracingEngine(instance, rendering.inputs, wanted, has_images=bool(self._project.config.images))
         choices = PinChoices(chosen=rendering.lock.pins)
         finder = Evaluator(self._project).pin_finder(instance.scope, rendering.inputs, choices)
-        images: Mapping[str, Reference] = WatchedImages(finder, set())
-        if not self._project.config.environments:
-            images = dict(images)
         try:
-            build_instance(instance, finder, images, Access(allow_unresolved=True), engine)
+            render_instance(instance, finder, Access(allow_unresolved=True), engine)
         except BotError as error:
             # The plain render has passed, so the fault is the trace's own.
             log.debug_traceback(error)

@@ -1,15 +1,19 @@
-"""How the time grows with four times the images, targets or data files in a config."""
+"""How the time grows with more images, targets, data files or branches."""
 
 import json
 
+from tests.benchmarks import make_fleet
 from tests.benchmarks.jobs import BOT, committed, render
 from tests.benchmarks.make_images import manifest
-from tests.benchmarks.measure import Job
+from tests.benchmarks.measure import Job, in_turn
 from tests.benchmarks.scaling import time_growth
+from tests.benchmarks.table import growth, row
 from tests.support.project import digest
 
 ENVIRONMENTS = {"dev": {}, "staging": {"from": "dev"}, "prod": {"from": "staging"}}
 OPEN_LANES = 20
+APART = {"images": "apart"}
+SERVICE_IMAGE = "{{ g.registry }}/{{ s.name }}:{{ s.tag }}"
 
 
 def names_of(count):
@@ -30,7 +34,7 @@ def pin_files(names, version):
 def with_repinned_images(path, names):
     """Each image has a glob and a lane of its own, and a hand-written file in each environment."""
     images = {name: {"file": f"images/{name}", "repin": [f"apps/{{environment}}/*/{name}/*.yaml"]} for name in names}
-    config = {"environments": ENVIRONMENTS, "images": images, "pull_request": {"images": "apart"}}
+    config = {"environments": ENVIRONMENTS, "images": images, "pull_request": APART}
     files = pin_files(names, version=1)
     for environment in ENVIRONMENTS:
         for name in names:
@@ -42,16 +46,47 @@ def many_globs(path, count):
     return Job(with_repinned_images(path, names_of(count)), [BOT, "check"])
 
 
-def open_lanes(path, count):
-    names = names_of(count)
-    folder = with_repinned_images(path, names)
-    folder.commit(pin_files(names[:OPEN_LANES], version=2))
+def with_a_target_for_each_image(path, names):
+    """Each image has a lane of its own, and one of the benchmark's services in each environment."""
+    target = {
+        "matrix": {"environment": list(ENVIRONMENTS), "app": names},
+        "templates": "templates",
+        "data": ["common.json", {"s": "data/{app}.json"}],
+        "output": "out/{environment}/{app}",
+    }
+    images = {name: {"file": f"images/{name}"} for name in names}
+    config = {"environments": ENVIRONMENTS, "images": images, "targets": {"apps": target}, "pull_request": APART}
+    fleet = make_fleet.data(len(names))
+    files = pin_files(names, version=1) | {
+        "common.json": json.dumps({"g": fleet["g"]}),
+        "templates/app.yaml.j2": make_fleet.SERVICE.replace(SERVICE_IMAGE, "{{ images[app] }}"),
+    }
+    for name, service in zip(names, fleet["services"], strict=True):
+        files[f"data/{name}.json"] = json.dumps(service)
+    return rendered(path, config, files)
+
+
+def with_current_branches(folder, moved):
+    """A `propose --local` that finds a branch for each of these images, and nothing to do."""
+    folder.commit(pin_files(moved, version=2))
     Job(folder, [BOT, "propose", "--local"])()
 
     def check(output):
-        assert [lane["status"] for lane in json.loads(output)["pull_requests"]] == ["unchanged"] * OPEN_LANES
+        assert [lane["status"] for lane in json.loads(output)["pull_requests"]] == ["unchanged"] * len(moved)
 
     return Job(folder, [BOT, "propose", "--local", "--json"], check=check)
+
+
+def open_lanes(path, count):
+    names = names_of(count)
+    return with_current_branches(with_repinned_images(path, names), names[:OPEN_LANES])
+
+
+def lanes_over_many_targets(top):
+    names = names_of(200)
+    folders = {count: with_a_target_for_each_image(top / f"lanes-{count}", names) for count in (36, 1)}
+    many, one = in_turn(*(with_current_branches(folder, names[:count]) for count, folder in folders.items()), runs=3)
+    row("`propose --local`, 600 targets with 36 current branches", many, growth(many, "with one", one))
 
 
 def data_files(names, replicas):
@@ -91,3 +126,4 @@ WORKLOADS = [
 
 def large_configs(top):
     time_growth(top, WORKLOADS)
+    lanes_over_many_targets(top)

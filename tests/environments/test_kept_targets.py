@@ -1,0 +1,106 @@
+"""A lane renders only the targets that its pin reaches, and proposes what a whole render would give."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.project import digest
+
+LANE = "manifest-bot/regenerate--dev.web"
+IMAGES = {
+    "web": {"file": "images/web", "repin": ["{environment}/pod.yaml"]},
+    "api": {"file": "images/api"},
+    "values": {"file": "images/values"},
+}
+PLUGIN = "def prepare(data):\n    return {**data, 'tag': data['images']['web'].tag}\n"
+
+
+def pin(name, version):
+    return f"reg.test/{name}:v{version}@{digest(version)}"
+
+
+def start(repo, template, files=None, **settings):
+    """Two targets in dev: `app` has this template, and `api` prints only its own image."""
+    common = {"matrix": {"environment": ["dev"]}}
+    config = {
+        "environments": {"dev": {}},
+        "images": IMAGES,
+        "pull_request": {"images": "apart"},
+        "targets": {
+            "app": {"templates": "app", "output": "out/{environment}/app", **common, **settings},
+            "api": {"templates": "api", "output": "out/{environment}/api", **common},
+        },
+    }
+    repo.write(
+        {
+            "manifest-bot.yml": json.dumps(config),
+            "images/web": pin("web", 1),
+            "images/api": pin("api", 1),
+            "images/values": pin("values", 7),
+            "dev/pod.yaml": "image: reg.test/web:v0",
+            "app/main.txt.j2": template,
+            "api/main.txt.j2": "{{ images.api }}",
+            **(files or {}),
+        }
+    )
+    repo.bot("render")
+    repo.commit(message="Start")
+
+
+@pytest.mark.parametrize(
+    ("template", "files", "settings", "is_reached"),
+    [
+        ("{{ images.web }}", {}, {}, True),
+        ("{{ images | to_json }}", {}, {}, True),
+        ("{{ images.get('web').tag }}", {}, {}, True),
+        ("{% if images.web.tag == 'v2' %}{% include '_new.j2' %}{% endif %}", {"app/_new.j2": "new"}, {}, True),
+        ("{{ image }}", {}, {"data": ["dev/pod.yaml"]}, True),
+        ("fixed", {}, {"templates": ["app", "dev"]}, True),
+        ("{{ tag }}", {"plugin.py": PLUGIN}, {"plugins": ["plugin.py"]}, True),
+        ("{{ images.api }}", {}, {}, False),
+        ("{{ images | length }} {{ images | list }}", {}, {}, False),
+    ],
+    ids=["one", "all", "get", "include", "re-pinned data", "re-pinned copy", "plugin", "another", "names only"],
+)
+def test_a_lane_renders_the_targets_that_its_pin_reaches(repo, template, files, settings, is_reached):
+    start(repo, template, files, **settings)
+    repo.commit({"images/web": pin("web", 2)})
+
+    log = repo.bot("propose", "--local", "--verbose").stderr
+
+    renders = re.findall(r"target (\w+) \(dev\) gives", log)
+    assert renders == (["app", "api", "app"] if is_reached else ["app", "api"])
+    assert bool(repo.git("diff", "--name-only", "HEAD", LANE, "--", "out")) == is_reached
+    repo.git("checkout", "--quiet", LANE)
+    repo.bot("check")
+
+
+def test_a_target_with_a_plugin_is_rendered_for_each_lane(repo):
+    start(repo, "fixed", {"plugin.py": "def prepare(data):\n    return data\n"}, plugins=["plugin.py"])
+    repo.commit({"images/web": pin("web", 2)})
+
+    log = repo.bot("propose", "--local", "--verbose").stderr
+
+    assert log.count("target app (dev) gives") == 2
+
+
+def test_a_lane_neither_takes_nor_waits_for_a_change_to_a_kept_target(repo):
+    start(repo, "{{ images.web }}", {"api/copied.txt": "old"})
+    repo.commit({"images/web": pin("web", 2), "api/copied.txt": "new"})
+
+    repo.bot("propose", "--local")
+
+    assert repo.git("diff", "--name-only", "HEAD", LANE, "--", "out").split() == ["out/dev/app/main.txt"]
+
+
+def test_an_image_is_found_by_a_name_that_mappings_have_a_method_for(repo):
+    start(repo, "{{ images.values.tag }}, of {{ images.values() | list | length }}")
+
+    assert repo.read("out/dev/app/main.txt").strip() == "v7, of 3"
+
+
+def test_a_mistyped_image_is_answered_with_the_nearest_name(repo):
+    start(repo, "")
+
+    repo.write({"app/main.txt.j2": "{{ images.webb }}"}).refuses("render", says=["no key `webb` here, but `web`"])
