@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.diff.comparison import ResourceChange
 from bot.diff.resources import Resource, text_at
+from bot.images.forms import OWNER_KEYS
 from bot.reference import Reference, parse_reference
 from bot.secrets.masked import Masked
 from bot.yaml.paths import Item, Path
@@ -21,7 +22,7 @@ _IMAGE_IN_TEXT = re.compile(
 )
 _NAMES_AN_IMAGE = re.compile(r"images?$|^related_image_|^imageName$", re.IGNORECASE)
 # The keys under which Helm's values and kustomize give the parts of a reference.
-_PARTS = frozenset({"registry", "org", "organization", "repository", "tag", "digest", "newName", "newTag"})
+_PARTS = frozenset({"registry", *OWNER_KEYS, "repository", "tag", "digest", "newName", "newTag"})
 
 
 class ImageSwap(NamedTuple):
@@ -41,7 +42,7 @@ def _from_parts(mapping: dict[Any, Any], name: str) -> Reference | None:
         repository = text_at(mapping, "newName") or text_at(mapping, "name")
         tag = text_at(mapping, "newTag")
     elif _NAMES_AN_IMAGE.search(name) and "repository" in mapping:
-        parts = (text_at(mapping, key) for key in ("registry", "org", "organization", "repository"))
+        parts = (text_at(mapping, key) for key in ("registry", *OWNER_KEYS, "repository"))
         repository = "/".join(filter(None, parts))
         tag = text_at(mapping, "tag")
     else:

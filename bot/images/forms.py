@@ -14,7 +14,7 @@ from bot.reference import Reference, parse_reference
 TAG_KEYS = ("tag", "imageTag")
 DIGEST_KEYS = ("digest", "imageDigest")
 _REGISTRY_KEYS = ("registry", "imageRegistry", "hub")
-_OWNER_KEYS = ("org", "organization")
+OWNER_KEYS = ("org", "organization")
 _MAY_HOLD_TAG = re.compile(r"(?:image[-_]?)?(?:tag|version)", re.IGNORECASE)
 # A digest for a chart that prints the `sha256:` itself.
 BARE_DIGEST = "[0-9a-f]{64}"
@@ -89,7 +89,7 @@ class _WithRegistry(Mention):
     @property
     def owner_key(self) -> str | None:
         # Beside `image`, an `org` is more often a setting of the program.
-        return None if self.name_key == "image" else self.first_key(_OWNER_KEYS)
+        return None if self.name_key == "image" else self.first_key(OWNER_KEYS)
 
     @property
     def registry(self) -> str:
@@ -162,6 +162,19 @@ class HelmValues(_WithRegistry):
     global_registry: str = ""
     # Whether a comment gives an example of the digest with no `sha256:`.
     has_bare_example: bool = False
+    # The keys that lead to the mapping.
+    path: tuple[str | int, ...] = ()
+    # What the chart does with the tag that a digest after it would break.
+    objection: str | None = None
+
+    @property
+    def tag_to_gain_a_digest(self) -> tuple[str | int, ...] | None:
+        """The tag's path, if it has to hold the digest and never has. One that has shows that the chart takes it."""
+        tag_key = self.first_key(TAG_KEYS)
+        has_key_for_digest = self.first_key(DIGEST_KEYS) or self.text_of("sha")
+        if tag_key is None or has_key_for_digest or "@" in self.text_of(tag_key):
+            return None
+        return (*self.path, tag_key)
 
     def readings(self) -> Iterator[Reading]:
         name = self.name.text
@@ -191,7 +204,7 @@ class HelmValues(_WithRegistry):
             values = self.name_values(pin.repository, reading)
         tag_key = self.first_key(TAG_KEYS)
         digests = self._digest_values(pin.digest or "")
-        if digests and tag_key:
+        if tag_key and (digests or self.objection):
             values[tag_key] = pin.tag or self.text_of(tag_key).partition("@")[0]
         elif tag_key:
             values[tag_key] = _tag_with_digest(pin, reading.reference)
@@ -215,6 +228,8 @@ class HelmValues(_WithRegistry):
     def caveat(self) -> str | None:
         if self.text_of("useDigest").lower() == "false":
             return "`useDigest` is false, so the chart prints no digest. Set it to true."
+        if self.objection:
+            return f"{self.objection}, so only the tag moves. Give the chart a `digest` value."
         return None
 
 

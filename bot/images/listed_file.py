@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import is_glob
+from bot.images.charts import ValuePath, objections_to_digests
 from bot.images.editing import Edit, EditableYaml, Unpinnable
 from bot.images.forms import HelmValues, KustomizeEntry, Mention, Reading
 from bot.images.mentions import find_mentions, loose_references, references_in
@@ -33,22 +35,27 @@ class _Wish(NamedTuple):
 class ListedFile:
     """A file, and the patterns that list it. `repin` fills in `edited`, `matched` and `unpinned`."""
 
-    def __init__(self, name: str, content: bytes, patterns: set[str], owners: Owners) -> None:
+    def __init__(self, name: str, inputs: Inputs, patterns: set[str], owners: Owners) -> None:
         self._name = name
-        self._content = content
+        self._inputs = inputs
+        self._content = inputs.read(name)
         self._patterns = patterns
         self._owners = owners
         # Those of every value that may name an image.
         self._repositories: set[str] = set()
+        # What the file's chart has against digests. None until a tag is to gain one.
+        self._objections: dict[ValuePath, str] | None = None
         # None for a template, which is never edited.
         self.edited: bytes | None = None
         # The images that have a value here in a form that the bot knows.
         self.matched: set[str] = set()
         self.unpinned: list[Unpinned] = []
 
-    def holds_for(self, content: bytes, patterns: set[str], owners: Owners) -> bool:
+    def holds_for(self, inputs: Inputs, patterns: set[str], owners: Owners) -> bool:
         """Whether re-pinning with these would give the same result."""
-        if content != self._content or patterns != self._patterns:
+        if inputs.read(self._name) != self._content or patterns != self._patterns:
+            return False
+        if self._objections is not None and self._objections != objections_to_digests(self._name, inputs):
             return False
         return owners.bearing_on(self._repositories) == self._owners.bearing_on(self._repositories)
 
@@ -131,6 +138,8 @@ class ListedFile:
         # Someone who has gone back from a digest, and skips it, is not overruled.
         if pin.digest in self._owners.images[image].skip:
             return None
+        if isinstance(mention, HelmValues) and mention.tag_to_gain_a_digest:
+            mention.objection = self._objection_to(mention.tag_to_gain_a_digest)
         caveat = mention.caveat()
         if caveat:
             self._report([image], line, caveat)
@@ -139,6 +148,11 @@ class ListedFile:
         except Unpinnable as problem:
             self._report([image], line, str(problem))
             return None
+
+    def _objection_to(self, tag: ValuePath) -> str | None:
+        if self._objections is None:
+            self._objections = objections_to_digests(self._name, self._inputs)
+        return self._objections.get(tag)
 
     def _owner(self, value: Reference, line: int) -> str | None:
         images = self._owners.of(value, self._patterns)
@@ -154,13 +168,13 @@ class ListedFile:
 _last_repinned: dict[str, ListedFile] = {}
 
 
-def repinned(name: str, content: bytes, patterns: set[str], owners: Owners) -> ListedFile | None:
+def repinned(name: str, inputs: Inputs, patterns: set[str], owners: Owners) -> ListedFile | None:
     """None for a file that only a glob lists, and that names no image."""
-    if not (_is_named(patterns) or owners.may_be_named_in(content)):
+    if not (_is_named(patterns) or owners.may_be_named_in(inputs.read(name))):
         return None
     file = _last_repinned.get(name)
-    if file is None or not file.holds_for(content, patterns, owners):
-        file = ListedFile(name, content, patterns, owners)
+    if file is None or not file.holds_for(inputs, patterns, owners):
+        file = ListedFile(name, inputs, patterns, owners)
         file.repin()
         _last_repinned[name] = file
     return file

@@ -110,7 +110,8 @@ def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: st
     fields = file.fields(visit.node)
     name_key = _helm_name_key(visit, fields)
     if name_key:
-        return HelmValues(visit.node, fields, name_key, global_registry, _has_bare_example(file.text, fields))
+        has_bare_example = _has_bare_example(file.text, fields)
+        return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example, visit.path)
     if "image" in fields and fields["image"].text:
         is_built = id(fields["image"].value) in built
         return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name), is_built)

@@ -116,7 +116,7 @@ def repin_listed(
     files: dict[str, set[str]] = {}
     unpinned: list[Unpinned] = []
     for name, patterns in _patterns_by_file([images[name] for name in pins], inputs, generated).items():
-        file = repinned(name, inputs.read(name), patterns, owners)
+        file = repinned(name, inputs, patterns, owners)
         if file is None:
             continue
         if file.edited is not None:
