@@ -11,8 +11,7 @@ from bot.limits import check_depth, too_deep
 from bot.yaml.values import foreign_float, foreign_number
 
 # tomllib forgets how these were typed. tomlkit remembers, but is too slow to read every file.
-_ODD_INTEGER = re.compile(r"[=\[,]\s*(?:\+\d|0[xob]|-?\d+_\d)|^\s*(?:\+\d|0[xob]|-?\d+_\d)", re.MULTILINE)
-_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+_ODD_INTEGER = re.compile(r"[=\[,\n][ \t]*(?:\+\d|0[xob]|-?\d+_\d)")
 
 
 def _has_dates(value: Any) -> bool:
@@ -43,7 +42,7 @@ def read_toml(text: str, name: str) -> Any:
     try:
         value = tomllib.loads(text, parse_float=foreign_float)
         check_depth(value, name)
-        if _ODD_INTEGER.search(text) or (_DATE_OR_TIME.search(text) and _has_dates(value)):
+        if _ODD_INTEGER.search(text) or _has_dates(value):
             import tomlkit
 
             return _as_typed(tomlkit.parse(text))

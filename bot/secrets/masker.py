@@ -31,7 +31,7 @@ from bot.yaml.split import split_documents
 from bot.yaml.values import Tagged
 
 _ANY_KIND = re.compile(r"""(?:^[ \t]*|[{,]\s*)["']?kind["']?\s*:""", re.MULTILINE)
-_KEY_AND_VALUE = re.compile(r"(?:(?P<key>[\w .\"'-]+?) *(?:=(?!=|$)|:(?= |$)))?(?P<value>.*)")
+_KEY_AND_VALUE = re.compile(r"(?:(?P<key>[\w .\"'-]+?)(?<! ) *(?:=(?!=|$)|:(?= |$)))?(?P<value>.*)")
 # A `#` that starts a word. It comes first in the pattern, which makes the search quick.
 _COMMENT = re.compile(r"#(?<!\S#).*")
 _PROSE_SUFFIXES = (".md", ".rst")
