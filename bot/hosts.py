@@ -1,7 +1,11 @@
-"""Telling hosts apart, to decide who may see a credential."""
+"""Finding the host in an address, and telling hosts apart to decide who may see a credential."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
+
+# Git's short form for SSH: user@host:path.
+SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):(?P<path>.*)", re.DOTALL)
 
 
 def is_loopback(url: str) -> bool:

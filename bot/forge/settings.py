@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from bot.errors import BotError
-from bot.hosts import server_of
+from bot.hosts import SCP_ADDRESS, server_of
 
 _GITHUB_API = "https://api.github.com"
 _GITHUB_HOSTS = ("github.com", "www.github.com", "ssh.github.com")
 _NAME = r"[\w.-]+/[\w.-]+"
 # The last two parts of a git address, less `.git`.
 _NAME_AT_END = re.compile(rf"(?<=[:/])({_NAME}?)(?=(?:\.git)?/*$)")
-# Git's short form for SSH: user@host:path.
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):(?P<path>.*)")
 
 
 class Settings(NamedTuple):
@@ -45,7 +43,7 @@ def _host_and_path(git_url: str) -> tuple[str, str]:
     if "://" in git_url:
         parts = urlsplit(git_url)
         return parts.hostname or "", parts.path
-    scp = _SCP_ADDRESS.fullmatch(git_url)
+    scp = SCP_ADDRESS.fullmatch(git_url)
     if scp:
         return scp["host"].lower(), f"/{scp['path']}"
     return "", git_url

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 
 from bot.errors import BotError
+from bot.hosts import SCP_ADDRESS
 
 _LONGEST = 63
 _HASH_DIGITS = 8
 _OTHER_CHARACTERS = re.compile(r"[^a-z0-9-]+")
 _URL = re.compile(r"[\w+.-]+://(?:[^/]*@)?(?P<host>[^/]*?)(?::\d+)?(?P<path>/.*|)", re.DOTALL)
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]+):(?P<path>.*)", re.DOTALL)
 _DISTINCT_HINT = "In a name, ax ignores letter case and takes any punctuation for a hyphen. Change one of the two."
 
 
@@ -37,6 +37,6 @@ def check_distinct(kind: str, names: Iterable[str], file: str) -> None:
 def repository_key(url: str) -> str:
     """Host and path, without credentials, port, trailing slash or `.git`."""
     key = url
-    if address := _URL.fullmatch(url) or _SCP_ADDRESS.fullmatch(url):
+    if address := _URL.fullmatch(url) or SCP_ADDRESS.fullmatch(url):
         key = f"{address['host'].lower()}/{address['path'].lstrip('/')}"
     return key.rstrip("/").removesuffix(".git")
