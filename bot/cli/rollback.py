@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.console import finish, json_option, say
+from bot.cli.console import finish, json_option, say, warn
 from bot.cli.project import config_option, environment_option, open_project, taking_turns
 from bot.cli.render import report_written
 from bot.config.scopes import check_environment
@@ -23,9 +23,10 @@ def command(image: str, environment: str | None, config_path: Path | None) -> No
     project = open_project(config_path)
     check_environment(project.config, environment)
     with taking_turns(project):
-        slot, taken_back, restored, plan = roll_back(project, image, environment)
+        slot, taken_back, restored, plan, warnings = roll_back(project, image, environment)
         refuse_to_lose_work(plan, project)
         write_rendered(plan, project)
+    warn(warnings)
     where = f" in {slot.environment}" if slot.environment else ""
     say(f"Rolled {image} back{where}: {short_name(taken_back)} → {short_name(restored)}.")
     report_written(plan.changes, project)

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,11 +49,10 @@ class Inputs:
         self.walks: dict[tuple[str, str | None], list[str]] = {}
         self.listings: dict[str, list[str] | None] = {}
         self.ignore_checks: dict[str, bool] = {}
-        # False once a plugin has run, which may have read anything, or once files were read only for a look.
+        # False once a plugin has run, which may have read anything.
         self.complete = True
         # By a folder's name. Many globs search the same folders.
         self._contents: dict[str, _Contents] = {}
-        self._for_a_look: Inputs | None = None
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Inputs":
@@ -67,16 +67,13 @@ class Inputs:
         other.walks |= self.walks
         other.listings |= self.listings
         other.ignore_checks |= self.ignore_checks
-        other.complete = self.complete
-        other._for_a_look = self._for_a_look
+        other.uncounted = self.uncounted
         return other
 
-    def for_a_look(self) -> "Inputs":
+    @cached_property
+    def uncounted(self) -> "Inputs":
         """The same tree, for files that are not to count as inputs: a review would name them as causes."""
-        self.complete = False
-        if self._for_a_look is None:
-            self._for_a_look = Inputs(self.tree, self.folder)
-        return self._for_a_look
+        return Inputs(self.tree, self.folder)
 
     def path_of(self, name: str) -> RepoPath:
         """Where a name leads, once symlinks are followed."""

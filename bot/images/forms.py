@@ -162,19 +162,17 @@ class HelmValues(_WithRegistry):
     global_registry: str = ""
     # Whether a comment gives an example of the digest with no `sha256:`.
     has_bare_example: bool = False
-    # The keys that lead to the mapping.
-    path: tuple[str | int, ...] = ()
     # What the chart does with the tag that a digest after it would break.
     objection: str | None = None
 
     @property
-    def tag_to_gain_a_digest(self) -> tuple[str | int, ...] | None:
-        """The tag's path, if it has to hold the digest and never has. One that has shows that the chart takes it."""
+    def tag_to_gain_a_digest(self) -> Field | None:
+        """The tag, if it has to hold the digest and never has. One that has shows that the chart takes it."""
         tag_key = self.first_key(TAG_KEYS)
         has_key_for_digest = self.first_key(DIGEST_KEYS) or self.text_of("sha")
         if tag_key is None or has_key_for_digest or "@" in self.text_of(tag_key):
             return None
-        return (*self.path, tag_key)
+        return self.fields[tag_key]
 
     def readings(self) -> Iterator[Reading]:
         name = self.name.text
@@ -229,7 +227,7 @@ class HelmValues(_WithRegistry):
         if self.text_of("useDigest").lower() == "false":
             return "`useDigest` is false, so the chart prints no digest. Set it to true."
         if self.objection:
-            return f"{self.objection}, so only the tag moves. Give the chart a `digest` value."
+            return f"{self.objection}, so it gets the tag and no digest. Have the chart print a `digest` value."
         return None
 
 

@@ -1,17 +1,18 @@
 """Re-pinning one file that `repin` lists."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
-from bot.data.inputs import Inputs
 from bot.errors import BotError
 from bot.globs import is_glob
-from bot.images.charts import ValuePath, objections_to_digests
+from bot.images.charts import Charts
 from bot.images.editing import Edit, EditableYaml, Unpinnable
 from bot.images.forms import HelmValues, KustomizeEntry, Mention, Reading
-from bot.images.mentions import find_mentions, loose_references, references_in
+from bot.images.mentions import find_mentions, loose_references, node_at, references_in
 from bot.images.owners import Owners
 from bot.images.sharing import Sharing
+from bot.images.tag_uses import ValuePath
 from bot.reference import Reference, parse_reference
 
 _IMAGE_VALUE = re.compile(r"""(?:image|repository)["']?:\s*["']?([\w./-]+)""")
@@ -35,27 +36,27 @@ class _Wish(NamedTuple):
 class ListedFile:
     """A file, and the patterns that list it. `repin` fills in `edited`, `matched` and `unpinned`."""
 
-    def __init__(self, name: str, inputs: Inputs, patterns: set[str], owners: Owners) -> None:
+    def __init__(self, name: str, content: bytes, patterns: set[str], owners: Owners, charts: Charts) -> None:
         self._name = name
-        self._inputs = inputs
-        self._content = inputs.read(name)
+        self._content = content
         self._patterns = patterns
         self._owners = owners
-        # Those of every value that may name an image.
-        self._repositories: set[str] = set()
+        self._charts = charts
         # What the file's chart has against digests. None until a tag is to gain one.
         self._objections: dict[ValuePath, str] | None = None
+        # Those of every value that may name an image.
+        self._repositories: set[str] = set()
         # None for a template, which is never edited.
         self.edited: bytes | None = None
         # The images that have a value here in a form that the bot knows.
         self.matched: set[str] = set()
         self.unpinned: list[Unpinned] = []
 
-    def holds_for(self, inputs: Inputs, patterns: set[str], owners: Owners) -> bool:
+    def holds_for(self, content: bytes, patterns: set[str], owners: Owners, charts: Charts) -> bool:
         """Whether re-pinning with these would give the same result."""
-        if inputs.read(self._name) != self._content or patterns != self._patterns:
+        if content != self._content or patterns != self._patterns:
             return False
-        if self._objections is not None and self._objections != objections_to_digests(self._name, inputs):
+        if self._objections is not None and self._objections != charts.objections(self._name):
             return False
         return owners.bearing_on(self._repositories) == self._owners.bearing_on(self._repositories)
 
@@ -65,7 +66,7 @@ class ListedFile:
             return
         mentions = find_mentions(file, self._name)
         sharing = Sharing(file, mentions)
-        wishes = list(filter(None, map(self._wish_of, mentions)))
+        wishes = list(filter(None, (self._wish_of(mention, file) for mention in mentions)))
         for wish in wishes:
             sharing.wish(wish.mention, wish.values)
         edits = []
@@ -115,16 +116,27 @@ class ListedFile:
                     named.append((reference, number))
         return named
 
-    def _wish_of(self, mention: Mention) -> _Wish | None:
+    def _wish_of(self, mention: Mention, file: EditableYaml) -> _Wish | None:
         readings = list(mention.readings())
         self._repositories.update(reading.reference.repository for reading in readings)
         for reading in readings:
             if self._owners.of_repository(reading.reference, self._patterns):
-                return self._wish_as_read(mention, reading)
+                return self._wish_as_read(self._with_objection(mention, file), reading)
         if isinstance(mention, HelmValues) and readings and not (readings[0].prefix or mention.global_registry):
             images = self._owners.of_path(readings[0].reference, self._patterns)
             self._report(images, mention.name.line, "it has the image's path but no registry. Add its `registry`.")
         return None
+
+    def _with_objection(self, mention: Mention, file: EditableYaml) -> Mention:
+        """The mention, with what the file's chart has against a digest in its tag."""
+        if not (isinstance(mention, HelmValues) and (tag := mention.tag_to_gain_a_digest)):
+            return mention
+        if self._objections is None:
+            self._objections = self._charts.objections(self._name)
+        for path, objection in self._objections.items():
+            if any(node_at(document, path) is tag.value for document in file.documents):
+                return replace(mention, objection=objection)
+        return mention
 
     def _wish_as_read(self, mention: Mention, reading: Reading) -> _Wish | None:
         line = mention.name.line
@@ -138,8 +150,6 @@ class ListedFile:
         # Someone who has gone back from a digest, and skips it, is not overruled.
         if pin.digest in self._owners.images[image].skip:
             return None
-        if isinstance(mention, HelmValues) and mention.tag_to_gain_a_digest:
-            mention.objection = self._objection_to(mention.tag_to_gain_a_digest)
         caveat = mention.caveat()
         if caveat:
             self._report([image], line, caveat)
@@ -148,11 +158,6 @@ class ListedFile:
         except Unpinnable as problem:
             self._report([image], line, str(problem))
             return None
-
-    def _objection_to(self, tag: ValuePath) -> str | None:
-        if self._objections is None:
-            self._objections = objections_to_digests(self._name, self._inputs)
-        return self._objections.get(tag)
 
     def _owner(self, value: Reference, line: int) -> str | None:
         images = self._owners.of(value, self._patterns)
@@ -168,13 +173,13 @@ class ListedFile:
 _last_repinned: dict[str, ListedFile] = {}
 
 
-def repinned(name: str, inputs: Inputs, patterns: set[str], owners: Owners) -> ListedFile | None:
+def repinned(name: str, content: bytes, patterns: set[str], owners: Owners, charts: Charts) -> ListedFile | None:
     """None for a file that only a glob lists, and that names no image."""
-    if not (_is_named(patterns) or owners.may_be_named_in(inputs.read(name))):
+    if not (_is_named(patterns) or owners.may_be_named_in(content)):
         return None
     file = _last_repinned.get(name)
-    if file is None or not file.holds_for(inputs, patterns, owners):
-        file = ListedFile(name, inputs, patterns, owners)
+    if file is None or not file.holds_for(content, patterns, owners, charts):
+        file = ListedFile(name, content, patterns, owners, charts)
         file.repin()
         _last_repinned[name] = file
     return file

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import takewhile
 from typing import Any
 
@@ -82,6 +83,11 @@ def _value_node(mapping: Any, key: str) -> Any:
     return None
 
 
+def node_at(document: Any, keys: Iterable[str]) -> Any:
+    """The node that these keys lead to. Paths that an anchor joins lead to one node."""
+    return reduce(_value_node, keys, document)
+
+
 def _built_images(document: Any) -> set[int]:
     """The ids of the `image` values that name what Compose builds. An anchor may share one with other mappings."""
     built = set()
@@ -110,8 +116,7 @@ def _mention_at(visit: Visit, file: EditableYaml, name: str, global_registry: st
     fields = file.fields(visit.node)
     name_key = _helm_name_key(visit, fields)
     if name_key:
-        has_bare_example = _has_bare_example(file.text, fields)
-        return HelmValues(visit.node, fields, name_key, global_registry, has_bare_example, visit.path)
+        return HelmValues(visit.node, fields, name_key, global_registry, _has_bare_example(file.text, fields))
     if "image" in fields and fields["image"].text:
         is_built = id(fields["image"].value) in built
         return WholeReference(visit.node, fields, "image", _is_chart_setting(visit, name), is_built)

@@ -109,14 +109,16 @@ def repin_listed(
     """
     if not pins:
         return RepinReport({}, {})
-    # Imported late: it takes 2 ms, and many configs have no `repin`.
+    # Imported late: many configs have no `repin`.
+    from bot.images.charts import Charts
     from bot.images.listed_file import repinned
 
     owners = Owners(images, pins, old_pins)
+    charts = Charts(inputs, generated)
     files: dict[str, set[str]] = {}
     unpinned: list[Unpinned] = []
     for name, patterns in _patterns_by_file([images[name] for name in pins], inputs, generated).items():
-        file = repinned(name, inputs, patterns, owners)
+        file = repinned(name, inputs.read(name), patterns, owners, charts)
         if file is None:
             continue
         if file.edited is not None:

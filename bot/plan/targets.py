@@ -66,9 +66,9 @@ def render_instance(
     inputs = finder.inputs
     target = instance.target
     watched = Watched(project.config.images, finder.reference)
-    # With one pull request, every image is pinned and no target is rendered for other pins.
-    is_watched = project.config.has_lanes
-    images = watched if is_watched else finder.all_references
+    can_be_kept = project.config.has_lanes and isinstance(target, TemplateTarget) and not target.plugins
+    # With environments, what is read also decides which images get a pin.
+    images = watched if can_be_kept or project.config.environments else finder.all_references
     inputs.recently_read.clear()
     if isinstance(target, TemplateTarget):
         own_files = (project.config_name, project.lock_name)
@@ -77,5 +77,4 @@ def render_instance(
         job = replace(job_for(instance.name, finder, images, access), engine=engine)
         built = load_pack(target.pack).build(target, job)
     edits = {path: inputs.edits.get(path) for path in inputs.recently_read}
-    can_be_kept = is_watched and isinstance(target, TemplateTarget) and not target.plugins
     return TargetRendering(built, watched.read, edits, can_be_kept)

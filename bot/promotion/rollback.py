@@ -18,7 +18,7 @@ from bot.promotion.lookups import Lookups
 from bot.promotion.offers import Offers
 from bot.promotion.timeline import digest_of_pin
 from bot.promotion.update import history_of_checkout
-from bot.text import listed
+from bot.text import Line, listed
 
 
 class Rollback(NamedTuple):
@@ -26,6 +26,8 @@ class Rollback(NamedTuple):
     taken_back: Pin
     restored: Pin
     plan: GuardedPlan
+    # The mentions of the image that do not get the restored pin.
+    warnings: list[Line]
 
 
 def _slot(project: Project, lock: Lock, image: str, environment: str | None) -> Slot:
@@ -65,7 +67,7 @@ def roll_back(project: Project, image: str, environment: str | None) -> Rollback
     # As an answer to today's config, so that a range that has changed since does not leave the slot with no pin.
     restored = replace(_previous_pin(evaluator, slot), track=config.track, semver=config.semver, tags=config.tags)
     standing = evaluator.evaluate([slot.environment], PinChoices(lock.pins))
-    moved = evaluator.evaluate([slot.environment], PinChoices({**lock.pins, slot: restored}))
+    moved = evaluator.evaluate([slot.environment], PinChoices({**lock.pins, slot: restored}), standing)
     taken_back = (*lock.taken_back.get(slot, ()), digest_of_pin(lock.pins[slot]))
     moved.lock.taken_back[slot] = taken_back
     move = isolate_move(standing, standing.plan(), moved, [slot])
@@ -75,4 +77,5 @@ def roll_back(project: Project, image: str, environment: str | None) -> Rollback
         hint = f"Run `manifest-bot render{option}` first, or undo the change to their data or templates."
         raise BotError(f"the pin is in files that are out of date for another reason: {names}", hint=hint)
     plan = move.rendering.plan_from(project.tree, move.files)
-    return Rollback(slot, lock.pins[slot], restored, plan)
+    (part,) = moved.parts
+    return Rollback(slot, lock.pins[slot], restored, plan, part.repinned.unpinned.get(image, []))

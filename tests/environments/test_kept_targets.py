@@ -104,3 +104,30 @@ def test_a_mistyped_image_is_answered_with_the_nearest_name(repo):
     start(repo, "")
 
     repo.write({"app/main.txt.j2": "{{ images.webb }}"}).refuses("render", says=["no key `webb` here, but `web`"])
+
+
+def test_a_lane_masks_what_only_a_kept_target_read_from_a_filtered_file(repo):
+    repo.git("config", "filter.crypt.clean", "cat")
+    vault = {".gitattributes": "vault.yaml filter=crypt", "vault.yaml": "phrase: hunterphrase"}
+    printing = {"api/main.txt.j2": "hunterphrase {{ images.web }}"}
+    start(repo, "fixed", vault | printing, data=["vault.yaml"])
+    repo.commit({"images/web": pin("web", 2)})
+
+    output = repo.bot("propose", "--local").output
+
+    assert "out/dev/api/main.txt" in output
+    assert "hunterphrase" not in output
+
+
+def test_a_plugin_gets_a_dict_of_images_where_there_are_no_environments(repo):
+    config = {
+        "images": {"web": {"file": "pin"}},
+        "pull_request": {"images": "apart"},
+        "targets": {"t": {"templates": "t", "output": "out", "plugins": ["plugin.py"]}},
+    }
+    plugin = "def prepare(data):\n    return {'names': list(data['images'] | {'more': 1})}\n"
+    files = {"pin": pin("web", 1), "plugin.py": plugin, "t/names.txt.j2": "{{ names | join(' ') }}"}
+
+    repo.write({"manifest-bot.yml": json.dumps(config), **files}).bot("render")
+
+    assert repo.read("out/names.txt").strip() == "web more"
