@@ -180,23 +180,25 @@ def count_marks(skeleton: str) -> int:
     return sum(skeleton.count(mark) for mark in (VALUE, BLOCK_MAPPING, BLOCK_LIST) if mark in skeleton)
 
 
-def parts_of(value: Any) -> list[Part]:
-    if type(value) is Fragment:
-        return value.parts
+def _hole_for(value: Any, template: str = "", line: int = 0) -> Hole:
     if type(value) is Encoded:
-        return [Hole(value.mark, value=value)]
+        return Hole(value.mark, template, line, value)
     if type(value) in (Listed, TomlText):
-        return [Hole(VALUE, value=value)]
-    return [Hole(VALUE, value=plain(value))]
+        return Hole(VALUE, template, line, value)
+    return Hole(VALUE, template, line, plain(value))
+
+
+def parts_of(value: Any) -> list[Part]:
+    return value.parts if type(value) is Fragment else [_hole_for(value)]
 
 
 def hole(value: Any, template: str, line: int) -> Part | list[Part]:
     """What `{{ value }}` yields."""
     if type(value) in SCALAR_TYPES:
         return Hole(VALUE, template, line, value)
-    if not isinstance(value, str):
-        return Hole(VALUE, template, line, plain(value))
-    return [part if part.line else replace(part, template=template, line=line) for part in parts_of(value)]
+    if type(value) is not Fragment:
+        return _hole_for(value, template, line)
+    return [part if part.line else replace(part, template=template, line=line) for part in value.parts]
 
 
 def flatten(pieces: Iterable[Any]) -> list[Part]:
