@@ -76,6 +76,10 @@ def rewritten(line: Line, rewrite: Callable[[str], str]) -> Line:
     return spans
 
 
+def indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
 

@@ -44,6 +44,10 @@ class Project(Struct, frozen=True, dict=True):
         """Every target, once for each combination of its matrix."""
         return instances(self.config)
 
+    @cached_property
+    def instances_by_name(self) -> dict[str, Instance]:
+        return {instance.name: instance for instance in self.instances}
+
     @property
     def folder(self) -> RepoPath:
         return parent(self.config_path)

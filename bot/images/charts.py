@@ -10,13 +10,13 @@ from bot.errors import BotError
 from bot.images.tag_uses import ValuePath, tag_uses_in
 from bot.paths import TOP, child, folders_above, name_from
 
-_TEMPLATE_FOLDERS = ("templates/**", "charts/**/templates/**")
+_TEMPLATE_GLOBS = ("templates/**", "charts/**/templates/**")
 _TEMPLATE_SUFFIXES = (".yaml", ".yml", ".tpl")
 _SUBCHART = re.compile(r"(?:^|/)charts/([^/]+)")
 
 
 class Charts:
-    """Reads only the templates that every checkout has before a render: none that git ignores or that are generated."""
+    """The charts of a tree. Ignored and generated templates are left out, since checkouts differ in those."""
 
     def __init__(self, inputs: Inputs, generated: Callable[[str], bool]) -> None:
         self._inputs = inputs
@@ -30,12 +30,12 @@ class Charts:
         return None
 
     def _templates(self, chart: str) -> Iterator[tuple[str, str]]:
-        """The name and the text of each. What cannot be read is Helm's trouble."""
+        """The name and the text of each. One that cannot be read is passed over."""
         uncounted = self._inputs.uncounted
         names = []
-        for folder in _TEMPLATE_FOLDERS:
+        for pattern in _TEMPLATE_GLOBS:
             with suppress(BotError):
-                names += uncounted.glob(f"{globs.escaped(chart)}/{folder}", in_submodules=False)
+                names += uncounted.glob(f"{globs.escaped(chart)}/{pattern}", in_submodules=False)
         for name in names:
             if name.endswith(_TEMPLATE_SUFFIXES) and not self._generated(name):
                 with suppress(BotError):

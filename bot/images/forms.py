@@ -162,17 +162,24 @@ class HelmValues(_WithRegistry):
     global_registry: str = ""
     # Whether a comment gives an example of the digest with no `sha256:`.
     has_bare_example: bool = False
-    # What the chart does with the tag that a digest after it would break.
+    # Why the chart cannot take a digest after the tag, with the template's line.
     objection: str | None = None
 
     @property
     def tag_to_gain_a_digest(self) -> Field | None:
-        """The tag, if it has to hold the digest and never has. One that has shows that the chart takes it."""
+        """The tag, if pinning would put a digest after it for the first time."""
         tag_key = self.first_key(TAG_KEYS)
-        has_key_for_digest = self.first_key(DIGEST_KEYS) or self.text_of("sha")
-        if tag_key is None or has_key_for_digest or "@" in self.text_of(tag_key):
+        if tag_key is None or self._digest_keys or "@" in self.text_of(tag_key):
             return None
         return self.fields[tag_key]
+
+    @property
+    def _digest_keys(self) -> list[str]:
+        keys = [key for key in DIGEST_KEYS if key in self.fields]
+        # Charts differ on whether `sha` starts with `sha256:`, so only one that is in use shows how to write it.
+        if self.text_of("sha"):
+            keys.append("sha")
+        return keys
 
     def readings(self) -> Iterator[Reading]:
         name = self.name.text
@@ -212,15 +219,12 @@ class HelmValues(_WithRegistry):
 
     def _digest_values(self, digest: str) -> dict[str, str]:
         bare = digest.partition(":")[2]
-        values = {key: bare if self._takes_bare_digest(key) else digest for key in DIGEST_KEYS if key in self.fields}
-        # Charts differ on whether `sha` starts with `sha256:`, so only one that is in use shows how to write it.
-        sha = self.text_of("sha")
-        if sha:
-            values["sha"] = digest if ":" in sha else bare
-        return values
+        return {key: bare if self._takes_bare_digest(key) else digest for key in self._digest_keys}
 
     def _takes_bare_digest(self, key: str) -> bool:
         written = self.text_of(key)
+        if key == "sha":
+            return ":" not in written
         return bool(re.fullmatch(BARE_DIGEST, written)) if written else self.has_bare_example
 
     def caveat(self) -> str | None:

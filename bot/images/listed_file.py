@@ -66,7 +66,7 @@ class ListedFile:
             return
         mentions = find_mentions(file, self._name)
         sharing = Sharing(file, mentions)
-        wishes = list(filter(None, (self._wish_of(mention, file) for mention in mentions)))
+        wishes = [wish for mention in mentions if (wish := self._wish_of(mention, file))]
         for wish in wishes:
             sharing.wish(wish.mention, wish.values)
         edits = []
@@ -129,7 +129,10 @@ class ListedFile:
 
     def _with_objection(self, mention: Mention, file: EditableYaml) -> Mention:
         """The mention, with what the file's chart has against a digest in its tag."""
-        if not (isinstance(mention, HelmValues) and (tag := mention.tag_to_gain_a_digest)):
+        if not isinstance(mention, HelmValues):
+            return mention
+        tag = mention.tag_to_gain_a_digest
+        if tag is None:
             return mention
         if self._objections is None:
             self._objections = self._charts.objections(self._name)

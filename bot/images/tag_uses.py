@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from bot.text import indentation
+
 # The keys that lead to a value in a chart's values.
 ValuePath = tuple[str, ...]
 
@@ -38,8 +40,12 @@ class TagUse(NamedTuple):
     what: str
 
 
-def _indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())
+class _Harm(NamedTuple):
+    """What an action does that a digest would break."""
+
+    what: str
+    # The part of the action's expression to which that happens.
+    operand: str
 
 
 class _Template:
@@ -58,9 +64,10 @@ class _Template:
 
     def _parent_line(self, index: int) -> str:
         """The nearest line of YAML above that is indented less, without its indentation."""
+        own_indentation = indentation(self._lines[index])
         for above in reversed(self._lines[:index]):
             text = above.strip()
-            if text and not text.startswith("{{") and _indentation(above) < _indentation(self._lines[index]):
+            if text and not text.startswith("{{") and indentation(above) < own_indentation:
                 return text
         return ""
 
@@ -68,22 +75,24 @@ class _Template:
         parent = self._parent_line(index)
         if parent.startswith(_HOLDS_LABELS):
             return True
-        return not parent.startswith(_HOLDS_ANY_TEXT) and _NAME_OR_VERSION_KEY.match(self._lines[index]) is not None
+        if parent.startswith(_HOLDS_ANY_TEXT):
+            return False
+        return _NAME_OR_VERSION_KEY.match(self._lines[index]) is not None
 
-    def _harm(self, index: int, action: re.Match[str], expression: str) -> tuple[str, str] | None:
-        """What an action does that a digest would break, and the part of its expression that it does that to."""
+    def _harm(self, index: int, action: re.Match[str], expression: str) -> _Harm | None:
         if "semver" in expression:
-            return _COMPARED, " ".join(_SEMVER_IN_PARENTHESES.findall(expression)) or expression
+            comparisons = _SEMVER_IN_PARENTHESES.findall(expression) or [expression]
+            return _Harm(_COMPARED, " ".join(comparisons))
         if printf := _FIRST_OF_SUFFIXING_PRINTF.search(expression):
-            return _SUFFIXED, printf[1]
+            return _Harm(_SUFFIXED, printf[1])
         if _CONTROL.match(action[1]) or _ASSIGNMENT.match(action[1]):
             return None
         line = self._lines[index]
         if _SUFFIX.match(line, action.end()):
-            return _SUFFIXED, expression
+            return _Harm(_SUFFIXED, expression)
         is_whole_reference = line.endswith(":", 0, action.start()) or ":%s" in expression
         if not is_whole_reference and self._is_label_or_name(index):
-            return _LABELLED, expression
+            return _Harm(_LABELLED, expression)
         return None
 
     def _read_action(self, index: int, action: re.Match[str]) -> Iterator[TagUse]:
@@ -93,8 +102,8 @@ class _Template:
         if _DROPS_A_DIGEST.search(expression):
             tags = []
         if tags and (harm := self._harm(index, action, expression)):
-            what, harmed = harm
-            yield from (TagUse(index + 1, tag, what) for tag in self._tags_in(harmed))
+            for tag in self._tags_in(harm.operand):
+                yield TagUse(index + 1, tag, harm.what)
         if assignment:
             self._variables[assignment[1]] = tags
 

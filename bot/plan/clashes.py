@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from bot.config.project import Project
-from bot.config.schema import Config
-from bot.config.scopes import Scope, image_in, instances, scopes
+from bot.config.scopes import Scope, image_in, scopes
 from bot.errors import BotError
 from bot.images.repin import files_listed_by
 from bot.paths import RepoPath
@@ -13,24 +12,25 @@ from bot.plan.scope import ScopeRendering
 from bot.render.output import Output
 
 
-def merge_outputs(config: Config, by_target: Mapping[str, Mapping[RepoPath, Output]]) -> dict[RepoPath, Output]:
+def merge_outputs(project: Project, by_target: Mapping[str, Mapping[RepoPath, Output]]) -> dict[RepoPath, Output]:
     """Two targets may share a path only where they agree."""
     merged: dict[RepoPath, Output] = {}
     for target, files in by_target.items():
         for path, output in files.items():
             if not merged.setdefault(path, output).is_like(output):
-                raise _written_twice(config, path, target, by_target)
+                raise _written_twice(project, path, target, by_target)
     return merged
 
 
 def _written_twice(
-    config: Config, path: RepoPath, second: str, by_target: Mapping[str, Mapping[RepoPath, Output]]
+    project: Project, path: RepoPath, second: str, by_target: Mapping[str, Mapping[RepoPath, Output]]
 ) -> BotError:
     first = next(target for target, files in by_target.items() if path in files)
     writers = f"here for `{second}` and by {by_target[first][path].place} for `{first}`"
     cause = f"{path} is written twice with different content, {writers}"
-    variables = {instance.name: instance.variables for instance in instances(config)}
-    differing = [name for name, value in variables[first].items() if variables[second].get(name, value) != value]
+    first_variables = project.instances_by_name[first].variables
+    second_variables = project.instances_by_name[second].variables
+    differing = [name for name, value in first_variables.items() if second_variables.get(name, value) != value]
     hint = "Give each its own path."
     if differing:
         placeholders = " and ".join(f"`{{{name}}}`" for name in differing)

@@ -60,7 +60,7 @@ class Evaluator:
         for part in parts:
             self._repin_lists.refuse_shared_files(part)
         by_target = {target: outputs for part in parts for target, outputs in part.outputs.items()}
-        files = merge_outputs(self.project.config, by_target)
+        files = merge_outputs(self.project, by_target)
         _check_limits(files)
         _refuse_colliding_paths(files)
         self._check_other_scopes(by_target, files, evaluated)
@@ -108,7 +108,7 @@ class Evaluator:
                 target: {path: outputs[path] for path in outputs if path in files}
                 for target, outputs in rival.outputs.items()
             }
-            merge_outputs(self.project.config, {**ours, **contested})
+            merge_outputs(self.project, {**ours, **contested})
 
     def _leftovers(self, files: Outputs, evaluated: list[Scope]) -> Leftovers:
         """Those that are on their way to another scope are not removed yet."""

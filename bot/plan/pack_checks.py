@@ -62,7 +62,7 @@ def check_packs(
         broken = set(writers) - rendered.keys()
         standing = {name for name in job.generated if broken and owner(project.path_of(name)) in broken}
         files = {path: file for part in rendered.values() for path, file in part.files.items()}
-        builds = [rendered[None].targets[name].built for name in targets]
+        builds = [rendered[None].renderings[name].built for name in targets]
         load_pack(pack).check(builds, files, replace(job, generated=set(job.generated) - standing))
 
 
@@ -100,7 +100,7 @@ def writers_to_follow(
         outside = others.get(None, rendering)
         if not pending or outside is None:
             continue
-        builds = [outside.parts[0].targets[name].built for name in targets]
+        builds = [outside.parts[0].renderings[name].built for name in targets]
         try:
             load_pack(pack).check(builds, part.files, _job_for_one_merge(job_with, rendering, pending.values()))
         except BotError:

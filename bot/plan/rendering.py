@@ -58,8 +58,8 @@ class Rendering:
     def unresolved(self) -> list[str]:
         """What only the network could give, such as a first pin. A rendering that has any is never written."""
         images = [f"image {name}" for part in self.parts for name in part.unpinned]
-        targets = [target for part in self.parts for target in part.targets.values()]
-        of_packs = [what for target in targets for what in target.built.unresolved]
+        builds = [one.built for part in self.parts for one in part.renderings.values()]
+        of_packs = [what for built in builds for what in built.unresolved]
         return list(dict.fromkeys(images + of_packs))
 
     @property

@@ -28,7 +28,7 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
     unpinned: list[str]
     # By the name of a target's instance.
     outputs: dict[str, dict[RepoPath, Output]]
-    targets: dict[str, TargetRendering]
+    renderings: dict[str, TargetRendering]
     repinned: RepinReport
     # A line for each image whose pin has a digest that is in `skip`.
     refused: list[Line]
@@ -40,7 +40,7 @@ class ScopeRendering(Struct, frozen=True, kw_only=True):
 
     @property
     def records(self) -> dict[str, Any]:
-        return {key: record for target in self.targets.values() for key, record in target.built.records.items()}
+        return {key: record for one in self.renderings.values() for key, record in one.built.records.items()}
 
 
 def _with_present_files(image: Image, finder: PinFinder) -> Image:
@@ -95,21 +95,21 @@ def render_scope(finder: PinFinder, access: Access, earlier: ScopeRendering | No
         _refuse_unpinned(finder, used, access)
     repinned, in_repin_files = _repin(finder)
     used |= in_repin_files
-    targets = {}
+    renderings = {}
     outputs = {}
     for instance in finder.project.instances:
         if instance.scope != finder.scope:
             continue
         name = instance.name
-        if earlier and earlier.targets[name].holds_with(finder):
-            targets[name] = earlier.targets[name]
+        if earlier and earlier.renderings[name].holds_with(finder):
+            renderings[name] = earlier.renderings[name]
             outputs[name] = earlier.outputs[name]
         else:
-            targets[name] = render_instance(instance, finder, access)
+            renderings[name] = render_instance(instance, finder, access)
             folder = finder.inputs.path_of(instance.target.output)
-            outputs[name] = {child(folder, path): file for path, file in targets[name].built.outputs.items()}
+            outputs[name] = {child(folder, path): file for path, file in renderings[name].built.outputs.items()}
             log.debug(f"target {name} gives {counted(len(outputs[name]), 'file')}")
-        used.update(targets[name].images)
+        used.update(renderings[name].images)
     _refuse_unpinned(finder, used, access)
     pins = {name: pin for name, pin in finder.pins.items() if name in used}
     refused = _refused_lines(config.images, pins, finder.scope)
@@ -118,7 +118,7 @@ def render_scope(finder: PinFinder, access: Access, earlier: ScopeRendering | No
         pins=pins,
         unpinned=sorted(used & finder.stand_ins.keys()),
         outputs=outputs,
-        targets=targets,
+        renderings=renderings,
         repinned=repinned,
         refused=refused,
         warnings=[*first_pin_warnings(finder, pins), *refused, *repinned.lines],

@@ -24,14 +24,14 @@ class Access(Struct, frozen=True):
 
 
 class TargetRendering(Struct, frozen=True):
-    """What a target gave, with the two ways in which pins can have shaped that."""
+    """What a target gave, and what it read that a pin can change."""
 
     built: Built
     # The images that it read.
     images: Mapping[str, Reference]
     # The files that it read, each with the bytes that re-pinning gave it, if any.
     edits: Mapping[RepoPath, bytes | None]
-    # Whether those are all. A plugin or a pack may read and edit anything.
+    # False for a plugin or a pack, which may read anything, and with one lane, where images are not watched.
     can_be_kept: bool
 
     def holds_with(self, finder: PinFinder) -> bool:
@@ -40,7 +40,7 @@ class TargetRendering(Struct, frozen=True):
             return False
         if any(finder.inputs.edits.get(path) != content for path, content in self.edits.items()):
             return False
-        # This stops at the first that differs, after which the templates might not have read the rest.
+        # In the order of reading: after one that differs, the templates may not need a pin for the rest.
         return all(finder.reference(name) == reference for name, reference in self.images.items())
 
 
@@ -67,8 +67,9 @@ def render_instance(
     target = instance.target
     watched = Watched(project.config.images, finder.reference)
     can_be_kept = project.config.has_lanes and isinstance(target, TemplateTarget) and not target.plugins
-    # With environments, what is read also decides which images get a pin.
-    images = watched if can_be_kept or project.config.environments else finder.all_references
+    # An environment pins only the images that it reads.
+    must_watch = can_be_kept or bool(project.config.environments)
+    images = watched if must_watch else finder.all_references
     inputs.recently_read.clear()
     if isinstance(target, TemplateTarget):
         own_files = (project.config_name, project.lock_name)

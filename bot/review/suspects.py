@@ -41,7 +41,7 @@ class Suspects:
         # Targets share patterns and folders.
         self._named_by = cache(self._find_named)
         self._below = cache(self._find_below)
-        self.instances = {instance.name: instance for instance in rendering.project.instances}
+        self.instances = rendering.project.instances_by_name
 
     def _folders(self, instance: Instance) -> list[RepoPath]:
         return [self._rendering.inputs.path_of(folder) for folder in template_folders(instance.target)]

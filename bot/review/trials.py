@@ -114,7 +114,7 @@ class Trials:
                 files |= _as_they_were(RepoPath(one.name), self._since, rendering.project.tree)
         now = rendering.project
         project = project_in(_TakenBack(now.tree, files), now.config_path, now.root)
-        instance = next((instance for instance in project.instances if instance.name == target), None)
+        instance = project.instances_by_name.get(target)
         if instance is None:
             return {}
         pins = dict(rendering.lock.pins)

@@ -14,6 +14,7 @@ from bot.secrets.masked import hide_lines
 from bot.secrets.names import Naming, is_never_a_secret, is_secret, naming_of
 from bot.secrets.randomness import random_spans
 from bot.secrets.screening import BEFORE_PGPASS_PASSWORD, may_hold_secrets
+from bot.text import indentation
 
 Span = tuple[int, int]
 
@@ -62,10 +63,6 @@ def _first_value(rest: str) -> str:
     """The value that a text starts with, without its quotes."""
     match = re.match(_FIRST_VALUE, rest)
     return match[match.lastindex or 0] if match else ""
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _is_spaced_secret(match: re.Match[str], line: str) -> bool:
@@ -133,7 +130,7 @@ def _random_values(line: str) -> Iterator[Span]:
 def _continuation(line: str, value: str) -> Callable[[str, str], bool] | None:
     """A test of whether a later line is still part of this value, given the line before it and that line."""
     if re.fullmatch(_OPENS_BLOCK, value):
-        return lambda _, following: not following.strip() or _indent(following) > _indent(line)
+        return lambda _, following: not following.strip() or indentation(following) > indentation(line)
     if here := re.fullmatch(_OPENS_HERE_DOCUMENT, value):
         return lambda _, following: following.strip() != here[1]
     if value.startswith(_TRIPLE_QUOTES) and value.count(value[:3]) == 1:
@@ -157,7 +154,7 @@ class _LineMasker:
     def mask(self, line: str, found: list[Span]) -> str:
         """The line with its secrets masked, and with a mask on each span of `found`."""
         if self.continues and self.continues(self.previous, line):
-            spans = self._rest_of(line, _indent(line))
+            spans = self._rest_of(line, indentation(line))
         else:
             self.continues = None
             spans = self._secrets_in_new_line(line)

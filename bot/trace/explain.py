@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -80,12 +79,8 @@ class Explainer:
         self._lines: dict[RepoPath, list[Pieces] | None] = {}
         self._data_files: dict[str, DataFile] = {}
 
-    @cached_property
-    def _instances(self) -> dict[str, Instance]:
-        return {instance.name: instance for instance in self._project.instances}
-
     def _instance_of(self, path: RepoPath) -> Instance:
-        return self._instances[self._rendering.targets[path] or ""]
+        return self._project.instances_by_name[self._rendering.targets[path] or ""]
 
     def _name_in_target(self, path: RepoPath) -> str:
         return posixpath.relpath(path, self._rendering.inputs.path_of(self._instance_of(path).target.output))

@@ -84,8 +84,11 @@ def open_lanes(path, count):
 
 def lanes_over_many_targets(top):
     names = names_of(200)
-    folders = {count: with_a_target_for_each_image(top / f"lanes-{count}", names) for count in (36, 1)}
-    many, one = in_turn(*(with_current_branches(folder, names[:count]) for count, folder in folders.items()), runs=3)
+    jobs = []
+    for count in (36, 1):
+        folder = with_a_target_for_each_image(top / f"lanes-{count}", names)
+        jobs.append(with_current_branches(folder, names[:count]))
+    many, one = in_turn(*jobs, runs=3)
     row("`propose --local`, 600 targets with 36 current branches", many, growth(many, "with one", one))
 
 

@@ -43,7 +43,7 @@ def test_what_is_checked_unread_is_what_the_bundled_templates_print(plane):
     read_back = {}
     for path, output in rendering.outputs["nightly"].items():
         read_back[path] = read_definitions(output.content.decode(), path, is_written=False)
-    assert rendering.parts[0].targets["nightly"].built.definitions == read_back
+    assert rendering.parts[0].renderings["nightly"].built.definitions == read_back
 
 
 def test_two_runs_cannot_share_a_case(plane):
